@@ -1,0 +1,37 @@
+project('simgpu', 'c',
+    version: '0.1.0',
+    license: 'MIT',
+    meson_version: '>= 1.0',
+    default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+add_project_arguments(
+    cc.get_supported_arguments('-Wshadow', '-Wconversion', '-Wmissing-prototypes',
+        '-Wstrict-prototypes', '-Wundef', '-Wvla'),
+    language: 'c',
+)
+
+# Only the tests need these.
+amdgpu_clang = find_program('clang-22', 'clang-21', 'clang-20', 'clang-19',
+    '/opt/rocm/llvm/bin/clang', required: false)
+cmocka_dep = dependency('cmocka', required: false)
+
+fs = import('fs')
+isa_dep = declare_dependency()
+if fs.exists('isa/meson.build')
+    subdir('isa')
+endif
+
+simgpu_headers_dep = declare_dependency(include_directories: 'include')
+simgpu_lib = shared_library('simgpu', 'src/counters.c',
+    dependencies: [simgpu_headers_dep, isa_dep],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: get_option('libdir') / 'aquila',
+)
+
+if fs.exists('tests/isa/meson.build')
+    subdir('tests/isa')
+endif
