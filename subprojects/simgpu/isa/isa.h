@@ -1,0 +1,179 @@
+/*
+ * A wave64 interpreter for gfx90a and gfx942 machine code.
+ *
+ * An isa_device stands for one GPU's shader array. A device and its dispatches are used by one
+ * thread at a time, and every callback runs on that thread, inside isa_dispatch_step(). Different
+ * devices are independent.
+ */
+#ifndef SIMGPU_ISA_H
+#define SIMGPU_ISA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum isa_target {
+    ISA_GFX90A,
+    ISA_GFX942,
+};
+
+enum isa_access {
+    ISA_ACCESS_READ,
+    ISA_ACCESS_WRITE,
+    ISA_ACCESS_ATOMIC, /* read-modify-write, done with a host atomic */
+    ISA_ACCESS_FETCH,  /* instructions */
+};
+
+/* How far an access or a cache operation reaches, going by its cache-policy bits. */
+enum isa_scope {
+    ISA_SCOPE_GROUP, /* an ordinary access, which may be served by the compute unit's cache */
+    ISA_SCOPE_AGENT,
+    ISA_SCOPE_SYSTEM,
+};
+
+enum isa_cache_op {
+    ISA_CACHE_INVALIDATE,
+    ISA_CACHE_WRITE_BACK,
+};
+
+/* GPU addresses [base, base + size), which the host reaches at `host`. Multiples of 4 KiB. */
+struct isa_window {
+    uint64_t base;
+    uint64_t size;
+    void *host;
+};
+
+struct isa_range {
+    uint64_t address;
+    uint64_t size;
+};
+
+/* A dispatch's way to the world. Each callback receives isa_launch.context. */
+struct isa_host {
+    /*
+     * Finds a window that holds `address` and allows `access`; false makes it a memory fault. The
+     * window is used, for that kind of access alone, until the current step returns.
+     */
+    bool (*translate)(void *context, uint64_t address, enum isa_access access,
+                      struct isa_window *window);
+
+    /* s_sendmsg raised an interrupt. Device libraries put a signal's event ID in `m0`. */
+    void (*interrupt)(void *context, uint32_t m0);
+
+    /* The constant-rate counter that s_memrealtime reads. */
+    uint64_t (*clock)(void *context);
+
+    /*
+     * Optional. Announces what one instruction is about to access, before translation, with
+     * neighbouring lanes merged into ranges. LDS and scratch are private and are left out. The
+     * kernel descriptor and preloaded arguments are reads. Instructions are announced once per
+     * dispatch, in aligned lines of ISA_FETCH_BYTES.
+     *
+     * gfx90a has no scope bits: there, atomics and loads with GLC count as system scope, and
+     * atomic stores look like any other store.
+     */
+    void (*observe_access)(void *context, enum isa_access access, enum isa_scope scope,
+                           const struct isa_range *ranges, size_t count);
+
+    /* Optional. Announces a cache instruction, which is how kernels acquire and release. */
+    void (*observe_cache)(void *context, enum isa_cache_op op, enum isa_scope scope);
+};
+
+enum {
+    ISA_FETCH_BYTES = 1024
+};
+
+/* A queue's scratch ring. Dispatches that run at once may share one. */
+struct isa_scratch {
+    uint64_t address;       /* of the backing memory */
+    uint32_t wave_bytes;    /* COMPUTE_TMPRING_SIZE.WAVESIZE, in bytes */
+    uint32_t waves;         /* COMPUTE_TMPRING_SIZE.WAVES */
+    uint32_t descriptor[4]; /* the queue's scratch buffer descriptor */
+};
+
+struct isa_launch {
+    const struct isa_host *host; /* outlives the dispatch */
+    void *context;
+
+    uint64_t kernel_descriptor;
+    uint32_t grid_size[3];  /* in work-items; unused dimensions are 1 */
+    uint32_t group_size[3]; /* likewise */
+    uint32_t group_segment_size;
+    uint32_t private_segment_size;
+
+    uint64_t kernarg_address;
+    uint64_t packet_address; /* kernels read the packet for as long as they run */
+    uint64_t queue_address;
+    uint64_t dispatch_id;
+
+    /* Where LDS and scratch appear in the flat address space: 4 GiB each, and aligned to that. */
+    uint64_t lds_aperture;
+    uint64_t scratch_aperture;
+    struct isa_scratch scratch; /* all zero if the queue has none */
+
+    /*
+     * Workgroups start in order, a few at first and more while the running ones only wait, up to
+     * what this many compute units hold. A cooperative dispatch starts that many at once.
+     */
+    uint32_t compute_units;
+    bool cooperative;
+
+    uint64_t seed; /* varies how waves interleave; 0 is plain round robin */
+};
+
+enum isa_status {
+    ISA_RUNNING,  /* the budget ran out */
+    ISA_YIELDING, /* every wave sleeps or polls, so let others run before stepping again */
+    ISA_DONE,
+    /* The rest end the dispatch, and isa_dispatch_error() has the details. */
+    ISA_MEMORY_FAULT,
+    ISA_TRAP,
+    ISA_ILLEGAL_INSTRUCTION,
+    ISA_INVALID_LAUNCH, /* sizes that no compute unit can hold, or too little scratch */
+    ISA_OUT_OF_MEMORY,  /* on the host */
+};
+
+struct isa_error {
+    uint64_t pc;
+    uint64_t address;       /* ISA_MEMORY_FAULT */
+    enum isa_access access; /* ISA_MEMORY_FAULT */
+    uint32_t trap_id;       /* ISA_TRAP; 2 is abort() and a failed assert() */
+    char message[192];      /* one line that names the instruction, the cause and the workgroup */
+};
+
+/* Holds decoded code, the global wave sync (GWS) barriers, and which scratch slots are taken. */
+struct isa_device;
+struct isa_dispatch;
+
+/* Returns NULL when out of memory. */
+struct isa_device *isa_device_create(enum isa_target target);
+
+/* Every dispatch must have been destroyed. Accepts NULL. */
+void isa_device_destroy(struct isa_device *device);
+
+/*
+ * Drops the decoded code in a range, at any time between steps. This frees memory, and makes
+ * running dispatches see new code. New dispatches need no help: each compares a cached line with
+ * memory when it first enters it.
+ */
+void isa_device_invalidate_code(struct isa_device *device, uint64_t address, uint64_t size);
+
+/* Touches no GPU memory; the first step does. Returns NULL when out of memory. */
+struct isa_dispatch *isa_dispatch_create(struct isa_device *device,
+                                         const struct isa_launch *launch);
+
+/*
+ * Runs about `budget` wave-instructions. 100,000 take a few milliseconds. Once a dispatch has
+ * ended, further steps return the same status.
+ */
+enum isa_status isa_dispatch_step(struct isa_dispatch *dispatch, uint64_t budget);
+
+const struct isa_error *isa_dispatch_error(const struct isa_dispatch *dispatch);
+
+/* Wave-instructions executed so far. */
+uint64_t isa_dispatch_instructions(const struct isa_dispatch *dispatch);
+
+/* Abandons whatever has not run. Accepts NULL. */
+void isa_dispatch_destroy(struct isa_dispatch *dispatch);
+
+#endif
