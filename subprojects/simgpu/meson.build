@@ -13,9 +13,17 @@ add_project_arguments(
     language: 'c',
 )
 
+# The library needs ROCr's headers, and not ROCr.
+rocm_path = get_option('rocm_path')
+hsa_headers_dep = declare_dependency()
+if not cc.has_header('hsa/amd_hsa_queue.h')
+    hsa_headers_dep = declare_dependency(compile_args: ['-isystem', rocm_path / 'include'])
+    cc.has_header('hsa/amd_hsa_queue.h', dependencies: hsa_headers_dep, required: true)
+endif
+
 # Only the tests need these.
 amdgpu_clang = find_program('clang-22', 'clang-21', 'clang-20', 'clang-19',
-    '/opt/rocm/llvm/bin/clang', required: false)
+    rocm_path / 'llvm/bin/clang', required: false)
 cmocka_dep = dependency('cmocka', required: false)
 
 fs = import('fs')
@@ -25,8 +33,18 @@ if fs.exists('isa/meson.build')
 endif
 
 simgpu_headers_dep = declare_dependency(include_directories: 'include')
-simgpu_lib = shared_library('simgpu', 'src/counters.c',
-    dependencies: [simgpu_headers_dep, isa_dep],
+subdir('src')
+simgpu_lib = shared_library('simgpu', simgpu_sources,
+    include_directories: ['src', 'src/compat', 'isa'],
+    override_options: ['b_lundef=false'],
+    dependencies: [
+        simgpu_headers_dep,
+        isa_dep,
+        hsa_headers_dep,
+        dependency('libdrm').partial_dependency(compile_args: true),
+        dependency('threads'),
+        cc.find_library('dl', required: false),
+    ],
     gnu_symbol_visibility: 'hidden',
     install: true,
     install_dir: get_option('libdir') / 'aquila',

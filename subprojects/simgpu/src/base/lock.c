@@ -1,0 +1,42 @@
+#include "base/lock.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t taken = PTHREAD_COND_INITIALIZER;
+static atomic_uint waiting;
+static _Thread_local bool mine;
+
+void lock_acquire(void)
+{
+    atomic_fetch_add(&waiting, 1);
+    pthread_mutex_lock(&mutex);
+    atomic_fetch_sub(&waiting, 1);
+    mine = true;
+}
+
+void lock_release(void)
+{
+    mine = false;
+    pthread_mutex_unlock(&mutex);
+    pthread_cond_signal(&taken);
+}
+
+void lock_yield(void)
+{
+    if (atomic_load(&waiting) > 0)
+        pthread_cond_wait(&taken, &mutex);
+}
+
+bool lock_is_mine(void)
+{
+    return mine;
+}
+
+void lock_reset(void)
+{
+    atomic_store(&waiting, 0);
+    pthread_cond_init(&taken, NULL);
+    lock_release();
+}

@@ -1,0 +1,53 @@
+/* The GPUs that simgpu can stand in for. */
+#ifndef SIMGPU_MODEL_H
+#define SIMGPU_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "isa.h"
+
+enum {
+    MAX_GPUS = 8,
+    GPU_CLOCK_HZ = 100000000,
+    AMD_VENDOR_ID = 0x1002,
+};
+
+/* Where KFD puts LDS and scratch in the flat address space. */
+#define LDS_APERTURE (UINT64_C(1) << 48)
+#define SCRATCH_APERTURE (UINT64_C(2) << 48)
+
+struct model {
+    const char *target;
+    const char *product;
+    enum isa_target isa;
+    bool runs_kernels;
+    bool is_apu;
+
+    uint32_t target_version;
+    uint32_t device_id;
+    uint32_t firmware_version;
+    uint32_t compute_units;
+    uint32_t xccs;
+    uint32_t shader_engines;
+    uint32_t lds_kib;
+    uint32_t l1_kib;
+    uint32_t l2_kib;
+    uint32_t engine_mhz;
+    uint32_t memory_mhz;
+    uint32_t memory_bus_bits;
+    uint32_t xgmi_sdma_engines;
+};
+
+/* By target or product name, in either case. Returns NULL if there is none. */
+const struct model *model_find(const char *name);
+
+/* The number by which KFD's interface knows a GPU. */
+static inline uint32_t kfd_gpu_id(unsigned gpu)
+{
+    return 41000 + gpu;
+}
+
+uint64_t gpu_clock_now(void);
+
+#endif

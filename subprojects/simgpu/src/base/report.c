@@ -1,0 +1,82 @@
+#include "base/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/settings.h"
+
+enum {
+    /* One bug in a loop would otherwise bury the first message, which is the useful one. */
+    MAX_PRINTED_REPORTS = 50,
+};
+
+struct message {
+    char text[4096];
+    size_t length;
+};
+
+static atomic_uint_least64_t reports;
+
+__attribute__((format(printf, 2, 0))) static void compose(struct message *message,
+                                                          const char *format, va_list arguments)
+{
+    static const char prefix[] = "simgpu: ";
+    memcpy(message->text, prefix, sizeof(prefix));
+    vsnprintf(message->text + strlen(prefix), sizeof(message->text) - sizeof(prefix), format,
+              arguments);
+    message->length = strlen(message->text);
+    message->text[message->length++] = '\n';
+}
+
+/* One write, so that messages of several threads and processes stay whole. */
+static bool emit(int fd, const struct message *message)
+{
+    return write(fd, message->text, message->length) == (ssize_t)message->length;
+}
+
+static void append_to_report_file(const struct message *message)
+{
+    int fd = open(settings.report_file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0 || !emit(fd, message))
+        note("cannot write to SIMGPU_REPORT_FILE=%s: %s", settings.report_file, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
+void report(const char *format, ...)
+{
+    uint64_t earlier = atomic_fetch_add(&reports, 1);
+    if (earlier == MAX_PRINTED_REPORTS)
+        note("further reports are counted but not printed");
+    if (earlier >= MAX_PRINTED_REPORTS)
+        return;
+
+    struct message message;
+    va_list arguments;
+    va_start(arguments, format);
+    compose(&message, format, arguments);
+    va_end(arguments);
+    emit(STDERR_FILENO, &message);
+    if (settings.report_file)
+        append_to_report_file(&message);
+}
+
+void note(const char *format, ...)
+{
+    struct message message;
+    va_list arguments;
+    va_start(arguments, format);
+    compose(&message, format, arguments);
+    va_end(arguments);
+    emit(STDERR_FILENO, &message);
+}
+
+uint64_t report_count(void)
+{
+    return atomic_load(&reports);
+}

@@ -1,0 +1,207 @@
+#include "chip/dispatch.h"
+
+#include <string.h>
+
+#include "base/counters.h"
+#include "base/model.h"
+#include "base/report.h"
+#include "base/settings.h"
+#include "chip/errors.h"
+#include "chip/events.h"
+#include "chip/pace.h"
+#include "chip/packet.h"
+
+enum {
+    /* What the packet processor can ask of ROCr's queue handler. */
+    HANDLER_GROW_SCRATCH = 1,
+    HANDLER_RECLAIM_SCRATCH = 512,
+
+    WAVE_LANES = 64,
+    SCRATCH_WAVE_UNIT = 1024,
+};
+
+static struct isa_device *shader_arrays[MAX_GPUS];
+
+static struct isa_scratch scratch_of(const struct queue *queue)
+{
+    const amd_queue_t *descriptor = queue->descriptor;
+    const uint32_t *words = descriptor->scratch_resource_descriptor;
+    struct isa_scratch scratch = {
+        .address = join_words(words[0], bit_field(words[1], 0, 16)),
+        .wave_bytes = bit_field(descriptor->compute_tmpring_size, 12, 13) * SCRATCH_WAVE_UNIT,
+        .waves = bit_field(descriptor->compute_tmpring_size, 0, 12),
+    };
+    memcpy(scratch.descriptor, words, sizeof(scratch.descriptor));
+    return scratch.address && scratch.waves ? scratch : (struct isa_scratch){0};
+}
+
+static bool scratch_is_for_one_dispatch(const struct queue *queue)
+{
+    /* Pairs with the release by which ROCr clears the flag, once it has the memory back. */
+    return atomic_load_explicit((_Atomic uint32_t *)&queue->descriptor->queue_properties,
+                                memory_order_acquire) &
+           AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE;
+}
+
+static uint64_t scratch_bytes_per_wave(const struct work *work)
+{
+    return work->kind == WORK_DISPATCH
+               ? (uint64_t)work->packet.dispatch.private_segment_size * WAVE_LANES
+               : 0;
+}
+
+bool scratch_is_ready(const struct work *work)
+{
+    struct queue *queue = work->queue;
+    if (queue->scratch != SCRATCH_SETTLED) {
+        if (!queue_handler_is_done(queue) ||
+            (queue->scratch == SCRATCH_RETURNED && scratch_is_for_one_dispatch(queue)))
+            return false;
+        queue->scratch = SCRATCH_SETTLED;
+    }
+    uint64_t needed = scratch_bytes_per_wave(work);
+    if (needed == 0)
+        return true;
+    if (needed <= scratch_of(queue).wave_bytes)
+        return queue->running_dispatches == 0 || !scratch_is_for_one_dispatch(queue);
+
+    /* ROCr frees the old memory, and sizes the new for the packet at the read index. */
+    if (queue->running_dispatches == 0) {
+        packet_release_slots(queue, work->index);
+        queue->scratch = SCRATCH_REQUESTED;
+        notify_queue_handler(queue, HANDLER_GROW_SCRATCH);
+    }
+    return false;
+}
+
+void scratch_after_dispatch(const struct work *work)
+{
+    if (scratch_bytes_per_wave(work) > 0 && scratch_is_for_one_dispatch(work->queue)) {
+        work->queue->scratch = SCRATCH_RETURNED;
+        notify_queue_handler(work->queue, HANDLER_RECLAIM_SCRATCH);
+    }
+}
+
+static unsigned permissions_for(enum isa_access access)
+{
+    static const unsigned permissions[] = {
+        [ISA_ACCESS_READ] = VM_READ,
+        [ISA_ACCESS_WRITE] = VM_WRITE,
+        [ISA_ACCESS_ATOMIC] = VM_READ | VM_WRITE,
+        [ISA_ACCESS_FETCH] = VM_READ | VM_EXECUTE,
+    };
+    return permissions[access];
+}
+
+static bool translate(void *context, uint64_t address, enum isa_access access,
+                      struct isa_window *window)
+{
+    const struct work *work = context;
+    struct region region;
+    if (!vm_translate(work->queue->setup.gpu, address, permissions_for(access), &region))
+        return false;
+    *window = (struct isa_window){region.start, region.end - region.start, region.host};
+    return true;
+}
+
+static void interrupt(void *context UNUSED, uint32_t m0)
+{
+    counters.interrupts++;
+    events_interrupt(m0);
+}
+
+static uint64_t read_clock(void *context UNUSED)
+{
+    return gpu_clock_now();
+}
+
+static struct isa_dispatch *start(struct work *work)
+{
+    static const struct isa_host host = {
+        .translate = translate,
+        .interrupt = interrupt,
+        .clock = read_clock,
+    };
+    const struct queue *queue = work->queue;
+    const hsa_kernel_dispatch_packet_t *packet = &work->packet.dispatch;
+    struct isa_launch launch = {
+        .host = &host,
+        .context = work,
+        .kernel_descriptor = packet->kernel_object,
+        .grid_size = {packet->grid_size_x, packet->grid_size_y, packet->grid_size_z},
+        .group_size = {packet->workgroup_size_x, packet->workgroup_size_y,
+                       packet->workgroup_size_z},
+        .group_segment_size = packet->group_segment_size,
+        .private_segment_size = packet->private_segment_size,
+        .kernarg_address = (uintptr_t)packet->kernarg_address,
+        .packet_address =
+            queue->setup.ring_address + (work->index & (queue->ring_size - 1)) * sizeof(*packet),
+        .queue_address = queue->descriptor_address,
+        .dispatch_id = work->index,
+        .lds_aperture = LDS_APERTURE,
+        .scratch_aperture = SCRATCH_APERTURE,
+        .compute_units = queue->compute_units,
+        .cooperative = queue->cooperative,
+        .seed = pace_dispatch_seed(),
+    };
+    if (packet->private_segment_size > 0)
+        launch.scratch = scratch_of(queue);
+
+    struct isa_device **device = &shader_arrays[queue->setup.gpu];
+    if (!*device)
+        *device = isa_device_create(settings.model->isa);
+    return *device ? isa_dispatch_create(*device, &launch) : NULL;
+}
+
+static void raise_error(struct work *work, enum isa_status status)
+{
+    const struct isa_error *error = work->dispatch ? isa_dispatch_error(work->dispatch) : NULL;
+    if (!error || status == ISA_OUT_OF_MEMORY) {
+        report("the host has no memory left to run %s", work_name(work).text);
+        raise_queue_error(work->queue, QUEUE_BAD_GROUP_SEGMENT);
+    } else if (status == ISA_MEMORY_FAULT) {
+        raise_memory_fault(work, error->address, permissions_for(error->access), error->message);
+    } else if (status == ISA_TRAP) {
+        /* The kernel asked for this, with abort() or an assertion. */
+        note("trap: %s: %s", work_name(work).text, error->message);
+        raise_queue_error(work->queue, QUEUE_TRAP);
+    } else if (status == ISA_ILLEGAL_INSTRUCTION) {
+        report("illegal instruction: %s: %s", work_name(work).text, error->message);
+        raise_queue_error(work->queue, QUEUE_ILLEGAL_INSTRUCTION);
+    } else {
+        report("malformed packet: %s: %s", work_name(work).text, error->message);
+        raise_queue_error(work->queue, QUEUE_BAD_GROUP_SIZE);
+    }
+}
+
+enum isa_status dispatch_step(struct work *work)
+{
+    if (!work->dispatch) {
+        work->start_ticks = gpu_clock_now();
+        work->dispatch = start(work);
+    }
+    enum isa_status status =
+        work->dispatch ? isa_dispatch_step(work->dispatch, pace_instructions()) : ISA_OUT_OF_MEMORY;
+    if (status == ISA_RUNNING || status == ISA_YIELDING)
+        return status;
+    if (status != ISA_DONE)
+        raise_error(work, status);
+    isa_dispatch_destroy(work->dispatch);
+    work->dispatch = NULL;
+    return status;
+}
+
+void dispatch_drop_code(unsigned gpu, const struct region *region)
+{
+    if (shader_arrays[gpu])
+        isa_device_invalidate_code(shader_arrays[gpu], region->start, region->end - region->start);
+}
+
+void dispatch_forget(void)
+{
+    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++) {
+        if (shader_arrays[gpu])
+            isa_device_destroy(shader_arrays[gpu]);
+        shader_arrays[gpu] = NULL;
+    }
+}

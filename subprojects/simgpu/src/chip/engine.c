@@ -1,0 +1,217 @@
+#include "chip/engine.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/lock.h"
+#include "base/settings.h"
+#include "base/util.h"
+#include "chip/aql.h"
+#include "chip/dispatch.h"
+#include "chip/pace.h"
+#include "chip/sdma.h"
+#include "memory/vm.h"
+
+/*
+ * A doorbell is a plain store, so it has to be polled. After a short spin the engine naps for a
+ * fraction of the time that it has been idle, which bounds both its latency and its cost.
+ */
+#define SPIN_TIME (60 * MICROSECOND)
+#define NULL_SPIN_TIME (2 * MILLISECOND)
+#define NAP_FRACTION 8
+#define LONGEST_NAP (10 * MILLISECOND)
+
+/* Each look at a doorbell costs its producer a cache miss, so a busy one is left alone this long.
+ */
+#define NULL_POLL_INTERVAL (20 * MICROSECOND)
+
+#define DOORBELL_NEVER_RUNG UINT64_MAX
+
+enum nap_state {
+    AWAKE,
+    NAPPING,
+    WOKEN,
+};
+
+/* ThreadSanitizer cannot see the order that signals impose, so it must not judge a GPU's accesses.
+ */
+__attribute__((weak)) void AnnotateIgnoreReadsBegin(const char *file, int line);
+__attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
+
+static struct queue *queues;
+static bool started;
+static atomic_uint nap_state;
+
+struct queue *engine_queues(void)
+{
+    return queues;
+}
+
+void engine_wake(void)
+{
+    if (atomic_exchange(&nap_state, WOKEN) == NAPPING)
+        syscall(SYS_futex, &nap_state, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+/* A `duration` of 0 is until woken. */
+static void nap(uint64_t duration)
+{
+    struct timespec timeout = {(time_t)(duration / SECOND), (long)(duration % SECOND)};
+    if (atomic_exchange(&nap_state, NAPPING) != WOKEN)
+        syscall(SYS_futex, &nap_state, FUTEX_WAIT_PRIVATE, NAPPING, duration ? &timeout : NULL,
+                NULL, 0);
+    atomic_store(&nap_state, AWAKE);
+}
+
+static void spin(uint64_t duration)
+{
+    uint64_t end = now_ns() + duration;
+    while (now_ns() < end)
+        continue;
+}
+
+bool engine_fetch(void)
+{
+    bool any = false;
+    for (struct queue *queue = queues; queue; queue = queue->next) {
+        queue_poll_doorbell(queue);
+        if (!queue->stopped)
+            any |= queue->setup.kind == QUEUE_AQL ? aql_fetch(queue) : sdma_fetch(queue);
+    }
+    if (any)
+        pace_host_is_busy();
+    return any;
+}
+
+static bool run_round(void)
+{
+    bool progress = engine_fetch();
+    for (struct queue *queue = queues; queue; queue = queue->next) {
+        if (queue->oldest && !pace_skips_turn())
+            progress |= queue->setup.kind == QUEUE_AQL ? aql_advance(queue) : sdma_advance(queue);
+    }
+    return progress;
+}
+
+/* Sets `pause` if the host seems to be streaming packets rather than waiting for them. */
+static bool run_null_round(bool *pause)
+{
+    bool progress = false;
+    bool urgent = false;
+    uint64_t retired = 0;
+    for (struct queue *queue = queues; queue; queue = queue->next) {
+        queue_poll_doorbell(queue);
+        if (queue->setup.kind == QUEUE_SDMA) {
+            sdma_fetch(queue);
+            progress |= sdma_advance(queue);
+            continue;
+        }
+        uint64_t before = queue->fetched;
+        progress |= aql_retire_unrun(queue, &urgent);
+        retired += queue->fetched - before;
+        urgent |= queue->fetched < queue->rung || queue->fetched - before > queue->ring_size / 4;
+    }
+    *pause = retired > 1 && !urgent;
+    return progress;
+}
+
+static void *run(void *unused UNUSED)
+{
+    pthread_setname_np(pthread_self(), "simgpu");
+    prctl(PR_SET_TIMERSLACK, MICROSECOND);
+    if (AnnotateIgnoreReadsBegin && AnnotateIgnoreWritesBegin) {
+        AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    }
+
+    uint64_t busy_at = now_ns();
+    lock_acquire();
+    for (;;) {
+        bool pause = false;
+        bool progress = settings.null ? run_null_round(&pause) : run_round();
+        uint64_t now = now_ns();
+        if (progress)
+            busy_at = now;
+        uint64_t idle = now - busy_at;
+        if (!pause && idle < (settings.null ? NULL_SPIN_TIME : SPIN_TIME)) {
+            lock_yield();
+            continue;
+        }
+
+        bool has_queues = queues != NULL;
+        lock_release();
+        if (pause)
+            spin(NULL_POLL_INTERVAL);
+        else
+            nap(has_queues ? min_u64(idle / NAP_FRACTION, LONGEST_NAP) : 0);
+        lock_acquire();
+    }
+    return NULL;
+}
+
+static void before_unmap(unsigned gpu, const struct region *region)
+{
+    dispatch_drop_code(gpu, region);
+}
+
+static int start(void)
+{
+    /* The program's signal handlers must not run on this thread, but a crash should be seen. */
+    sigset_t blocked;
+    sigset_t original;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &original);
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &original, NULL);
+    if (error)
+        return -error;
+
+    pthread_detach(thread);
+    pace_start();
+    vm_set_unmap_hook(before_unmap);
+    started = true;
+    return 0;
+}
+
+int engine_add_queue(struct queue *queue, _Atomic uint64_t *doorbell)
+{
+    int error = started ? 0 : start();
+    if (error)
+        return error;
+    queue->doorbell = doorbell;
+    queue->last_doorbell = DOORBELL_NEVER_RUNG;
+    atomic_store(doorbell, DOORBELL_NEVER_RUNG);
+    struct queue **link = &queues;
+    while (*link)
+        link = &(*link)->next;
+    *link = queue;
+    engine_wake();
+    return 0;
+}
+
+void engine_remove_queue(struct queue *queue)
+{
+    struct queue **link = &queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+}
+
+void engine_forget(void)
+{
+    while (queues) {
+        struct queue *queue = queues;
+        queues = queue->next;
+        queue_destroy(queue);
+    }
+    dispatch_forget();
+    started = false;
+}

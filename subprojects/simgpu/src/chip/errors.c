@@ -1,0 +1,101 @@
+#include "chip/errors.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/model.h"
+#include "base/report.h"
+#include "chip/engine.h"
+#include "chip/events.h"
+#include "chip/signal.h"
+#include "memory/vm.h"
+
+/* An error is a bit of the inactive signal, or for newer runtimes one of KFD's exception codes. */
+static const struct {
+    uint32_t inactive_bit;
+    unsigned exception;
+} encodings[] = {
+    [QUEUE_BAD_DIMENSIONS] = {2, 16},
+    [QUEUE_BAD_GROUP_SEGMENT] = {4, 17},
+    [QUEUE_BAD_CODE] = {8, 18},
+    [QUEUE_BAD_PACKET] = {32, 20},
+    [QUEUE_BAD_GROUP_SIZE] = {64, 21},
+    [QUEUE_BAD_VENDOR_PACKET] = {256, 23},
+    [QUEUE_ILLEGAL_INSTRUCTION] = {0x40000000, 4},
+    [QUEUE_TRAP] = {0x80000000, 1},
+};
+
+static amd_signal_t *inactive_signal(const struct queue *queue)
+{
+    return signal_find(queue->setup.gpu, queue->descriptor->queue_inactive_signal);
+}
+
+void notify_queue_handler(struct queue *queue, uint64_t code)
+{
+    amd_signal_t *signal = inactive_signal(queue);
+    if (!signal)
+        return;
+    atomic_store(signal_value(signal), (int64_t)code);
+    signal_interrupt(queue->setup.gpu, signal);
+}
+
+bool queue_handler_is_done(const struct queue *queue)
+{
+    amd_signal_t *signal = inactive_signal(queue);
+    /* Pairs with ROCr's release of the signal, which follows its changes to the queue. */
+    return signal && atomic_load_explicit(signal_value(signal), memory_order_acquire) == 0;
+}
+
+void raise_queue_error(struct queue *queue, enum queue_error error)
+{
+    const struct queue_setup *setup = &queue->setup;
+    queue->stopped = true;
+    _Atomic uint64_t *exceptions =
+        vm_pointer(setup->gpu, setup->exception_address, sizeof(uint64_t), VM_WRITE);
+    if (!exceptions) {
+        notify_queue_handler(queue, encodings[error].inactive_bit);
+        return;
+    }
+    atomic_fetch_or(exceptions, UINT64_C(1) << (encodings[error].exception - 1));
+    events_set(setup->exception_event);
+}
+
+static void explain_address(unsigned gpu, uint64_t address, char *text, size_t size)
+{
+    uint64_t start;
+    uint64_t end;
+    bool below = vm_mapping_below(gpu, address, &start, &end);
+    if (vm_pointer(gpu, address, 1, VM_READ))
+        snprintf(text, size, "which its mapping does not allow");
+    else if (below && address >= end && address - end < 2 * MIB)
+        snprintf(text, size,
+                 "which is not mapped for this GPU: %" PRIu64 " bytes past the end of %#" PRIx64
+                 "-%#" PRIx64,
+                 address - end, start, end);
+    else
+        snprintf(text, size, "which is not mapped for this GPU");
+}
+
+void raise_memory_fault(const struct work *work, uint64_t address, unsigned permissions,
+                        const char *detail)
+{
+    unsigned gpu = work->queue->setup.gpu;
+    const char *verb = "reads";
+    if (permissions & (VM_WRITE | VM_EXECUTE))
+        verb = permissions & VM_WRITE ? "writes" : "executes";
+    char explanation[160];
+    explain_address(gpu, address, explanation, sizeof(explanation));
+    report("memory fault: %s %s 0x%" PRIx64 ", %s%s%s", work_name(work).text, verb, address,
+           explanation, detail ? "\n  " : "", detail ? detail : "");
+
+    for (struct queue *queue = engine_queues(); queue; queue = queue->next)
+        queue->stopped |= queue->setup.gpu == gpu;
+    bool present = vm_pointer(gpu, address, 1, VM_READ) != NULL;
+    events_memory_fault(&(struct kfd_hsa_memory_exception_data){
+        .failure.NotPresent = !present,
+        .failure.ReadOnly = present && (permissions & VM_WRITE),
+        .failure.NoExecute = present && (permissions & VM_EXECUTE),
+        .va = page_floor(address),
+        .gpu_id = kfd_gpu_id(gpu),
+    });
+}

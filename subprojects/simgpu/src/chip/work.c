@@ -1,0 +1,86 @@
+#include "chip/work.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "chip/kernel_name.h"
+#include "chip/queue.h"
+#include "memory/vm.h"
+
+struct work_label work_label(const struct work *work)
+{
+    return (struct work_label){
+        .kind = work->kind,
+        .gpu = work->queue->setup.gpu,
+        .queue_number = work->queue->number,
+        .index = work->index,
+        .kernel_descriptor = work->kind == WORK_DISPATCH ? work->packet.dispatch.kernel_object : 0,
+    };
+}
+
+struct work_name label_name(const struct work_label *label)
+{
+    static const char *const kinds[] = {
+        [WORK_BARRIER_AND] = "barrier-AND",
+        [WORK_BARRIER_OR] = "barrier-OR",
+        [WORK_BARRIER_VALUE] = "barrier-value",
+        [WORK_PM4] = "PM4 packet",
+        [WORK_COPY] = "SDMA copy",
+        [WORK_FILL] = "SDMA fill",
+        [WORK_POLL] = "SDMA wait",
+        [WORK_STORE] = "SDMA store",
+        [WORK_ADD] = "SDMA signal",
+        [WORK_TIMESTAMP] = "SDMA timestamp",
+        [WORK_INTERRUPT] = "SDMA interrupt",
+        [WORK_NOTHING] = "SDMA padding",
+        [WORK_UNKNOWN] = "an entry",
+    };
+    char kernel[300];
+    if (label->kind == WORK_DISPATCH)
+        kernel_name(label->gpu, label->kernel_descriptor, kernel, sizeof(kernel));
+    bool is_sdma = label->kind >= WORK_COPY && label->kind <= WORK_NOTHING;
+
+    struct work_name name;
+    snprintf(name.text, sizeof(name.text), "%s (GPU %u, queue %u, %s %" PRIu64 ")",
+             label->kind == WORK_DISPATCH ? kernel : kinds[label->kind], label->gpu,
+             label->queue_number, is_sdma ? "offset" : "packet", label->index);
+    return name;
+}
+
+struct work_name work_name(const struct work *work)
+{
+    struct work_label label = work_label(work);
+    return label_name(&label);
+}
+
+bool condition_accepts(const struct condition *condition, int64_t value)
+{
+    value = (int64_t)((uint64_t)value & condition->mask);
+    switch (condition->compare) {
+    case HSA_SIGNAL_CONDITION_EQ:
+        return value == condition->reference;
+    case HSA_SIGNAL_CONDITION_NE:
+        return value != condition->reference;
+    case HSA_SIGNAL_CONDITION_LT:
+        return value < condition->reference;
+    case HSA_SIGNAL_CONDITION_GTE:
+        return value >= condition->reference;
+    default:
+        return false;
+    }
+}
+
+bool condition_read(unsigned gpu, const struct condition *condition, int64_t *value)
+{
+    size_t size = condition->is_32_bit ? sizeof(uint32_t) : sizeof(int64_t);
+    void *word = vm_pointer(gpu, condition->address, size, VM_READ);
+    if (!word || condition->address % size != 0)
+        return false;
+    /* Pairs with the release by which the host changes a signal. */
+    if (condition->is_32_bit)
+        *value = atomic_load_explicit((_Atomic uint32_t *)word, memory_order_acquire);
+    else
+        *value = atomic_load_explicit((_Atomic int64_t *)word, memory_order_acquire);
+    return true;
+}

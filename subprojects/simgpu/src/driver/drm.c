@@ -1,0 +1,174 @@
+#include "driver/drm.h"
+
+#include <amdgpu_drm.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/handles.h"
+#include "base/report.h"
+#include "base/settings.h"
+#include "memory/vm.h"
+
+/* Of struct buffer. libdrm keeps one descriptor per GPU, so one table per GPU will do. */
+static struct handles gem_handles[MAX_GPUS];
+
+static void copy_string(char *to, __kernel_size_t *length, const char *text)
+{
+    if (to)
+        memcpy(to, text, min_u64(*length, strlen(text)));
+    *length = strlen(text);
+}
+
+static int get_version(unsigned gpu UNUSED, void *argument)
+{
+    struct drm_version *args = argument;
+    args->version_major = 3;
+    args->version_minor = 49;
+    args->version_patchlevel = 0;
+    copy_string(args->name, &args->name_len, "amdgpu");
+    copy_string(args->date, &args->date_len, "0");
+    copy_string(args->desc, &args->desc_len, "simgpu");
+    return 0;
+}
+
+static int get_client(unsigned gpu UNUSED, void *argument UNUSED)
+{
+    return -EACCES; /* as on any render node */
+}
+
+static int get_cap(unsigned gpu UNUSED, void *argument)
+{
+    struct drm_get_cap *args = argument;
+    args->value =
+        args->capability == DRM_CAP_PRIME ? DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT : 0;
+    return 0;
+}
+
+static int prime_fd_to_handle(unsigned gpu, void *argument)
+{
+    struct drm_prime_handle *args = argument;
+    struct buffer *buffer;
+    int error = buffer_import(args->fd, &buffer);
+    if (error)
+        return error;
+    /* libdrm counts on one handle per buffer. */
+    for (uint32_t handle = 1; handle < gem_handles[gpu].capacity; handle++) {
+        if (handles_get(&gem_handles[gpu], handle) == buffer) {
+            buffer_unref(buffer);
+            args->handle = handle;
+            return 0;
+        }
+    }
+    args->handle = handles_add(&gem_handles[gpu], buffer);
+    return 0;
+}
+
+static int prime_handle_to_fd(unsigned gpu, void *argument)
+{
+    struct drm_prime_handle *args = argument;
+    const struct buffer *buffer = handles_get(&gem_handles[gpu], args->handle);
+    int fd = buffer ? buffer_export(buffer, args->flags & DRM_CLOEXEC) : -ENOENT;
+    if (fd < 0)
+        return fd;
+    args->fd = fd;
+    return 0;
+}
+
+static int gem_create(unsigned gpu, void *argument)
+{
+    union drm_amdgpu_gem_create *args = argument;
+    if (!(args->in.domains & (AMDGPU_GEM_DOMAIN_VRAM | AMDGPU_GEM_DOMAIN_GTT)))
+        return -EINVAL;
+    bool in_vram = args->in.domains & AMDGPU_GEM_DOMAIN_VRAM;
+    struct buffer *buffer;
+    int error =
+        buffer_create(in_vram ? BUFFER_VRAM : BUFFER_GTT, gpu, args->in.bo_size, !in_vram, &buffer);
+    if (!error)
+        args->out.handle = handles_add(&gem_handles[gpu], buffer);
+    return error;
+}
+
+static int gem_close(unsigned gpu, void *argument)
+{
+    const struct drm_gem_close *args = argument;
+    struct buffer *buffer = handles_remove(&gem_handles[gpu], args->handle);
+    if (!buffer)
+        return -EINVAL;
+    vm_unmap_all_of(gpu, buffer);
+    buffer_unref(buffer);
+    return 0;
+}
+
+static int gem_mmap(unsigned gpu, void *argument)
+{
+    union drm_amdgpu_gem_mmap *args = argument;
+    const struct buffer *buffer = handles_get(&gem_handles[gpu], args->in.handle);
+    if (!buffer)
+        return -ENOENT;
+    args->out.addr_ptr = buffer_mmap_offset(buffer);
+    return 0;
+}
+
+static int gem_va(unsigned gpu, void *argument)
+{
+    const struct drm_amdgpu_gem_va *args = argument;
+    struct buffer *buffer = handles_get(&gem_handles[gpu], args->handle);
+    if (args->operation != AMDGPU_VA_OP_MAP && args->operation != AMDGPU_VA_OP_UNMAP) {
+        report("unsupported: operation %u of DRM ioctl gem_va", args->operation);
+        return -EINVAL;
+    }
+    if (!buffer)
+        return -ENOENT;
+    if (args->operation == AMDGPU_VA_OP_UNMAP)
+        return vm_unmap(gpu, args->va_address, buffer);
+
+    struct mapping mapping = {.owner = buffer, .buffer = buffer, .offset = args->offset_in_bo};
+    if (args->flags & AMDGPU_VM_PAGE_READABLE)
+        mapping.permissions |= VM_READ;
+    if (args->flags & AMDGPU_VM_PAGE_WRITEABLE)
+        mapping.permissions |= VM_WRITE;
+    if (args->flags & AMDGPU_VM_PAGE_EXECUTABLE)
+        mapping.permissions |= VM_EXECUTE;
+    return vm_map(gpu, args->va_address, args->map_size, &mapping);
+}
+
+#define CORE(name, handler, type) {#name, handler, sizeof(type), false}
+#define AMDGPU(number) (DRM_COMMAND_BASE + DRM_AMDGPU_##number)
+#define UNSUPPORTED(name) {#name, NULL, 0, false}
+
+const struct ioctl drm_ioctls[IOCTL_NUMBERS] = {
+    [_IOC_NR(DRM_IOCTL_VERSION)] = CORE(version, get_version, struct drm_version),
+    [_IOC_NR(DRM_IOCTL_GET_CLIENT)] = CORE(get_client, get_client, struct drm_client),
+    [_IOC_NR(DRM_IOCTL_GET_CAP)] = CORE(get_cap, get_cap, struct drm_get_cap),
+    [_IOC_NR(DRM_IOCTL_GEM_CLOSE)] = CORE(gem_close, gem_close, struct drm_gem_close),
+    [_IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD)] =
+        CORE(prime_handle_to_fd, prime_handle_to_fd, struct drm_prime_handle),
+    [_IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE)] =
+        CORE(prime_fd_to_handle, prime_fd_to_handle, struct drm_prime_handle),
+    [_IOC_NR(DRM_IOCTL_SYNCOBJ_CREATE)] = UNSUPPORTED(syncobj_create),
+    [AMDGPU(GEM_CREATE)] = CORE(gem_create, gem_create, union drm_amdgpu_gem_create),
+    [AMDGPU(GEM_MMAP)] = CORE(gem_mmap, gem_mmap, union drm_amdgpu_gem_mmap),
+    [AMDGPU(CTX)] = UNSUPPORTED(ctx),
+    [AMDGPU(BO_LIST)] = UNSUPPORTED(bo_list),
+    [AMDGPU(CS)] = UNSUPPORTED(cs),
+    [AMDGPU(INFO)] = CORE(info, drm_info, struct drm_amdgpu_info),
+    [AMDGPU(GEM_METADATA)] = UNSUPPORTED(gem_metadata),
+    [AMDGPU(GEM_WAIT_IDLE)] = UNSUPPORTED(gem_wait_idle),
+    /* Newer headers have a longer structure than older libraries pass. */
+    [AMDGPU(GEM_VA)] = {"gem_va", gem_va,
+                        offsetof(struct drm_amdgpu_gem_va, map_size) + sizeof(uint64_t), false},
+    [AMDGPU(WAIT_CS)] = UNSUPPORTED(wait_cs),
+    [AMDGPU(GEM_OP)] = UNSUPPORTED(gem_op),
+    [AMDGPU(GEM_USERPTR)] = UNSUPPORTED(gem_userptr),
+    [AMDGPU(WAIT_FENCES)] = UNSUPPORTED(wait_fences),
+    [AMDGPU(VM)] = UNSUPPORTED(vm),
+    [AMDGPU(FENCE_TO_HANDLE)] = UNSUPPORTED(fence_to_handle),
+    [AMDGPU(SCHED)] = UNSUPPORTED(sched),
+};
+
+void drm_forget(void)
+{
+    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++)
+        handles_finish(&gem_handles[gpu]);
+}

@@ -1,0 +1,56 @@
+/*
+ * Buffer objects: the memory behind GPU addresses.
+ *
+ * Each buffer that the driver allocates is a sparse memfd, so that it can be mapped anywhere and
+ * handed to another process, and lives for as long as anyone holds it.
+ */
+#ifndef SIMGPU_BUFFER_H
+#define SIMGPU_BUFFER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum buffer_kind {
+    BUFFER_VRAM,
+    BUFFER_GTT,       /* host memory that the driver allocated */
+    BUFFER_USER,      /* the program's own pages */
+    BUFFER_REGISTERS, /* doorbells and the HDP flush page */
+};
+
+struct buffer {
+    unsigned references;
+    uint32_t id;
+    enum buffer_kind kind;
+    unsigned gpu;
+    bool fine_grained;
+    bool foreign; /* allocated, and accounted for, elsewhere */
+    uint64_t size;
+    unsigned char *host; /* where simgpu reaches it */
+    int fd;              /* -1 for BUFFER_USER */
+    ino_t inode;
+};
+
+/* These return 0 or a negative errno. A new buffer has one reference. */
+int buffer_create(enum buffer_kind kind, unsigned gpu, uint64_t size, bool fine_grained,
+                  struct buffer **created);
+int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, bool fine_grained,
+                           struct buffer **created);
+int buffer_import(int fd, struct buffer **imported);
+
+/* Returns a new descriptor, which stands for a dma-buf, or a negative errno. */
+int buffer_export(const struct buffer *buffer, bool close_on_exec);
+
+struct buffer *buffer_ref(struct buffer *buffer);
+void buffer_unref(struct buffer *buffer);
+
+/* The offset at which a device file maps the buffer, and the way back. */
+uint64_t buffer_mmap_offset(const struct buffer *buffer);
+struct buffer *buffer_at_mmap_offset(uint64_t offset, uint64_t *offset_in_buffer);
+
+uint64_t vram_in_use(unsigned gpu);
+uint64_t host_memory_bytes(void);
+
+void buffers_forget(void);
+
+#endif

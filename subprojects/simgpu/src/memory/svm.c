@@ -1,0 +1,115 @@
+#include "memory/svm.h"
+
+#include <linux/kfd_ioctl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/settings.h"
+#include "base/spans.h"
+#include "base/util.h"
+
+enum {
+    DEFAULT_GRANULARITY = 9, /* log2 of pages */
+};
+
+static struct spans ranges; /* of struct svm_attributes */
+static bool xnack;
+
+void svm_set_xnack(bool enabled)
+{
+    xnack = enabled;
+}
+
+bool svm_xnack(void)
+{
+    return xnack;
+}
+
+struct svm_attributes svm_get(uint64_t address, uint64_t *end)
+{
+    size_t index = spans_lower_bound(&ranges, address);
+    if (index < ranges.count && ranges.items[index].start <= address) {
+        *end = ranges.items[index].end;
+        return *(const struct svm_attributes *)ranges.items[index].value;
+    }
+
+    *end = index < ranges.count ? ranges.items[index].start : UINT64_MAX;
+    struct svm_attributes defaults = {
+        .preferred_location = KFD_IOCTL_SVM_LOCATION_UNDEFINED,
+        .prefetch_location = KFD_IOCTL_SVM_LOCATION_UNDEFINED,
+        .flags = KFD_IOCTL_SVM_FLAG_HOST_ACCESS | KFD_IOCTL_SVM_FLAG_COHERENT,
+        .granularity = DEFAULT_GRANULARITY,
+    };
+    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++)
+        defaults.access[gpu] = xnack ? KFD_IOCTL_SVM_ATTR_ACCESS : KFD_IOCTL_SVM_ATTR_NO_ACCESS;
+    return defaults;
+}
+
+static struct region region_of(uint64_t start, uint64_t end, const struct svm_attributes *range)
+{
+    return (struct region){
+        .start = start,
+        .end = end,
+        .host = (unsigned char *)start,
+        .fine_grained = range->flags & KFD_IOCTL_SVM_FLAG_COHERENT,
+        .in_host_memory = true,
+    };
+}
+
+static void insert(uint64_t start, uint64_t end, const struct svm_attributes *attributes)
+{
+    struct svm_attributes *copy = must_calloc(1, sizeof(*copy));
+    *copy = *attributes;
+    if (!spans_insert(&ranges, (struct span){start, end, copy}))
+        free(copy);
+}
+
+void svm_clear(uint64_t start, uint64_t end)
+{
+    for (;;) {
+        size_t index = spans_lower_bound(&ranges, start);
+        if (index == ranges.count || ranges.items[index].start >= end)
+            return;
+        struct span old = ranges.items[index];
+        struct region lost = region_of(max_u64(old.start, start), min_u64(old.end, end), old.value);
+        for (unsigned gpu = 0; gpu < settings.gpus; gpu++)
+            vm_announce_unmap(gpu, &lost);
+
+        spans_remove(&ranges, index);
+        if (old.start < start)
+            insert(old.start, start, old.value);
+        if (old.end > end)
+            insert(end, old.end, old.value);
+        free(old.value);
+    }
+}
+
+void svm_set(uint64_t start, uint64_t end, const struct svm_attributes *attributes)
+{
+    svm_clear(start, end);
+    insert(start, end, attributes);
+}
+
+bool svm_translate(unsigned gpu, uint64_t address, unsigned permissions, struct region *region)
+{
+    uint64_t end;
+    struct svm_attributes range = svm_get(address, &end);
+    bool writes = permissions & VM_WRITE;
+    if (range.access[gpu] == KFD_IOCTL_SVM_ATTR_NO_ACCESS ||
+        (writes && (range.flags & KFD_IOCTL_SVM_FLAG_GPU_RO)))
+        return false;
+
+    /* Fault the page in as the driver would, which fails wherever the CPU would fault. */
+    uint64_t page = page_floor(address);
+    if (madvise((void *)page, PAGE_BYTES, writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) != 0)
+        return false;
+    *region = region_of(page, page + PAGE_BYTES, &range);
+    return true;
+}
+
+void svm_forget(void)
+{
+    for (size_t i = 0; i < ranges.count; i++)
+        free(ranges.items[i].value);
+    spans_finish(&ranges);
+}
