@@ -66,8 +66,8 @@ struct isa_host {
     /*
      * Optional. Announces what one instruction is about to access, before translation, with
      * neighbouring lanes merged into ranges. LDS and scratch are private and are left out. The
-     * kernel descriptor and preloaded arguments are reads. Instructions are announced once per
-     * dispatch, in aligned lines of ISA_FETCH_BYTES.
+     * kernel descriptor and preloaded arguments are reads. Instructions are announced at least
+     * once per dispatch, in aligned lines of ISA_FETCH_BYTES.
      *
      * gfx90a has no scope bits: there, atomics and loads with GLC count as system scope, and
      * atomic stores look like any other store.
@@ -106,7 +106,7 @@ struct isa_launch {
     uint64_t queue_address;
     uint64_t dispatch_id;
 
-    /* Where LDS and scratch appear in the flat address space: 4 GiB each, and aligned to that. */
+    /* Where LDS and scratch appear in the flat address space. Multiples of 2^48, and not 0. */
     uint64_t lds_aperture;
     uint64_t scratch_aperture;
     struct isa_scratch scratch; /* all zero if the queue has none */
@@ -117,6 +117,8 @@ struct isa_launch {
      */
     uint32_t compute_units;
     bool cooperative;
+
+    uint32_t cycles_per_tick; /* s_memtime reads the clock times this; 0 counts as 1 */
 
     uint64_t seed; /* varies how waves interleave; 0 is plain round robin */
 };

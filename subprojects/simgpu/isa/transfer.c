@@ -1,0 +1,215 @@
+#include "transfer.h"
+
+#include "bits.h"
+
+struct transfer isa_transfer_for(struct wave *wave, const struct instruction *inst)
+{
+    struct memory_form form = inst->opcode->form;
+    bool has_result = form.access == ISA_ACCESS_READ ||
+                      (form.access == ISA_ACCESS_ATOMIC && inst->memory.returns);
+    return (struct transfer){
+        .form = form,
+        .scope = inst->memory.scope,
+        .data = vgpr(wave, inst->src[1].reg),
+        .more = vgpr(wave, inst->src[1].reg + (size_t)form.bytes / 4),
+        .result = has_result ? vgpr(wave, inst->dst) : NULL,
+    };
+}
+
+struct transfer isa_transfer_dword(const struct transfer *transfer, size_t dword)
+{
+    struct transfer part = *transfer;
+    part.form.bytes = (uint8_t)MIN(part.form.bytes, 4);
+    part.data += dword * LANES;
+    if (part.result)
+        part.result += dword * LANES;
+    return part;
+}
+
+ALWAYS_INLINE void load_dwords(uint32_t *restrict planes, uintptr_t base, const uint64_t *offsets,
+                               uint64_t lanes, size_t dwords)
+{
+    while (lanes) {
+        size_t lane = take_lane(&lanes);
+        const uint8_t *host = (const uint8_t *)(base + offsets[lane]);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < dwords; i++)
+            memcpy(&planes[i * LANES + lane], host + 4 * i, 4);
+    }
+}
+
+ALWAYS_INLINE void store_dwords(const uint32_t *planes, uintptr_t base, const uint64_t *offsets,
+                                uint64_t lanes, size_t dwords)
+{
+    while (lanes) {
+        size_t lane = take_lane(&lanes);
+        uint8_t *host = (uint8_t *)(base + offsets[lane]);
+        /* In pairs: gfx90a's atomic stores look like any other, and the host must not see half. */
+#pragma GCC unroll 2
+        for (size_t i = 0; i + 1 < dwords; i += 2) {
+            uint64_t pair = get_u64(planes + i * LANES, lane);
+            memcpy(host + 4 * i, &pair, sizeof pair);
+        }
+        if (dwords % 2)
+            memcpy(host + 4 * (dwords - 1), &planes[(dwords - 1) * LANES + lane], 4);
+    }
+}
+
+/* With SRAM ECC, which both targets have, a load into half a register clears the other half. */
+ALWAYS_INLINE void load_narrow(const struct transfer *transfer, uintptr_t base,
+                               const uint64_t *offsets, uint64_t lanes, size_t bytes)
+{
+    uint32_t placement = transfer->form.placement;
+    uint32_t sign = placement & PLACE_SIGNED ? 1U << (8 * bytes - 1) : 0;
+    uint32_t shift = placement & PLACE_HIGH_HALF ? 16 : 0;
+    uint32_t mask = placement & PLACE_LOW_HALF ? 0xffff : UINT32_MAX;
+    uint32_t *restrict plane = transfer->result;
+    while (lanes) {
+        size_t lane = take_lane(&lanes);
+        uint16_t value = 0;
+        memcpy(&value, (const void *)(base + offsets[lane]), bytes);
+        plane[lane] = ((value ^ sign) - sign) << shift & mask;
+    }
+}
+
+ALWAYS_INLINE void store_narrow(const struct transfer *transfer, uintptr_t base,
+                                const uint64_t *offsets, uint64_t lanes, size_t bytes)
+{
+    uint32_t shift = transfer->form.placement & PLACE_HIGH_HALF ? 16 : 0;
+    const uint32_t *plane = transfer->data;
+    while (lanes) {
+        size_t lane = take_lane(&lanes);
+        uint32_t value = plane[lane] >> shift;
+        memcpy((void *)(base + offsets[lane]), &value, bytes);
+    }
+}
+
+ALWAYS_INLINE void move(const struct transfer *transfer, uintptr_t base, const uint64_t *offsets,
+                        uint64_t lanes, size_t bytes)
+{
+    if (transfer->form.access == ISA_ACCESS_READ) {
+        if (bytes < 4)
+            load_narrow(transfer, base, offsets, lanes, bytes);
+        else
+            load_dwords(transfer->result, base, offsets, lanes, bytes / 4);
+    } else if (bytes < 4) {
+        store_narrow(transfer, base, offsets, lanes, bytes);
+    } else {
+        store_dwords(transfer->data, base, offsets, lanes, bytes / 4);
+    }
+}
+
+static uint64_t get_value(const uint32_t *planes, size_t lane, size_t bytes)
+{
+    return bytes == 8 ? get_u64(planes, lane) : planes[lane];
+}
+
+static void put_value(uint32_t *planes, size_t lane, size_t bytes, uint64_t value)
+{
+    if (bytes == 8)
+        put_u64(planes, lane, value);
+    else
+        planes[lane] = (uint32_t)value;
+}
+
+static void update_atomically(const struct transfer *transfer, uintptr_t base,
+                              const uint64_t *offsets, uint64_t lanes)
+{
+    size_t bytes = transfer->form.bytes;
+    while (lanes) {
+        size_t lane = take_lane(&lanes);
+        uint64_t old = isa_atomic(
+            (void *)(base + offsets[lane]), transfer->form, get_value(transfer->data, lane, bytes),
+            get_value(transfer->more, lane, bytes), transfer->scope != ISA_SCOPE_GROUP);
+        if (transfer->result)
+            put_value(transfer->result, lane, bytes, old);
+    }
+}
+
+/*
+ * Handles the aligned lanes of a coherent load or store, and returns the rest. The orderings pair
+ * with a host thread's release stores and acquire loads of the same word, as in a hostcall.
+ */
+static uint64_t move_coherently(const struct transfer *transfer, uintptr_t base,
+                                const uint64_t *offsets, uint64_t lanes)
+{
+    size_t bytes = transfer->form.bytes;
+    uint64_t misaligned = 0;
+    while (lanes) {
+        size_t lane = take_lane(&lanes);
+        uintptr_t host = base + offsets[lane];
+        if (host & (bytes - 1))
+            misaligned |= lane_bit(lane);
+        else if (transfer->form.access == ISA_ACCESS_READ)
+            put_value(transfer->result, lane, bytes,
+                      bytes == 8 ? __atomic_load_n((uint64_t *)host, __ATOMIC_ACQUIRE)
+                                 : __atomic_load_n((uint32_t *)host, __ATOMIC_ACQUIRE));
+        else if (bytes == 8)
+            __atomic_store_n((uint64_t *)host, get_u64(transfer->data, lane), __ATOMIC_RELEASE);
+        else
+            __atomic_store_n((uint32_t *)host, transfer->data[lane], __ATOMIC_RELEASE);
+    }
+    return misaligned;
+}
+
+VECTORISED(move_by_size,
+           (const struct transfer *transfer, uintptr_t base, const uint64_t *offsets,
+            uint64_t lanes),
+           (transfer, base, offsets, lanes))
+{
+    switch (transfer->form.bytes) {
+    case 1:
+        move(transfer, base, offsets, lanes, 1);
+        break;
+    case 2:
+        move(transfer, base, offsets, lanes, 2);
+        break;
+    case 4:
+        move(transfer, base, offsets, lanes, 4);
+        break;
+    case 8:
+        move(transfer, base, offsets, lanes, 8);
+        break;
+    case 12:
+        move(transfer, base, offsets, lanes, 12);
+        break;
+    default:
+        move(transfer, base, offsets, lanes, 16);
+        break;
+    }
+}
+
+void isa_transfer(const struct transfer *transfer, uintptr_t base, const uint64_t *offsets,
+                  uint64_t lanes)
+{
+    size_t bytes = transfer->form.bytes;
+    if (transfer->form.access == ISA_ACCESS_ATOMIC) {
+        update_atomically(transfer, base, offsets, lanes);
+        return;
+    }
+    if (transfer->scope != ISA_SCOPE_GROUP && (bytes == 4 || bytes == 8))
+        lanes = move_coherently(transfer, base, offsets, lanes);
+    move_by_size(transfer, base, offsets, lanes);
+}
+
+void isa_transfer_nothing(const struct transfer *transfer, uint64_t lanes)
+{
+    static const uint32_t zeros[LANES];
+    for (size_t i = 0; transfer->result && lanes && 4 * i < transfer->form.bytes; i++)
+        plane_merge(transfer->result + i * LANES, zeros, lanes);
+}
+
+VECTORISED(flag_within,
+           (uint32_t *restrict flags, const uint64_t *addresses, uint64_t first, uint64_t span),
+           (flags, addresses, first, span))
+{
+    for (size_t i = 0; i < LANES; i++)
+        flags[i] = flag(addresses[i] - first <= span);
+}
+
+uint64_t isa_lanes_within(const uint64_t *addresses, uint64_t first, uint64_t span)
+{
+    PLANE_ALIGNED uint32_t flags[LANES];
+    flag_within(flags, addresses, first, span);
+    return mask_from_flags(flags);
+}
