@@ -27,16 +27,12 @@ amdgpu_clang = find_program('clang-22', 'clang-21', 'clang-20', 'clang-19',
 cmocka_dep = dependency('cmocka', required: false)
 
 fs = import('fs')
-isa_dep = declare_dependency()
-if fs.exists('isa/meson.build')
-    subdir('isa')
-endif
+subdir('isa')
 
 simgpu_headers_dep = declare_dependency(include_directories: 'include')
 subdir('src')
 simgpu_lib = shared_library('simgpu', simgpu_sources,
-    include_directories: ['src', 'src/compat', 'isa'],
-    override_options: ['b_lundef=false'],
+    include_directories: ['src', 'src/compat'],
     dependencies: [
         simgpu_headers_dep,
         isa_dep,

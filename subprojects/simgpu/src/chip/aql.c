@@ -1,4 +1,5 @@
 #include "chip/aql.h"
+#include "check/check.h"
 
 #include "base/model.h"
 #include "base/report.h"
@@ -35,6 +36,7 @@ bool aql_fetch(struct queue *queue)
 static void finish(struct work *work)
 {
     work->state = WORK_DONE;
+    check_finished(work);
     packet_signal_completion(work);
 }
 
@@ -81,6 +83,7 @@ static bool launch(struct work *work)
     work->state = WORK_LAUNCHED;
     work->start_ticks = gpu_clock_now();
     pace_launch(work);
+    check_launched(work);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "base/model.h"
 #include "base/report.h"
 #include "base/settings.h"
+#include "check/check.h"
 #include "chip/errors.h"
 #include "chip/events.h"
 #include "chip/pace.h"
@@ -101,6 +102,8 @@ static bool translate(void *context, uint64_t address, enum isa_access access,
     if (!vm_translate(work->queue->setup.gpu, address, permissions_for(access), &region))
         return false;
     *window = (struct isa_window){region.start, region.end - region.start, region.host};
+    if (access != ISA_ACCESS_FETCH)
+        check_kernel_window(work, &region, address, window);
     return true;
 }
 
@@ -122,10 +125,17 @@ static struct isa_dispatch *start(struct work *work)
         .interrupt = interrupt,
         .clock = read_clock,
     };
+    static const struct isa_host checked_host = {
+        .translate = translate,
+        .interrupt = interrupt,
+        .clock = read_clock,
+        .observe_access = check_kernel_access,
+        .observe_cache = check_kernel_cache_op,
+    };
     const struct queue *queue = work->queue;
     const hsa_kernel_dispatch_packet_t *packet = &work->packet.dispatch;
     struct isa_launch launch = {
-        .host = &host,
+        .host = work->record ? &checked_host : &host,
         .context = work,
         .kernel_descriptor = packet->kernel_object,
         .grid_size = {packet->grid_size_x, packet->grid_size_y, packet->grid_size_z},
@@ -142,6 +152,7 @@ static struct isa_dispatch *start(struct work *work)
         .scratch_aperture = SCRATCH_APERTURE,
         .compute_units = queue->compute_units,
         .cooperative = queue->cooperative,
+        .cycles_per_tick = settings.model->engine_mhz / (GPU_CLOCK_HZ / 1000000),
         .seed = pace_dispatch_seed(),
     };
     if (packet->private_segment_size > 0)
@@ -182,8 +193,10 @@ enum isa_status dispatch_step(struct work *work)
     }
     enum isa_status status =
         work->dispatch ? isa_dispatch_step(work->dispatch, pace_instructions()) : ISA_OUT_OF_MEMORY;
+    check_kernel_paused(work);
     if (status == ISA_RUNNING || status == ISA_YIELDING)
         return status;
+    check_inputs(work);
     if (status != ISA_DONE)
         raise_error(work, status);
     isa_dispatch_destroy(work->dispatch);
@@ -200,8 +213,7 @@ void dispatch_drop_code(unsigned gpu, const struct region *region)
 void dispatch_forget(void)
 {
     for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++) {
-        if (shader_arrays[gpu])
-            isa_device_destroy(shader_arrays[gpu]);
+        isa_device_destroy(shader_arrays[gpu]);
         shader_arrays[gpu] = NULL;
     }
 }

@@ -11,6 +11,7 @@
 #include "base/lock.h"
 #include "base/settings.h"
 #include "base/util.h"
+#include "check/check.h"
 #include "chip/aql.h"
 #include "chip/dispatch.h"
 #include "chip/pace.h"
@@ -130,6 +131,7 @@ static void *run(void *unused UNUSED)
     }
 
     uint64_t busy_at = now_ns();
+    uint64_t idle = 0;
     lock_acquire();
     for (;;) {
         bool pause = false;
@@ -137,7 +139,9 @@ static void *run(void *unused UNUSED)
         uint64_t now = now_ns();
         if (progress)
             busy_at = now;
-        uint64_t idle = now - busy_at;
+        if (!progress && settings.checks)
+            check_idle(idle, now - busy_at);
+        idle = now - busy_at;
         if (!pause && idle < (settings.null ? NULL_SPIN_TIME : SPIN_TIME)) {
             lock_yield();
             continue;
@@ -157,6 +161,7 @@ static void *run(void *unused UNUSED)
 static void before_unmap(unsigned gpu, const struct region *region)
 {
     dispatch_drop_code(gpu, region);
+    check_unmap(gpu, region);
 }
 
 static int start(void)
@@ -207,6 +212,7 @@ void engine_remove_queue(struct queue *queue)
 
 void engine_forget(void)
 {
+    check_forget();
     while (queues) {
         struct queue *queue = queues;
         queues = queue->next;

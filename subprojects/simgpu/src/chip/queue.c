@@ -1,4 +1,5 @@
 #include "chip/queue.h"
+#include "check/check.h"
 
 #include <stdlib.h>
 
@@ -37,6 +38,7 @@ struct queue *queue_create(const struct queue_setup *setup)
         free(queue);
         return NULL;
     }
+    check_queue_created(queue);
     return queue;
 }
 
@@ -46,8 +48,8 @@ static void free_oldest(struct queue *queue)
     queue->oldest = work->next;
     if (!queue->oldest)
         queue->newest = NULL;
-    if (work->dispatch)
-        isa_dispatch_destroy(work->dispatch);
+    isa_dispatch_destroy(work->dispatch);
+    check_discarded(work);
     free(work);
 }
 
@@ -55,6 +57,7 @@ void queue_destroy(struct queue *queue)
 {
     while (queue->oldest)
         free_oldest(queue);
+    check_queue_destroyed(queue);
     free(queue);
 }
 
@@ -68,6 +71,7 @@ bool queue_poll_doorbell(struct queue *queue)
     /* Not the doorbell's value: a late ring with a lower one may have overwritten the highest. */
     queue->rung = atomic_load_explicit(queue->write_index, memory_order_relaxed);
     counters.doorbells++;
+    check_doorbell(queue);
     return true;
 }
 
@@ -84,6 +88,7 @@ void queue_append(struct queue *queue, const struct work *decoded)
     if (!queue->next_to_launch)
         queue->next_to_launch = work;
     queue->fetched = work->end_index;
+    check_published(work);
 }
 
 struct work *queue_launchable(const struct queue *queue)
@@ -114,5 +119,6 @@ bool work_conditions_hold(struct work *work)
         holding += condition_accepts(condition, values[i]);
     }
     bool passes = work->kind == WORK_BARRIER_OR ? holding > 0 : holding == work->condition_count;
+    check_conditions(work, values, passes);
     return passes;
 }

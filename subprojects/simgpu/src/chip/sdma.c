@@ -5,6 +5,7 @@
 #include "base/counters.h"
 #include "base/model.h"
 #include "base/util.h"
+#include "check/check.h"
 #include "chip/errors.h"
 #include "chip/events.h"
 #include "chip/pace.h"
@@ -22,16 +23,16 @@ static uint64_t address_in(const struct box *box, const struct transfer *transfe
            row % transfer->rows * box->row_pitch + transfer->bytes_done % transfer->row_bytes;
 }
 
-/* Shortens `size` to what one region holds. Returns NULL after a fault. */
-static void *reach(struct work *work, uint64_t address, uint64_t *size, unsigned permissions)
+/* Shortens `size` to what one region holds. Fails after raising a fault. */
+static bool reach(struct work *work, uint64_t address, uint64_t *size, unsigned permissions,
+                  struct region *region)
 {
-    struct region region;
-    if (!vm_translate(work->queue->setup.gpu, address, permissions, &region)) {
+    if (!vm_translate(work->queue->setup.gpu, address, permissions, region)) {
         raise_memory_fault(work, address, permissions, NULL);
-        return NULL;
+        return false;
     }
-    *size = min_u64(*size, region.end - address);
-    return region_at(&region, address);
+    *size = min_u64(*size, region->end - address);
+    return true;
 }
 
 static void fill(unsigned char *to, uint64_t size, const struct transfer *transfer)
@@ -51,19 +52,21 @@ static bool run_transfer(struct work *work)
     while (transfer->bytes_done < end) {
         uint64_t size = min_u64(end - transfer->bytes_done,
                                 transfer->row_bytes - transfer->bytes_done % transfer->row_bytes);
-        uint64_t to_address = address_in(&transfer->to, transfer);
-        void *to = reach(work, to_address, &size, VM_WRITE);
-        if (!to)
+        uint64_t to = address_in(&transfer->to, transfer);
+        uint64_t from = address_in(&transfer->from, transfer);
+        struct region target;
+        struct region source;
+        if (!reach(work, to, &size, VM_WRITE, &target))
             return false;
         if (work->kind == WORK_FILL) {
-            fill(to, size, transfer);
+            fill(region_at(&target, to), size, transfer);
         } else {
-            uint64_t from_address = address_in(&transfer->from, transfer);
-            const void *from = reach(work, from_address, &size, VM_READ);
-            if (!from)
+            if (!reach(work, from, &size, VM_READ, &source))
                 return false;
-            memmove(to, from, size);
+            check_transfer(work, &source, from, size, false);
+            memmove(region_at(&target, to), region_at(&source, from), size);
         }
+        check_transfer(work, &target, to, size, true);
         transfer->bytes_done += size;
     }
     return transfer->bytes_done == total;
@@ -122,14 +125,17 @@ bool sdma_advance(struct queue *queue)
         if (work->state == WORK_QUEUED) {
             work->state = WORK_LAUNCHED;
             pace_launch(work);
+            check_launched(work);
         }
         if (pace_holds(work))
             break;
+        check_inputs(work);
         bool complete = run(work);
         progress |= complete || work->kind != WORK_POLL;
         if (!complete)
             break;
         work->state = WORK_DONE;
+        check_finished(work);
         queue->next_to_launch = work->next;
     }
     if (progress) {

@@ -10,7 +10,6 @@
 #include "memory/svm.h"
 
 static struct spans page_tables[MAX_GPUS]; /* of struct mapping */
-static uint64_t generation;
 static void (*unmap_hook)(unsigned gpu, const struct region *region);
 
 static struct region region_of(const struct span *span)
@@ -131,11 +130,6 @@ bool vm_mapping_below(unsigned gpu, uint64_t address, uint64_t *start, uint64_t 
     return true;
 }
 
-uint64_t vm_generation(void)
-{
-    return generation;
-}
-
 void vm_set_unmap_hook(void (*hook)(unsigned gpu, const struct region *region))
 {
     unmap_hook = hook;
@@ -145,7 +139,6 @@ void vm_announce_unmap(unsigned gpu, const struct region *region)
 {
     if (unmap_hook)
         unmap_hook(gpu, region);
-    generation++;
 }
 
 void vm_forget(void)
@@ -155,5 +148,4 @@ void vm_forget(void)
             free(page_tables[gpu].items[i].value);
         spans_finish(&page_tables[gpu]);
     }
-    generation++;
 }

@@ -55,9 +55,6 @@ bool vm_read(unsigned gpu, uint64_t address, void *bytes, size_t size);
 /* The nearest mapped range that starts at or below `address`, to explain a fault. */
 bool vm_mapping_below(unsigned gpu, uint64_t address, uint64_t *start, uint64_t *end);
 
-/* Changes whenever a translation may have stopped being true. */
-uint64_t vm_generation(void);
-
 /* The hook runs before a GPU loses a region. */
 void vm_set_unmap_hook(void (*hook)(unsigned gpu, const struct region *region));
 void vm_announce_unmap(unsigned gpu, const struct region *region);

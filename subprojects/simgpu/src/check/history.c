@@ -1,0 +1,239 @@
+/*
+ * Who last read and wrote each byte of coarse-grained memory, and whether a new access is ordered
+ * and fenced well enough after them. Pages go by simgpu's own address for them, so that two GPU
+ * addresses for the same memory have one history.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/page_map.h"
+#include "base/report.h"
+#include "check/byte_set.h"
+#include "check/record.h"
+
+enum {
+    /* Beyond this a page forgets, which can hide a race. */
+    MAX_FOOTPRINTS = 12,
+};
+
+/* The bytes of a page that one actor has touched in one way. */
+struct footprint {
+    struct footprint *older;
+    struct actor *actor;
+    struct byte_set bytes;
+    enum touch touch;
+    uint8_t stale_gpus; /* a bit for each GPU whose L2 may hold what this overwrote */
+    bool has_superseded;
+};
+
+struct page {
+    struct footprint *newest;
+};
+
+/* What follows if an access overlaps a footprint. */
+enum verdict {
+    HARMLESS,
+    SYNCHRONISES,
+    OUTDATES_CACHE,
+    RACES,
+    LACKS_AGENT_RELEASE,
+    LACKS_AGENT_ACQUIRE,
+    LACKS_SYSTEM_RELEASE,
+    LACKS_SYSTEM_ACQUIRE,
+};
+
+static struct page_map pages;
+
+static bool is_kernel(const struct actor *actor)
+{
+    return actor->label.kind == WORK_DISPATCH;
+}
+
+static bool share_caches(const struct actor *a, const struct actor *b)
+{
+    return is_kernel(a) && is_kernel(b) && a->label.gpu == b->label.gpu;
+}
+
+static enum verdict judge_fences(const struct record *record, enum touch touch,
+                                 const struct footprint *write)
+{
+    const struct knowledge *knowledge = record->knowledge;
+    const struct actor *actor = record->actor;
+    struct link link = write->actor->link;
+    bool reads_unacquired =
+        touch == TOUCH_READ && !knows(knowledge, FACT_ACQUIRED + actor->label.gpu, link);
+
+    if (share_caches(actor, write->actor)) {
+        if (!knows(knowledge, FACT_RELEASED_TO_AGENT, link))
+            return LACKS_AGENT_RELEASE;
+        return reads_unacquired ? LACKS_AGENT_ACQUIRE : HARMLESS;
+    }
+    if (!knows(knowledge, FACT_RELEASED_TO_SYSTEM, link))
+        return LACKS_SYSTEM_RELEASE;
+    /* An acquire only drops stale lines, so it is not asked for where there can be none. */
+    if (reads_unacquired && is_kernel(actor) && (write->stale_gpus >> actor->label.gpu & 1))
+        return LACKS_SYSTEM_ACQUIRE;
+    return HARMLESS;
+}
+
+static enum verdict judge(const struct record *record, enum touch touch,
+                          const struct footprint *earlier)
+{
+    bool earlier_wrote = earlier->touch != TOUCH_READ;
+    if (touch == TOUCH_SYNC_WRITE || (touch != TOUCH_WRITE && !earlier_wrote))
+        return HARMLESS;
+    bool ordered = knows(record->knowledge, FACT_FINISHED, earlier->actor->link);
+    if (touch == TOUCH_SYNC_READ)
+        return ordered ? HARMLESS : SYNCHRONISES;
+    if (earlier->touch == TOUCH_SYNC_WRITE && (!ordered || is_kernel(record->actor)))
+        return HARMLESS;
+    if (!ordered)
+        return RACES;
+
+    enum verdict verdict = earlier_wrote ? judge_fences(record, touch, earlier) : HARMLESS;
+    if (verdict == HARMLESS && touch == TOUCH_WRITE &&
+        !share_caches(record->actor, earlier->actor) && actor_may_be_cached(earlier->actor))
+        return OUTDATES_CACHE;
+    return verdict;
+}
+
+static void report_conflict(const struct actor *actor, enum touch touch, uint64_t address,
+                            const struct footprint *earlier, enum verdict verdict)
+{
+    static const char *const reasons[] = {
+        [RACES] =
+            "nothing orders the two: no barrier bit, no wait on a signal, no wait by the host",
+        [LACKS_AGENT_RELEASE] = "they are ordered, but no agent-scope release follows the write",
+        [LACKS_AGENT_ACQUIRE] = "they are ordered, but no agent-scope acquire precedes the read",
+        [LACKS_SYSTEM_RELEASE] = "they are ordered, but no system-scope release follows the write",
+        [LACKS_SYSTEM_ACQUIRE] = "they are ordered, but the old value may be cached and no "
+                                 "system-scope acquire precedes the read",
+    };
+    enum finding finding = verdict == RACES ? FINDING_RACE : FINDING_WEAK_FENCE;
+    if (!finding_is_new(finding, &actor->label, &earlier->actor->label))
+        return;
+    report("%s: %s %s %#" PRIx64 "\n  which %s %s\n  %s", verdict == RACES ? "race" : "weak fence",
+           label_name(&actor->label).text, touch == TOUCH_READ ? "reads" : "writes", address,
+           label_name(&earlier->actor->label).text, earlier->touch == TOUCH_READ ? "read" : "wrote",
+           reasons[verdict]);
+}
+
+static void remove_footprint(struct footprint **link)
+{
+    struct footprint *footprint = *link;
+    *link = footprint->older;
+    actor_unref(footprint->actor);
+    byte_set_clear(&footprint->bytes);
+    free(footprint);
+}
+
+/* Whether anything that conflicts with `older` in the same bytes also conflicts with `newer`. */
+static bool supersedes(const struct footprint *newer, const struct footprint *older)
+{
+    if (newer->touch == TOUCH_WRITE)
+        return older->actor->finished;
+    return newer->touch == older->touch && newer->actor->link.chain == older->actor->link.chain;
+}
+
+static void drop_superseded(struct page *page)
+{
+    for (struct footprint *newer = page->newest; newer; newer = newer->older) {
+        if (newer->has_superseded || !newer->actor->finished)
+            continue;
+        newer->has_superseded = true;
+        for (struct footprint **link = &newer->older; *link;) {
+            if (supersedes(newer, *link))
+                byte_set_subtract(&(*link)->bytes, &newer->bytes);
+            if (byte_set_is_empty(&(*link)->bytes))
+                remove_footprint(link);
+            else
+                link = &(*link)->older;
+        }
+    }
+}
+
+/* Reads go first: a write may be the flag by which a later kernel is ordered. */
+static void make_room(struct page *page)
+{
+    struct footprint **oldest = NULL;
+    struct footprint **oldest_read = NULL;
+    unsigned count = 0;
+    for (struct footprint **link = &page->newest; *link; link = &(*link)->older) {
+        count++;
+        if (!(*link)->actor->finished)
+            continue;
+        oldest = link;
+        if ((*link)->touch == TOUCH_READ)
+            oldest_read = link;
+    }
+    if (count >= MAX_FOOTPRINTS && oldest)
+        remove_footprint(oldest_read ? oldest_read : oldest);
+}
+
+static struct footprint *add_footprint(struct page *page, struct actor *actor, enum touch touch)
+{
+    drop_superseded(page);
+    make_room(page);
+    struct footprint *footprint = must_calloc(1, sizeof(*footprint));
+    *footprint = (struct footprint){.older = page->newest, .actor = actor, .touch = touch};
+    actor->references++;
+    page->newest = footprint;
+    return footprint;
+}
+
+void history_touch(struct work *work, enum touch touch, uint64_t gpu_address, const void *host,
+                   unsigned size)
+{
+    uint64_t key = page_floor((uintptr_t)host);
+    struct page *page = page_map_get(&pages, key);
+    if (!page) {
+        page = must_calloc(1, sizeof(*page));
+        page_map_add(&pages, key, page);
+    }
+
+    struct record *record = work->record;
+    unsigned start = (unsigned)((uintptr_t)host - key);
+    unsigned end = start + size;
+    struct footprint *own = NULL;
+    unsigned stale_gpus = 0;
+    for (struct footprint *earlier = page->newest; earlier; earlier = earlier->older) {
+        if (earlier->actor == record->actor) {
+            own = earlier->touch == touch ? earlier : own;
+            continue;
+        }
+        enum verdict verdict = judge(record, touch, earlier);
+        unsigned first =
+            verdict == HARMLESS ? end : byte_set_find(&earlier->bytes, start, end, true);
+        if (first == end)
+            continue;
+        if (verdict == SYNCHRONISES) {
+            /* What the writer knew at that moment is not kept, so assume the most. */
+            knowledge_join_all(&record->knowledge);
+            record->host_is_told = false;
+        } else if (verdict == OUTDATES_CACHE) {
+            stale_gpus |= 1U << earlier->actor->label.gpu;
+        } else {
+            report_conflict(record->actor, touch, gpu_address + (first - start), earlier, verdict);
+        }
+    }
+
+    if (touch == TOUCH_SYNC_READ)
+        return;
+    if (!own)
+        own = add_footprint(page, record->actor, touch);
+    own->stale_gpus |= (uint8_t)stale_gpus;
+    byte_set_add(&own->bytes, start, end);
+}
+
+static void destroy_page(void *value)
+{
+    struct page *page = value;
+    while (page->newest)
+        remove_footprint(&page->newest);
+    free(page);
+}
+
+void history_erase(const void *host, uint64_t size)
+{
+    page_map_remove_range(&pages, (uintptr_t)host, (uintptr_t)host + size, destroy_page);
+}

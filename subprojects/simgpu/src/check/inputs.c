@@ -1,0 +1,164 @@
+/* What the host hands over must stay as it is until the GPU has finished with it. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "base/util.h"
+#include "check/record.h"
+#include "chip/packet.h"
+#include "isa.h"
+#include "memory/vm.h"
+
+#define MAX_KERNARG_BYTES (64 * KIB)
+#define MAX_SOURCE_BYTES (4 * MIB)
+
+static unsigned gpu_of(const struct work *work)
+{
+    return work->queue->setup.gpu;
+}
+
+static uint64_t kernarg_address(const struct work *work)
+{
+    return (uintptr_t)work->packet.dispatch.kernarg_address;
+}
+
+static void report_change(const struct work *work, const char *what, uint64_t address,
+                          const char *rule)
+{
+    struct work_label label = work_label(work);
+    if (finding_is_new(FINDING_CHANGED_INPUT, &label, &label))
+        report("%s changed in use: %s, at %#" PRIx64 "\n  %s", what, label_name(&label).text,
+               address, rule);
+}
+
+/* Memory that is no longer mapped has a hash of its own. */
+static uint64_t hash_memory(unsigned gpu, uint64_t address, uint64_t size)
+{
+    const void *bytes = vm_pointer(gpu, address, size, VM_READ);
+    return bytes ? hash_bytes(bytes, size) : 0;
+}
+
+void inputs_fetch(struct work *work, uint64_t address)
+{
+    struct inputs *inputs = &work->record->inputs;
+    address -= address % ISA_FETCH_BYTES;
+    if (inputs->code_lines > 0 && inputs->code[0].address == address)
+        return;
+    inputs->code = must_realloc(inputs->code, inputs->code_lines + 1, sizeof(*inputs->code));
+    inputs->code[inputs->code_lines++] =
+        (struct code_line){address, hash_memory(gpu_of(work), address, ISA_FETCH_BYTES)};
+}
+
+void inputs_publish(struct work *work)
+{
+    struct inputs *inputs = &work->record->inputs;
+    uint64_t descriptor = work->packet.dispatch.kernel_object;
+    if (work->kind != WORK_DISPATCH ||
+        !vm_read(gpu_of(work), descriptor, &inputs->descriptor, sizeof(inputs->descriptor)))
+        return;
+    inputs_fetch(work, descriptor + (uint64_t)inputs->descriptor.entry_offset);
+
+    size_t size = inputs->descriptor.kernarg_size;
+    const void *kernargs = vm_pointer(gpu_of(work), kernarg_address(work), size, VM_READ);
+    if (kernargs && size > 0 && size <= MAX_KERNARG_BYTES) {
+        inputs->kernargs = memcpy(must_calloc(size, 1), kernargs, size);
+        inputs->kernargs_read_start = (uint32_t)size;
+    }
+}
+
+/* Only what the kernel reads counts, so that a runtime may leave the rest out. */
+void inputs_read(struct work *work, uint64_t address, uint64_t size)
+{
+    struct inputs *inputs = &work->record->inputs;
+    uint64_t offset = address - kernarg_address(work);
+    if (offset >= inputs->descriptor.kernarg_size)
+        return;
+    uint64_t end = min_u64(offset + size, inputs->descriptor.kernarg_size);
+    inputs->kernargs_read_start = (uint32_t)min_u64(inputs->kernargs_read_start, offset);
+    inputs->kernargs_read_end = (uint32_t)max_u64(inputs->kernargs_read_end, end);
+}
+
+static uint64_t hash_source(const struct work *work)
+{
+    return hash_memory(gpu_of(work), work->transfer.from.address,
+                       min_u64(work->transfer.row_bytes, MAX_SOURCE_BYTES));
+}
+
+void inputs_launch(struct work *work)
+{
+    const struct queue *queue = work->queue;
+    if (queue->setup.kind == QUEUE_AQL) {
+        if (memcmp(packet_slot(queue, work->index), &work->packet.dispatch,
+                   sizeof(work->packet.dispatch)) != 0)
+            report_change(work, "packet",
+                          queue->setup.ring_address +
+                              (work->index & (queue->ring_size - 1)) * sizeof(union packet),
+                          "its header became valid before its body, or its slot was reused before "
+                          "the read index had passed");
+        return;
+    }
+
+    /* A copy that has waited for everything is worth watching only while it is held back. */
+    const struct transfer *transfer = &work->transfer;
+    struct region region;
+    if (work->kind == WORK_COPY && work->held_since &&
+        vm_translate(gpu_of(work), transfer->from.address, VM_READ, &region) &&
+        region.in_host_memory) {
+        work->record->inputs.has_source_hash = true;
+        work->record->inputs.source_hash = hash_source(work);
+    }
+}
+
+static void verify_kernargs(const struct work *work)
+{
+    const struct inputs *inputs = &work->record->inputs;
+    const unsigned char *now =
+        vm_pointer(gpu_of(work), kernarg_address(work), inputs->descriptor.kernarg_size, VM_READ);
+    if (!inputs->kernargs || !now)
+        return;
+    for (uint32_t i = inputs->kernargs_read_start; i < inputs->kernargs_read_end; i++) {
+        if (now[i] != inputs->kernargs[i]) {
+            report_change(work, "kernargs", kernarg_address(work) + i,
+                          "they belong to the kernel until a signal at or after it has completed");
+            return;
+        }
+    }
+}
+
+static void verify_code(const struct work *work)
+{
+    static const char rule[] =
+        "it belongs to the kernel until a signal at or after it has completed";
+    const struct inputs *inputs = &work->record->inputs;
+    uint64_t descriptor = work->packet.dispatch.kernel_object;
+    if (inputs->code_lines > 0 &&
+        hash_memory(gpu_of(work), descriptor, sizeof(inputs->descriptor)) !=
+            hash_bytes(&inputs->descriptor, sizeof(inputs->descriptor)))
+        report_change(work, "code", descriptor, rule);
+    for (size_t i = 0; i < inputs->code_lines; i++) {
+        const struct code_line *line = &inputs->code[i];
+        if (hash_memory(gpu_of(work), line->address, ISA_FETCH_BYTES) != line->hash)
+            report_change(work, "code", line->address, rule);
+    }
+}
+
+void inputs_verify(struct work *work)
+{
+    struct inputs *inputs = &work->record->inputs;
+    if (work->kind == WORK_DISPATCH) {
+        verify_kernargs(work);
+        verify_code(work);
+    } else if (inputs->has_source_hash) {
+        inputs->has_source_hash = false;
+        if (hash_source(work) != inputs->source_hash)
+            report_change(work, "source", work->transfer.from.address,
+                          "it belongs to the copy until the copy's signal has completed");
+    }
+}
+
+void inputs_discard(struct inputs *inputs)
+{
+    free(inputs->kernargs);
+    free(inputs->code);
+}

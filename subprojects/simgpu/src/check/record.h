@@ -1,0 +1,131 @@
+/* What the checks keep about work and queues, and the parts of the checks that share it. */
+#ifndef SIMGPU_RECORD_H
+#define SIMGPU_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "check/knowledge.h"
+#include "chip/queue.h"
+#include "memory/vm.h"
+
+enum {
+    RECENT_REGIONS = 4,
+};
+
+/* A kernel or transfer, for as long as any memory remembers it. */
+struct actor {
+    unsigned references;
+    struct work_label label;
+    struct link link;
+    bool finished;
+    uint64_t system_acquires; /* how many its GPU had done when it finished */
+};
+
+/* One condition of waiting work. */
+struct watch {
+    struct watch *next;
+    struct watch **previous; /* NULL unless it is in the table */
+    struct work *work;
+    const struct condition *condition;
+    bool has_held;
+    bool is_explained; /* the work's knowledge covers whoever made the condition hold */
+};
+
+struct code_line {
+    uint64_t address;
+    uint64_t hash;
+};
+
+/* What work was given, to see that it stays so. */
+struct inputs {
+    struct kernel_descriptor descriptor;
+    unsigned char *kernargs; /* NULL if there are none */
+    uint32_t kernargs_read_start;
+    uint32_t kernargs_read_end;
+    struct code_line *code;
+    size_t code_lines;
+    bool has_source_hash;
+    uint64_t source_hash;
+};
+
+struct record {
+    struct knowledge *knowledge;
+    struct actor *actor; /* NULL until it launches, and for work that accesses no data */
+    bool host_is_told;   /* of its present knowledge */
+    uint64_t host_version_joined;
+
+    struct watch watches[MAX_CONDITIONS];
+    int64_t signal_when_published;
+    struct inputs inputs;
+
+    /* Within one step of a kernel. */
+    struct region recent_regions[2][RECENT_REGIONS]; /* for reads, and for writes */
+    unsigned regions_found;
+    bool writes_through; /* an atomic or volatile write must not stay hidden */
+};
+
+struct queue_record {
+    struct knowledge *launched; /* for a packet without the barrier bit */
+    struct knowledge *finished; /* for one with it */
+    bool doorbell_reported;
+    bool is_stuck;
+};
+
+enum finding {
+    FINDING_RACE,
+    FINDING_WEAK_FENCE,
+    FINDING_CHANGED_INPUT,
+    FINDING_SIGNAL,
+};
+
+/* findings.c: false if the same has been found between the same kernels before. */
+bool finding_is_new(enum finding finding, const struct work_label *first,
+                    const struct work_label *second);
+
+/* order.c */
+void order_publish(struct work *work);
+void order_launch(struct work *work);
+void order_pass(struct work *work);
+void order_finish(struct work *work);
+void order_acquire(struct work *work, hsa_fence_scope_t scope);
+void order_release(struct work *work, hsa_fence_scope_t scope);
+void order_tell_host(struct work *work);
+void order_hear_from_host(struct work *work);
+void order_shared_write(struct work *work);
+void order_shared_read(struct work *work);
+void order_end_queue(struct queue *queue);
+/* Whether the actor's GPU may still have in its L2 what the actor touched. */
+bool actor_may_be_cached(const struct actor *actor);
+void actor_unref(struct actor *actor);
+
+/* history.c */
+enum touch {
+    TOUCH_READ,
+    TOUCH_WRITE,
+    /* Atomic or volatile. */
+    TOUCH_SYNC_READ,
+    TOUCH_SYNC_WRITE,
+};
+/* Judges and remembers an access within one page. */
+void history_touch(struct work *work, enum touch touch, uint64_t gpu_address, const void *host,
+                   unsigned size);
+void history_erase(const void *host, uint64_t size);
+
+/* waits.c */
+void waits_publish(struct work *work);
+void waits_observe(struct work *work, const int64_t *values);
+bool waits_are_explained(const struct work *work);
+void waits_signal(struct work *work, int64_t before, int64_t after);
+void waits_overwritten(uint64_t address, uint64_t size);
+void waits_discard(struct work *work);
+
+/* inputs.c */
+void inputs_publish(struct work *work);
+void inputs_launch(struct work *work);
+void inputs_read(struct work *work, uint64_t address, uint64_t size);
+void inputs_fetch(struct work *work, uint64_t address);
+void inputs_verify(struct work *work);
+void inputs_discard(struct inputs *inputs);
+
+#endif
