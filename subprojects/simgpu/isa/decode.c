@@ -101,7 +101,8 @@ unsigned isa_instruction_size(const struct decoder *decoder, uint32_t word)
         extended |= code == CODE_SDWA || code == CODE_DPP || code == CODE_LITERAL;
     } else if (row->encoding != ENCODING_SOPK && row->encoding != ENCODING_SOPP) {
         extended |= row->types[1] != NONE && bits(word, 7, 0) == CODE_LITERAL;
-        extended |= row->encoding != ENCODING_SOP1 && bits(word, 15, 8) == CODE_LITERAL;
+        extended |= row->encoding != ENCODING_SOP1 && row->types[2] != NONE &&
+                    bits(word, 15, 8) == CODE_LITERAL;
     }
     return extended ? 8 : 4;
 }

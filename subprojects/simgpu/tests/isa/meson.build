@@ -1,0 +1,97 @@
+isa_targets = ['gfx90a', 'gfx942']
+isa_python = find_program('python3', required: false)
+isa_machine_dep = declare_dependency(
+    link_with: static_library('isa_machine', 'machine.c', dependencies: isa_dep),
+    dependencies: isa_dep,
+)
+
+if cmocka_dep.found()
+    test('tables',
+        executable('test_tables', 'test_tables.c', dependencies: [isa_machine_dep, cmocka_dep]),
+        args: files('library_mnemonics.txt'), suite: 'isa', timeout: 120)
+    test('matrix',
+        executable('test_matrix', 'test_matrix.c', dependencies: [isa_machine_dep, cmocka_dep]),
+        suite: 'isa')
+endif
+
+if not amdgpu_clang.found()
+    subdir_done()
+endif
+
+# The LLVM tools that belong to this clang. It prints a bare name for one that is missing.
+isa_tools = {}
+foreach tool : ['ld.lld', 'llvm-objdump']
+    found = run_command(amdgpu_clang, '-print-prog-name=' + tool, check: true).stdout().strip()
+    isa_tools += {tool: find_program(found, required: false)}
+endforeach
+
+if isa_tools['llvm-objdump'].found() and isa_python.found()
+    isa_decoder_args = [
+        files('check_decoder.py'),
+        executable('check_listing', 'check_listing.c', dependencies: isa_machine_dep),
+        isa_tools['llvm-objdump'].full_path(),
+    ]
+    test('decoder-sweep', isa_python, args: [isa_decoder_args, '--sweep', amdgpu_clang.full_path()],
+        suite: 'isa', timeout: 120)
+    foreach folder : ['/usr/lib' / host_machine.cpu_family() + '-linux-gnu', rocm_path / 'lib']
+        rocrand = folder / 'librocrand.so.1'
+        if import('fs').exists(rocrand)
+            test('decoder-rocrand', isa_python, args: [isa_decoder_args, rocrand, '--megabytes=2'],
+                suite: 'isa', timeout: 120)
+            break
+        endif
+    endforeach
+endif
+
+if not isa_tools['ld.lld'].found()
+    subdir_done()
+endif
+
+isa_clang = [amdgpu_clang, '-std=gnu2x', '-fwrapv', '-fno-math-errno', '-fvisibility=hidden',
+    '@INPUT@', '-o', '@OUTPUT@']
+isa_gpu_args = ['--target=amdgcn-amd-amdhsa', '-nogpulib', '-nostdlibinc', '-ffreestanding',
+    '-fbuiltin', '-O2']
+
+isa_benchmark = executable('bench_interpreter', 'bench_interpreter.c',
+    dependencies: isa_machine_dep)
+if cmocka_dep.found()
+    isa_test_dispatch = executable('test_dispatch', 'test_dispatch.c',
+        dependencies: [isa_machine_dep, cmocka_dep, dependency('threads')])
+endif
+foreach target : isa_targets
+    # v4 takes the queue's address from registers, where later versions use a hidden argument.
+    kernels = custom_target(input: 'kernels.c', output: 'kernels.' + target,
+        build_by_default: true,
+        command: [isa_clang, isa_gpu_args, '-mcpu=' + target, '-mcode-object-version=4'])
+    benchmark('interpreter-' + target, isa_benchmark, args: [target, kernels], suite: 'isa')
+    if cmocka_dep.found()
+        test('dispatch-' + target, isa_test_dispatch, args: [target, kernels], suite: 'isa',
+            timeout: 120)
+    endif
+endforeach
+
+isa_cases = {}
+foreach name : ['compiled', 'crosslane', 'floats', 'memory', 'scalar', 'vector']
+    isa_cases += {name: files('cases' / name + '.c')}
+endforeach
+if isa_python.found()
+    isa_cases += {'random': custom_target(input: 'cases/generate_random.py', output: 'random.c',
+        command: [isa_python, '@INPUT@', '0', '16'], capture: true)}
+endif
+
+isa_test_cases = executable('test_cases', 'test_cases.c',
+    dependencies: [isa_machine_dep, cc.find_library('dl', required: false)])
+isa_case_command = [isa_clang, '-ffp-contract=off', '-I' + meson.current_source_dir() / 'cases']
+isa_case_headers = files('cases/case.h', 'cases/inputs.h')
+foreach name, source : isa_cases
+    on_host = custom_target(input: source, output: name + '.so', depend_files: isa_case_headers,
+        build_by_default: true,
+        command: [isa_case_command, '-shared', '-fPIC', '-fexcess-precision=16', '-lm'])
+    foreach target : isa_targets
+        on_gpu = custom_target(input: source, output: name + '.' + target,
+            depend_files: isa_case_headers, build_by_default: true,
+            command: [isa_case_command, isa_gpu_args, '-mcpu=' + target])
+        test(name + '-' + target, isa_test_cases, args: [target, on_gpu, on_host], suite: 'isa',
+            timeout: 120)
+    endforeach
+endforeach

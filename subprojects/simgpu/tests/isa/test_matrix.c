@@ -1,0 +1,236 @@
+/*
+ * Every matrix instruction against a plain product. Shapes and types are read from the mnemonic,
+ * and the elements are small integers, which every type holds exactly.
+ */
+#include <stdlib.h>
+
+#include "floats.h"
+#include "machine.h"
+#include "unit.h"
+#include "wave.h"
+
+enum {
+    REG_A = 2,
+    REG_B = 8,
+    REG_INDICES = 12,
+    REG_C = 32,
+    REG_D = 64,
+};
+
+struct element_type {
+    const char *name;
+    size_t width;
+    uint64_t codes[4]; /* of 0, 1, -2 and 3 */
+};
+
+static const int values[] = {0, 1, -2, 3};
+static const struct element_type element_types[] = {
+    {"xf32", 32, {0, 0x3f800001, 0xc0000fff, 0x40400000}},
+    {"f32", 32, {0, 0x3f800000, 0xc0000000, 0x40400000}},
+    {"f64", 64, {0, 0x3ff0000000000000, 0xc000000000000000, 0x4008000000000000}},
+    {"bf16", 16, {0, 0x3f80, 0xc000, 0x4040}},
+    {"f16", 16, {0, 0x3c00, 0xc000, 0x4200}},
+    {"i8", 8, {0, 1, 0xfe, 3}},
+    {"fp8", 8, {0, 0x40, 0xc8, 0x4c}},
+    {"bf8", 8, {0, 0x40, 0xc4, 0x46}},
+};
+
+struct problem {
+    size_t side, depth, blocks;
+    const struct element_type *a, *b;
+    char result; /* 'i', or the 3 or 6 of f32 or f64 */
+    bool sparse;
+    int product[16][32][32];
+};
+
+static struct decoder decoder;
+static struct wave wave;
+static uint64_t random_state;
+
+static const struct element_type *first_type_in(const char *text)
+{
+    for (; *text; text++) {
+        for (size_t i = 0; i < COUNT(element_types); i++) {
+            if (strncmp(text, element_types[i].name, strlen(element_types[i].name)) == 0)
+                return &element_types[i];
+        }
+    }
+    return NULL;
+}
+
+static void parse_name(const char *name, struct problem *problem)
+{
+    const char *result = strchr(name + 2, '_') + 1;
+    char *rest;
+    problem->sparse = name[2] == 's';
+    problem->result = result[result[0] == 'i' ? 0 : 1];
+    problem->side = strtoul(result + 4, &rest, 10);
+    problem->depth = strtoul(strchr(rest + 1, 'x') + 1, &rest, 10);
+    problem->a = first_type_in(rest);
+    problem->b = problem->a->width == 8 ? first_type_in(strrchr(name, '8') - 2) : problem->a;
+    if (rest[0] == '_') {
+        problem->blocks = MAX(strtoul(rest + 1, NULL, 10), 1);
+        return;
+    }
+    /* gfx90a's names leave out the blocks: there are as many as fill the source registers. */
+    size_t lane_bits = problem->a->width == 64 || strstr(rest, "_1k") || rest[1] == '1' ? 64 : 32;
+    problem->blocks = LANES * lane_bits / problem->a->width / (problem->side * problem->depth);
+}
+
+static void put_bits(size_t reg, size_t lane, size_t index, size_t width, uint64_t code)
+{
+    for (size_t i = 0; i < width; i++) {
+        size_t position = index * width + i;
+        vgpr(&wave, reg + position / 32)[lane] |= (uint32_t)(code >> i & 1) << position % 32;
+    }
+}
+
+/* The layout of AMD's Matrix Instruction Calculator, as a lane and an index within it. */
+static size_t input_lane(const struct problem *p, size_t block, size_t outer, size_t k,
+                         size_t *out_index)
+{
+    size_t per_lane = p->depth * p->side * p->blocks / LANES;
+    *out_index = k % per_lane;
+    return outer + p->side * (block + p->blocks * (k / per_lane));
+}
+
+static uint32_t *output_place(const struct problem *p, size_t reg, size_t block, size_t i, size_t j)
+{
+    size_t rows_across = LANES / p->side;
+    if (p->result == '6')
+        return p->side == 4 ? &vgpr(&wave, reg)[16 * i + 4 * block + j]
+                            : &vgpr(&wave, reg + i / 4 * 2)[i % 4 * 16 + j];
+    if (p->side == 4)
+        return &vgpr(&wave, reg + i)[4 * block + j];
+    reg += block * p->side / rows_across + i / (4 * rows_across) * 4 + i % 4;
+    return &vgpr(&wave, reg)[i / 4 % rows_across * p->side + j];
+}
+
+static uint64_t encode_result(const struct problem *p, int value)
+{
+    if (p->result == 'i')
+        return (uint32_t)value;
+    return p->result == '3' ? f32_bits((float)value) : f64_bits(value);
+}
+
+/* A sparse A keeps one of the first two of every four elements, and one of the last two. */
+static int place_a(const struct problem *p, size_t block, size_t i, size_t k)
+{
+    size_t index;
+    size_t lane = input_lane(p, block, i, k, &index);
+    size_t choice = next_random(&random_state) % 4;
+    if (p->sparse) {
+        if (k % 2 != (i + k / 2) % 3 % 2)
+            return 0;
+        index /= 2;
+        put_bits(REG_INDICES, lane, index, 2, k % 4);
+    }
+    put_bits(REG_A, lane, index, p->a->width, p->a->codes[choice]);
+    return values[choice];
+}
+
+static void place_factors(struct problem *p, size_t block, size_t k)
+{
+    int column[32];
+    for (size_t i = 0; i < p->side; i++)
+        column[i] = place_a(p, block, i, k);
+    for (size_t j = 0; j < p->side; j++) {
+        size_t index;
+        size_t lane = input_lane(p, block, j, k, &index);
+        size_t choice = next_random(&random_state) % 4;
+        put_bits(FIRST_AGPR + REG_B, lane, index, p->b->width, p->b->codes[choice]);
+        for (size_t i = 0; i < p->side; i++)
+            p->product[block][i][j] += column[i] * values[choice];
+    }
+}
+
+static void execute(const struct opcode *row, uint32_t third, uint32_t cbsz, uint32_t abid,
+                    uint32_t blgp)
+{
+    /* A is in VGPRs. B, C and D are in AGPRs. */
+    const uint32_t words[] = {
+        0xd3808000 | (uint32_t)row->number << 16 | abid << 11 | cbsz << 8 | REG_D,
+        blgp << 29 | 2U << 27 | third << 18 | (256 + REG_B) << 9 | (256 + REG_A)};
+    struct instruction inst;
+    assert_true(isa_decode(&decoder, words, &inst));
+    inst.execute(&wave, &inst);
+}
+
+static void check_product(const struct opcode *row)
+{
+    static struct problem p;
+    memset(&p, 0, sizeof p);
+    memset(&wave, 0, sizeof wave);
+    parse_name(row->name, &p);
+    size_t elements = p.blocks * p.side * p.side;
+    for (size_t n = 0; n < p.blocks * p.depth; n++)
+        place_factors(&p, n / p.depth, n % p.depth);
+    for (size_t n = 0; n < elements; n++) {
+        uint32_t *place = output_place(&p, FIRST_AGPR + (p.sparse ? REG_D : REG_C),
+                                       n / p.side / p.side, n / p.side % p.side, n % p.side);
+        uint64_t addend = encode_result(&p, (int)n);
+        place[0] = (uint32_t)addend;
+        if (p.result == '6')
+            place[LANES] = (uint32_t)(addend >> 32);
+    }
+
+    execute(row, 256 + (p.sparse ? REG_INDICES : REG_C), 0, 0, 0);
+
+    for (size_t n = 0; n < elements; n++) {
+        size_t block = n / p.side / p.side, i = n / p.side % p.side, j = n % p.side;
+        const uint32_t *place = output_place(&p, FIRST_AGPR + REG_D, block, i, j);
+        uint64_t actual = p.result == '6' ? get_u64(place, 0) : *place;
+        if (actual != encode_result(&p, p.product[block][i][j] + (int)n))
+            fail_msg("%s is wrong in block %zu at (%zu, %zu)", row->name, block, i, j);
+    }
+}
+
+static void every_instruction_multiplies(void **state)
+{
+    (void)state;
+    size_t count = 0;
+    for (enum isa_target target = ISA_GFX90A; target <= ISA_GFX942; target++) {
+        isa_decoder_init(&decoder, target);
+        for (size_t number = 0; number < OPCODE_LIMIT; number++) {
+            const struct opcode *row = decoder.rows[ENCODING_VOP3P][number];
+            if (row && strstr(row->name, "mfma")) {
+                check_product(row);
+                count++;
+            }
+        }
+    }
+    assert_int_equal(count, 27 + 46);
+}
+
+/* In 16x16x1 with four blocks, register 4 b of lane j is A[b][0] B[b][j] plus the addend. */
+static void broadcasts_blocks_and_permutes_lanes(void **state)
+{
+    (void)state;
+    static const size_t block_of_b[8][4] = {{0, 1, 2, 3}, {0, 1, 0, 1}, {2, 3, 2, 3}, {1, 2, 3, 0},
+                                            {0, 0, 0, 0}, {1, 1, 1, 1}, {2, 2, 2, 2}, {3, 3, 3, 3}};
+    enum {
+        CONSTANT_ONE = 242
+    };
+    isa_decoder_init(&decoder, ISA_GFX90A);
+    for (size_t lane = 0; lane < LANES; lane++) {
+        vgpr(&wave, REG_A)[lane] = f32_bits((float)(lane + 1));
+        vgpr(&wave, FIRST_AGPR + REG_B)[lane] = f32_bits((float)(lane + 100));
+    }
+    for (uint32_t pattern = 0; pattern < 8; pattern++) {
+        execute(decoder.rows[ENCODING_VOP3P][65], CONSTANT_ONE, 1, 1, pattern);
+        for (size_t block = 0; block < 4; block++) {
+            size_t expected = ((block | 1) * 16 + 1) * (block_of_b[pattern][block] * 16 + 105) + 1;
+            assert_int_equal(vgpr(&wave, FIRST_AGPR + REG_D + 4 * block)[5],
+                             f32_bits((float)expected));
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_instruction_multiplies),
+        cmocka_unit_test(broadcasts_blocks_and_permutes_lanes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
