@@ -13,6 +13,9 @@ add_project_arguments(
     language: 'c',
 )
 
+threads_dep = dependency('threads')
+dl_dep = cc.find_library('dl', required: false)
+
 # The library needs ROCr's headers, and not ROCr.
 rocm_path = get_option('rocm_path')
 hsa_headers_dep = declare_dependency()
@@ -32,20 +35,21 @@ subdir('isa')
 simgpu_headers_dep = declare_dependency(include_directories: 'include')
 subdir('src')
 simgpu_lib = shared_library('simgpu', simgpu_sources,
-    include_directories: ['src', 'src/compat'],
+    include_directories: simgpu_includes,
     dependencies: [
         simgpu_headers_dep,
         isa_dep,
         hsa_headers_dep,
         dependency('libdrm').partial_dependency(compile_args: true),
-        dependency('threads'),
-        cc.find_library('dl', required: false),
+        threads_dep,
+        dl_dep,
     ],
     gnu_symbol_visibility: 'hidden',
     install: true,
     install_dir: get_option('libdir') / 'aquila',
 )
 
+subdir('tests')
 if fs.exists('tests/isa/meson.build')
     subdir('tests/isa')
 endif

@@ -1,15 +1,21 @@
-simgpu_sources = files(
-    'base/counters.c',
+simgpu_includes = include_directories('.', 'compat')
+
+# These stand alone, so that the containers can be tested without the rest.
+container_sources = files(
     'base/handles.c',
-    'base/lock.c',
     'base/model.c',
     'base/page_map.c',
     'base/report.c',
     'base/settings.c',
     'base/spans.c',
     'base/util.c',
-    'check/access.c',
     'check/byte_set.c',
+)
+
+simgpu_sources = container_sources + files(
+    'base/counters.c',
+    'base/lock.c',
+    'check/access.c',
     'check/check.c',
     'check/deadlock.c',
     'check/findings.c',

@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "check/hidden_writes.h"
 #include "check/record.h"
+#include "chip/engine.h"
 
 void check_queue_created(struct queue *queue)
 {
@@ -81,6 +82,18 @@ void check_finished(struct work *work)
         return;
     order_finish(work);
     hidden_tidy(work->queue->setup.gpu);
+}
+
+/* What the host does from now on may rely on this signal, so first take in what does not. */
+void check_signalling(const struct work *work)
+{
+    if (!work->record)
+        return;
+    engine_fetch();
+    for (const struct queue *queue = engine_queues(); queue; queue = queue->next) {
+        if (queue->next_to_launch && queue->next_to_launch->state == WORK_LAUNCHED)
+            waits_anticipate(queue->next_to_launch);
+    }
 }
 
 void check_signalled(struct work *work, int64_t before, int64_t after)

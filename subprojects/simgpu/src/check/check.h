@@ -22,6 +22,7 @@ void check_launched(struct work *work);
 void check_conditions(struct work *work, const int64_t *values, bool passes);
 void check_inputs(struct work *work);
 void check_finished(struct work *work);
+void check_signalling(const struct work *work);
 void check_signalled(struct work *work, int64_t before, int64_t after);
 void check_discarded(struct work *work);
 

@@ -115,6 +115,7 @@ void history_erase(const void *host, uint64_t size);
 /* waits.c */
 void waits_publish(struct work *work);
 void waits_observe(struct work *work, const int64_t *values);
+void waits_anticipate(struct work *work);
 bool waits_are_explained(const struct work *work);
 void waits_signal(struct work *work, int64_t before, int64_t after);
 void waits_overwritten(uint64_t address, uint64_t size);

@@ -79,6 +79,22 @@ void waits_observe(struct work *work, const int64_t *values)
     }
 }
 
+/* Whoever made a condition hold by now knew no more than the host may know now. */
+void waits_anticipate(struct work *work)
+{
+    for (unsigned i = 0; i < work->condition_count; i++) {
+        struct watch *watch = &work->record->watches[i];
+        int64_t value;
+        if (watch->is_explained ||
+            !condition_read(work->queue->setup.gpu, watch->condition, &value) ||
+            !condition_accepts(watch->condition, value))
+            continue;
+        order_hear_from_host(work);
+        watch->has_held = true;
+        watch->is_explained = true;
+    }
+}
+
 bool waits_are_explained(const struct work *work)
 {
     bool all = true;

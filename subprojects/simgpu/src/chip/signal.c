@@ -2,7 +2,6 @@
 
 #include "base/counters.h"
 #include "check/check.h"
-#include "chip/engine.h"
 #include "chip/events.h"
 #include "memory/vm.h"
 
@@ -26,16 +25,9 @@ void signal_interrupt(unsigned gpu, const amd_signal_t *signal)
     events_interrupt(signal->event_id);
 }
 
-/* What the host publishes from now on may rely on this signal, so first take in what does not. */
-static void before_signal(const struct work *work)
-{
-    if (work->record)
-        engine_fetch();
-}
-
 void signal_add(struct work *work, _Atomic int64_t *value, int64_t addend)
 {
-    before_signal(work);
+    check_signalling(work);
     /* Pairs with the acquire by which the host waits for the signal. */
     int64_t before = atomic_fetch_add_explicit(value, addend, memory_order_release);
     check_signalled(work, before, (int64_t)((uint64_t)before + (uint64_t)addend));
@@ -43,7 +35,7 @@ void signal_add(struct work *work, _Atomic int64_t *value, int64_t addend)
 
 void signal_store(struct work *work, _Atomic uint32_t *value, uint32_t stored)
 {
-    before_signal(work);
+    check_signalling(work);
     /* Pairs with the acquire by which the host waits for the signal. */
     uint32_t before = atomic_exchange_explicit(value, stored, memory_order_release);
     check_signalled(work, before, stored);

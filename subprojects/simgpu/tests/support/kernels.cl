@@ -1,0 +1,71 @@
+/* The tests' kernels. All take the same arguments, and run in workgroups of 64. */
+#define ARGUMENTS global uint *out, global uint *in, uint value
+
+typedef unsigned int uint;
+
+static uint work_item(void)
+{
+    return __builtin_amdgcn_workgroup_id_x() * 64 + __builtin_amdgcn_workitem_id_x();
+}
+
+kernel void fill(ARGUMENTS)
+{
+    out[work_item()] = value;
+}
+
+kernel void add(ARGUMENTS)
+{
+    out[work_item()] = in[work_item()] + value;
+}
+
+kernel void fill_alternate_bytes(ARGUMENTS)
+{
+    ((global unsigned char *)out)[2 * work_item()] = value;
+}
+
+/* Records when it ran, by the counter at `in`. */
+kernel void take_ticket(ARGUMENTS)
+{
+    out[value] = __atomic_fetch_add(in, 1, __ATOMIC_RELAXED);
+}
+
+/* Hands out[0] over through the flag at `in`. */
+kernel void produce(ARGUMENTS)
+{
+    out[0] = value;
+    __atomic_store_n(in, 1, __ATOMIC_RELEASE);
+}
+
+kernel void consume(ARGUMENTS)
+{
+    while (!__atomic_load_n(in, __ATOMIC_ACQUIRE))
+        ;
+    out[1] = out[0];
+}
+
+#define USE_SCRATCH(words)                                    \
+    volatile uint table[words];                               \
+    for (uint i = 0; i < 64; i++)                             \
+        table[i * (words / 64)] = i + value;                  \
+    out[work_item()] = table[work_item() % 64 * (words / 64)]
+
+kernel void small_scratch(ARGUMENTS)
+{
+    USE_SCRATCH(64);
+}
+
+/* So much that ROCr lends it for one dispatch at a time. */
+kernel void large_scratch(ARGUMENTS)
+{
+    USE_SCRATCH(4096);
+}
+
+kernel void trap(ARGUMENTS)
+{
+    __builtin_trap();
+}
+
+kernel void illegal(ARGUMENTS)
+{
+    __asm__ volatile(".long 0xffffffff");
+}

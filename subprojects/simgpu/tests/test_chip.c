@@ -1,0 +1,374 @@
+/* The packet processor, SDMA, the counters and the liberties that seeds take. */
+#include <string.h>
+
+#include "chip/work.h"
+#include "support/gpu.h"
+
+static void ring_wraps(ANY_VARIANT)
+{
+    enum {
+        LAUNCHES = 5 * QUEUE_SIZE
+    };
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = vram_alloc(0, BYTES);
+    for (unsigned i = 0; i < LAUNCHES; i++)
+        launch(queue, "add", (struct arguments){data, data, 1}, IN_ORDER, no_signal);
+    drain(queue);
+    REQUIRE(peek(&data[ITEMS - 1]) == LAUNCHES);
+    AWAIT(hsa_queue_load_read_index_scacquire(queue) == LAUNCHES + 1);
+    const hsa_barrier_and_packet_t *ring = queue->base_address;
+    for (unsigned i = 0; i < QUEUE_SIZE; i++)
+        REQUIRE(ring[i].header == HSA_PACKET_TYPE_INVALID);
+    HSA(hsa_queue_destroy(queue));
+    HSA(hsa_shut_down());
+}
+
+TEST(packets_run_in_order_round_the_ring)
+{
+    expect_clean_on_seeds(ring_wraps, 0, "");
+}
+
+TEST(so_they_do_on_gfx942)
+{
+    expect_clean(ring_wraps, 0, "SIMGPU_TARGET=gfx942");
+}
+
+/* Gives the packet processor many turns, in which a packet that could pass would. */
+static void let_time_pass(hsa_queue_t *idle_queue)
+{
+    for (unsigned i = 0; i < 5; i++)
+        drain(idle_queue);
+}
+
+static void barriers(ANY_VARIANT)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    hsa_queue_t *other = queue_new(0);
+    hsa_signal_t a = signal_new(1);
+    hsa_signal_t b = signal_new(1);
+    hsa_signal_t counter = signal_new(0);
+    hsa_signal_t remaining = signal_new(3);
+    hsa_barrier_and_packet_t both = {.dep_signal = {a, no_signal, b},
+                                     .completion_signal = remaining};
+    struct barrier_value_packet value = {
+        .signal = counter,
+        .mask = 0xff,
+        .value = 2,
+        .compare = HSA_SIGNAL_CONDITION_GTE,
+        .completion_signal = remaining,
+    };
+    publish(queue, &both, HSA_PACKET_TYPE_BARRIER_OR);
+    publish(queue, &both, HSA_PACKET_TYPE_BARRIER_AND);
+    publish(queue, &value,
+            HSA_PACKET_TYPE_VENDOR_SPECIFIC | HSA_AMD_PACKET_TYPE_BARRIER_VALUE << 16);
+
+    const struct {
+        hsa_signal_t signal;
+        hsa_signal_value_t value;
+        hsa_signal_value_t remaining;
+    } steps[] = {{counter, 0x101, 3}, {b, 0, 2}, {a, 0, 1}, {counter, 0x102, 0}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        hsa_signal_store_screlease(steps[i].signal, steps[i].value);
+        AWAIT(hsa_signal_load_scacquire(remaining) <= steps[i].remaining);
+        let_time_pass(other);
+        REQUIRE(hsa_signal_load_scacquire(remaining) == steps[i].remaining);
+    }
+}
+
+TEST(barriers_wait_for_their_conditions)
+{
+    expect_clean(barriers, 0, "");
+    expect_clean(barriers, 0, "SIMGPU_NULL=1");
+}
+
+static uint64_t system_time(void)
+{
+    uint64_t now;
+    HSA(hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &now));
+    return now;
+}
+
+static void timestamps(ANY_VARIANT)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    HSA(hsa_amd_profiling_set_profiler_enabled(queue, true));
+    HSA(hsa_amd_profiling_async_copy_enable(true));
+    uint32_t *data = vram_alloc(0, BYTES);
+    hsa_signal_t ran = signal_new(1);
+    uint64_t before = system_time();
+    launch(queue, "fill", (struct arguments){data, NULL, 1}, SYSTEM_FENCES, ran);
+    hsa_signal_t copied = sdma_download(fine_host_alloc(BYTES), data, BYTES, ran);
+    signal_wait(copied);
+
+    hsa_amd_profiling_dispatch_time_t kernel;
+    hsa_amd_profiling_async_copy_time_t copy;
+    HSA(hsa_amd_profiling_get_dispatch_time(gpus[0].agent, ran, &kernel));
+    HSA(hsa_amd_profiling_get_async_copy_time(copied, &copy));
+    REQUIRE(before <= kernel.start && kernel.start < kernel.end);
+    REQUIRE(kernel.end <= copy.start && copy.start <= copy.end && copy.end <= system_time());
+}
+
+TEST(timestamps_follow_the_system_clock)
+{
+    expect_clean(timestamps, 0, "");
+}
+
+static void scratch(ANY_VARIANT)
+{
+    static const char *const kernels[] = {"small_scratch", "large_scratch", "large_scratch",
+                                          "small_scratch"};
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = fine_host_alloc(COUNT_OF(kernels) * BYTES);
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        launch(queue, kernels[i], (struct arguments){&data[i * ITEMS], NULL, (uint32_t)i * ITEMS},
+               AGENT_FENCES, no_signal);
+    drain(queue);
+    for (uint32_t i = 0; i < COUNT_OF(kernels) * ITEMS; i++)
+        REQUIRE(data[i] == i);
+}
+
+TEST(rocr_supplies_scratch_on_demand)
+{
+    expect_clean_on_seeds(scratch, 0, "");
+}
+
+TEST(so_it_does_on_gfx942)
+{
+    expect_clean(scratch, 0, "SIMGPU_TARGET=gfx942 SIMGPU_SEED=1");
+}
+
+static void failing_kernel(int status)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    hsa_signal_t done = signal_new(1);
+    launch(queue, status == HSA_STATUS_ERROR_EXCEPTION ? "trap" : "illegal", (struct arguments){0},
+           IN_ORDER, done);
+    AWAIT(queue_error != HSA_STATUS_SUCCESS);
+    drain(queue_new(0));
+    REQUIRE(queue_error == (hsa_status_t)status && hsa_signal_load_scacquire(done) == 1);
+}
+
+TEST(a_trap_stops_its_queue_and_is_no_report)
+{
+    const struct outcome *outcome = scenario_run(failing_kernel, HSA_STATUS_ERROR_EXCEPTION, "");
+    assert_int_equal(outcome->status, 0);
+    assert_string_equal(outcome->reports, "");
+    assert_matches(outcome->output, "trap: kernel \"trap\"");
+}
+
+TEST(an_illegal_instruction_is_reported)
+{
+    expect_report(failing_kernel, HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION, "", 0,
+                  "illegal instruction: kernel \"illegal\"");
+}
+
+static void unknown_pm4(ANY_VARIANT)
+{
+    gpu_start();
+    uint32_t *commands = fine_host_alloc(BYTES);
+    commands[0] = 0xc0003700;
+    uint64_t address = (uintptr_t)commands;
+    struct pm4_packet packet = {
+        .jump = {0xc0023f00, (uint32_t)address, (uint32_t)(address >> 32), 2}};
+    publish(queue_new(0), &packet, HSA_PACKET_TYPE_VENDOR_SPECIFIC | 1 << 16);
+    AWAIT(queue_error == HSA_STATUS_ERROR_INVALID_PACKET_FORMAT);
+}
+
+TEST(unknown_pm4_is_reported)
+{
+    expect_report(unknown_pm4, 0, "", 0, "unsupported: PM4 opcode 0x37");
+}
+
+static void linear_copies(ANY_VARIANT)
+{
+    enum {
+        SIZE = 9 << 20, /* more than one command holds on gfx942 */
+        OFFSET = 3,
+    };
+    gpu_start();
+    unsigned char *source = (unsigned char *)coarse_host_alloc(SIZE);
+    unsigned char *result = (unsigned char *)coarse_host_alloc(SIZE);
+    uint32_t *data = vram_alloc(0, SIZE);
+    for (size_t i = 0; i < SIZE; i += 251)
+        source[i] = (unsigned char)(i | 1);
+    hsa_signal_t uploaded = sdma_upload(data, source + OFFSET, SIZE - OFFSET, no_signal);
+    signal_wait(sdma_download(result, data, SIZE - OFFSET, uploaded));
+    REQUIRE(memcmp(result, source + OFFSET, SIZE - OFFSET) == 0);
+    REQUIRE(read_counters().sdma_bytes == UINT64_C(2) * (SIZE - OFFSET));
+}
+
+TEST(sdma_copies_any_length)
+{
+    expect_clean(linear_copies, 0, "SIMGPU_SEED=1");
+    expect_clean(linear_copies, 0, "SIMGPU_TARGET=gfx942");
+}
+
+static void rectangle_copy(ANY_VARIANT)
+{
+    enum {
+        PITCH = 32,
+        SLICE = 8 * PITCH,
+        SIZE = 4 * SLICE,
+    };
+    gpu_start();
+    unsigned char *source = (unsigned char *)fine_host_alloc(SIZE);
+    unsigned char *result = (unsigned char *)fine_host_alloc(SIZE);
+    for (size_t i = 0; i < SIZE; i++)
+        source[i] = (unsigned char)(i % 255 + 1);
+    const hsa_dim3_t from = {1, 2, 1};
+    const hsa_dim3_t to = {6, 0, 0};
+    const hsa_dim3_t extent = {7, 3, 2};
+    hsa_signal_t copied = signal_new(1);
+    HSA(hsa_amd_memory_async_copy_rect(&(hsa_pitched_ptr_t){result, PITCH, SLICE}, &to,
+                                       &(hsa_pitched_ptr_t){source, PITCH, SLICE}, &from, &extent,
+                                       gpus[0].agent, hsaHostToDevice, 0, NULL, copied));
+    signal_wait(copied);
+    for (uint32_t i = 0; i < SIZE; i++) {
+        uint32_t x = i % PITCH - to.x;
+        uint32_t y = i % SLICE / PITCH;
+        uint32_t z = i / SLICE;
+        bool inside = x < extent.x && y < extent.y && z < extent.z;
+        REQUIRE(result[i] ==
+                (inside ? source[(z + from.z) * SLICE + (y + from.y) * PITCH + x + from.x] : 0));
+    }
+}
+
+TEST(sdma_copies_rectangles)
+{
+    expect_clean(rectangle_copy, 0, "");
+}
+
+static void counting(int runs_kernels)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = vram_alloc(0, BYTES);
+    struct simgpu_counters before = read_counters();
+    REQUIRE(before.packets == 0 && before.internal_packets > 0);
+
+    launch(queue, "fill", (struct arguments){data, NULL, 5}, AGENT_FENCES, no_signal);
+    launch(queue, "add", (struct arguments){data, data, 1}, IN_ORDER, no_signal);
+    drain(queue);
+    struct simgpu_counters after = read_counters();
+    REQUIRE(after.packets == 3 && after.dispatches == 2 && after.barrier_ands == 1);
+    REQUIRE(after.barrier_bits == 2 && after.completion_signals == 1);
+    REQUIRE(after.agent_acquires == 2 && after.system_acquires == 1);
+    REQUIRE(after.agent_releases == 2 && after.system_releases == 1);
+    REQUIRE(after.internal_packets == before.internal_packets);
+    REQUIRE(after.doorbells > before.doorbells && after.interrupts == before.interrupts + 1);
+    REQUIRE(peek(data) == (runs_kernels ? 6 : 0));
+    REQUIRE(read_counters().sdma_copies == 1);
+}
+
+TEST(counters_leave_out_rocrs_own_packets)
+{
+    expect_clean(counting, true, "");
+}
+
+TEST(null_retires_packets_without_running_them)
+{
+    expect_clean(counting, false, "SIMGPU_NULL=yes");
+}
+
+TEST(null_stands_in_for_gfx950)
+{
+    expect_clean(counting, false, "SIMGPU_NULL=1 SIMGPU_TARGET=gfx950");
+}
+
+static void tickets(int expects_overtaking)
+{
+    enum {
+        KERNELS = 40
+    };
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *order = fine_host_alloc(BYTES);
+    uint32_t *counter = vram_alloc(0, BYTES);
+    bool overtaken = false;
+    for (unsigned round = 0; round < 5; round++) {
+        hsa_signal_t start = gate(queue);
+        for (uint32_t i = 0; i < KERNELS; i++)
+            launch(queue, "take_ticket", (struct arguments){order, counter, i}, AGENT_FENCES,
+                   no_signal);
+        gate_open(start);
+        drain(queue);
+        for (unsigned i = 1; i < KERNELS; i++)
+            overtaken |= order[i] < order[i - 1];
+    }
+    REQUIRE(overtaken == (bool)expects_overtaking);
+}
+
+TEST(odd_seeds_reorder_packets_without_the_barrier_bit)
+{
+    expect_clean(tickets, false, "SIMGPU_SEED=0");
+    expect_clean(tickets, true, "SIMGPU_SEED=1");
+    expect_clean(tickets, false, "SIMGPU_SEED=2");
+}
+
+static void read_index_under_running_kernel(int expected)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    hsa_queue_t *other = queue_new(0);
+    uint32_t *flag = fine_host_alloc(BYTES);
+    launch(queue, "consume", (struct arguments){vram_alloc(0, BYTES), flag, 0}, IN_ORDER,
+           no_signal);
+    AWAIT(hsa_queue_load_read_index_scacquire(queue) >= (uint64_t)expected);
+    let_time_pass(other);
+    REQUIRE(hsa_queue_load_read_index_scacquire(queue) == (uint64_t)expected);
+    atomic_store((_Atomic uint32_t *)flag, 1);
+    drain(queue);
+}
+
+TEST(some_seeds_move_the_read_index_before_a_kernel_has_run)
+{
+    expect_clean(read_index_under_running_kernel, 0, "SIMGPU_SEED=0");
+    expect_clean(read_index_under_running_kernel, 1, "SIMGPU_SEED=1");
+}
+
+static void no_doorbell(int expects_start)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    hsa_barrier_and_packet_t packet = {.completion_signal = signal_new(1)};
+    publish_quietly(queue, &packet, HSA_PACKET_TYPE_BARRIER_AND);
+    if (expects_start)
+        signal_wait(packet.completion_signal);
+    let_time_pass(queue_new(0));
+    REQUIRE(hsa_signal_load_scacquire(packet.completion_signal) == !expects_start);
+}
+
+TEST(some_seeds_start_a_packet_before_its_doorbell)
+{
+    expect_clean(no_doorbell, false, "SIMGPU_SEED=0");
+    expect_clean(no_doorbell, true, "SIMGPU_SEED=2");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(packets_run_in_order_round_the_ring),
+        cmocka_unit_test(so_they_do_on_gfx942),
+        cmocka_unit_test(barriers_wait_for_their_conditions),
+        cmocka_unit_test(timestamps_follow_the_system_clock),
+        cmocka_unit_test(rocr_supplies_scratch_on_demand),
+        cmocka_unit_test(so_it_does_on_gfx942),
+        cmocka_unit_test(a_trap_stops_its_queue_and_is_no_report),
+        cmocka_unit_test(an_illegal_instruction_is_reported),
+        cmocka_unit_test(unknown_pm4_is_reported),
+        cmocka_unit_test(sdma_copies_any_length),
+        cmocka_unit_test(sdma_copies_rectangles),
+        cmocka_unit_test(counters_leave_out_rocrs_own_packets),
+        cmocka_unit_test(null_retires_packets_without_running_them),
+        cmocka_unit_test(null_stands_in_for_gfx950),
+        cmocka_unit_test(odd_seeds_reorder_packets_without_the_barrier_bit),
+        cmocka_unit_test(some_seeds_move_the_read_index_before_a_kernel_has_run),
+        cmocka_unit_test(some_seeds_start_a_packet_before_its_doorbell),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
