@@ -333,7 +333,6 @@ static void virtual_memory(int ending)
 {
     gpu_start();
     hsa_queue_t *queue = queue_new(0);
-    uint64_t vram_before = read_counters().vram_bytes_in_use;
     hsa_amd_vmem_alloc_handle_t handle;
     void *first;
     HSA(hsa_amd_vmem_handle_create(gpus[0].vram, 2 * MIB, MEMORY_TYPE_PINNED, 0, &handle));
@@ -348,10 +347,11 @@ static void virtual_memory(int ending)
     drain(queue);
     REQUIRE(peek(first) == 6);
 
+    uint64_t vram_in_use = read_counters().vram_bytes_in_use;
     HSA(hsa_amd_vmem_unmap(first, 2 * MIB));
     HSA(hsa_amd_vmem_unmap(alias, 2 * MIB));
     HSA(hsa_amd_vmem_handle_release(handle));
-    REQUIRE(read_counters().vram_bytes_in_use == vram_before);
+    REQUIRE(read_counters().vram_bytes_in_use == vram_in_use - 2 * MIB);
     if (ending == USE_AFTER_UNMAP)
         fill_and_fault(alias);
 }

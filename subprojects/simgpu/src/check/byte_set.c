@@ -32,9 +32,11 @@ static void spell_out(struct byte_set *set)
         return;
     set->bits = must_calloc(WORDS, sizeof(uint64_t));
     set_bits(set->bits, set->start, set->end);
+    set->start = 0;
+    set->end = PAGE_BYTES;
 }
 
-void byte_set_add(struct byte_set *set, unsigned start, unsigned end)
+void byte_set_add_any(struct byte_set *set, unsigned start, unsigned end)
 {
     if (byte_set_is_empty(set)) {
         *set = (struct byte_set){.start = (uint16_t)start, .end = (uint16_t)end};

@@ -9,7 +9,7 @@
 struct byte_set {
     uint16_t start;
     uint16_t end;
-    uint64_t *bits; /* NULL if the set is all of [start, end) */
+    uint64_t *bits; /* NULL if the set is [start, end); otherwise those span the page */
 };
 
 static inline bool byte_set_is_empty(const struct byte_set *set)
@@ -17,7 +17,17 @@ static inline bool byte_set_is_empty(const struct byte_set *set)
     return set->start == set->end;
 }
 
-void byte_set_add(struct byte_set *set, unsigned start, unsigned end);
+void byte_set_add_any(struct byte_set *set, unsigned start, unsigned end);
+
+/* Scattered lanes add a few bytes each, millions of times. */
+static inline void byte_set_add(struct byte_set *set, unsigned start, unsigned end)
+{
+    if (set->bits && start / 64 == (end - 1) / 64)
+        set->bits[start / 64] |= UINT64_MAX >> (64 - (end - start)) << start % 64;
+    else
+        byte_set_add_any(set, start, end);
+}
+
 void byte_set_subtract(struct byte_set *set, const struct byte_set *other);
 void byte_set_clear(struct byte_set *set);
 

@@ -78,10 +78,8 @@ void check_inputs(struct work *work)
 
 void check_finished(struct work *work)
 {
-    if (!work->record)
-        return;
-    order_finish(work);
-    hidden_tidy(work->queue->setup.gpu);
+    if (work->record)
+        order_finish(work);
 }
 
 /* What the host does from now on may rely on this signal, so first take in what does not. */
@@ -122,10 +120,8 @@ void check_unmap(unsigned gpu, const struct region *region)
         return;
     uint64_t size = region->end - region->start;
     history_erase(region->host, size);
-    if (region->in_host_memory) {
+    if (region->in_host_memory)
         hidden_reveal(gpu, region->host, size);
-        hidden_tidy(gpu);
-    }
 }
 
 void check_forget(void)

@@ -11,16 +11,15 @@
 #define CAPACITY_PAGES (64 * MIB / PAGE_BYTES)
 
 struct copy {
-    _Alignas(16) unsigned char bytes[PAGE_BYTES];
-    struct copy *next;
-    unsigned char *host;
     struct byte_set written;
+    struct copy *next_hiding;
+    unsigned char *host;
+    _Alignas(16) unsigned char bytes[PAGE_BYTES];
 };
 
 struct cache {
     struct page_map copies;
-    struct copy *hiding; /* each had hidden writes when it was last tidied */
-    struct copy *untidy;
+    struct copy *hiding; /* those that have been written */
 };
 
 static struct cache caches[MAX_GPUS];
@@ -31,8 +30,6 @@ static struct copy *find_copy(struct cache *cache, unsigned char *host_page)
     if (!copy) {
         copy = must_calloc(1, sizeof(*copy));
         copy->host = host_page;
-        copy->next = cache->untidy;
-        cache->untidy = copy;
         page_map_add(&cache->copies, (uintptr_t)host_page, copy);
     }
     return copy;
@@ -58,56 +55,37 @@ static void copy_runs(unsigned char *to, const unsigned char *from, const struct
 
 void hidden_prepare(unsigned gpu, void *host, unsigned size, bool writes)
 {
+    struct cache *cache = &caches[gpu];
     unsigned start = (unsigned)((uintptr_t)host % PAGE_BYTES);
-    struct copy *copy = find_copy(&caches[gpu], (unsigned char *)host - start);
+    struct copy *copy = find_copy(cache, (unsigned char *)host - start);
     copy_runs(copy->bytes, copy->host, &copy->written, false, start, start + size);
-    if (writes)
-        byte_set_add(&copy->written, start, start + size);
-}
-
-static void reveal_between(struct cache *cache, uintptr_t start, uintptr_t end)
-{
-    while (cache->hiding) {
-        struct copy *copy = cache->hiding;
-        cache->hiding = copy->next;
-        copy->next = cache->untidy;
-        cache->untidy = copy;
+    if (!writes)
+        return;
+    if (byte_set_is_empty(&copy->written)) {
+        copy->next_hiding = cache->hiding;
+        cache->hiding = copy;
     }
-    for (struct copy *copy = cache->untidy; copy; copy = copy->next) {
-        if ((uintptr_t)copy->host < start || (uintptr_t)copy->host >= end)
-            continue;
-        struct byte_set *written = &copy->written;
-        copy_runs(copy->host, copy->bytes, written, true, written->start, written->end);
-        byte_set_clear(written);
-    }
+    byte_set_add(&copy->written, start, start + size);
 }
 
 void hidden_reveal(unsigned gpu, const void *host, uint64_t size)
 {
-    reveal_between(&caches[gpu], (uintptr_t)host, (uintptr_t)host + size);
+    for (struct copy **link = &caches[gpu].hiding; *link;) {
+        struct copy *copy = *link;
+        if ((uintptr_t)copy->host - (uintptr_t)host >= size) {
+            link = &copy->next_hiding;
+            continue;
+        }
+        struct byte_set *written = &copy->written;
+        copy_runs(copy->host, copy->bytes, written, true, written->start, written->end);
+        byte_set_clear(written);
+        *link = copy->next_hiding;
+    }
 }
 
 void hidden_reveal_all(unsigned gpu)
 {
-    reveal_between(&caches[gpu], 0, UINTPTR_MAX);
-}
-
-void hidden_tidy(unsigned gpu)
-{
-    struct cache *cache = &caches[gpu];
-    if (cache->copies.count > CAPACITY_PAGES)
-        hidden_reveal_all(gpu);
-    while (cache->untidy) {
-        struct copy *copy = cache->untidy;
-        cache->untidy = copy->next;
-        if (byte_set_is_empty(&copy->written)) {
-            page_map_remove(&cache->copies, (uintptr_t)copy->host);
-            free(copy);
-        } else {
-            copy->next = cache->hiding;
-            cache->hiding = copy;
-        }
-    }
+    hidden_reveal(gpu, NULL, UINT64_MAX);
 }
 
 static void destroy_copy(void *value)
@@ -116,11 +94,22 @@ static void destroy_copy(void *value)
     free(value);
 }
 
+static void drop_copies(struct cache *cache)
+{
+    page_map_remove_range(&cache->copies, 0, UINT64_MAX, destroy_copy);
+    cache->hiding = NULL;
+}
+
+void hidden_evict_if_full(unsigned gpu)
+{
+    if (caches[gpu].copies.count <= CAPACITY_PAGES)
+        return;
+    hidden_reveal_all(gpu);
+    drop_copies(&caches[gpu]);
+}
+
 void hidden_forget(void)
 {
-    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++) {
-        page_map_remove_range(&caches[gpu].copies, 0, UINT64_MAX, destroy_copy);
-        caches[gpu].hiding = NULL;
-        caches[gpu].untidy = NULL;
-    }
+    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++)
+        drop_copies(&caches[gpu]);
 }

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The GPU's copy of a page. It lasts until hidden_tidy(), and is only valid where prepared. */
+/* The GPU's copy of a page. It lasts until an eviction, and is only valid where prepared. */
 void *hidden_page(unsigned gpu, void *host_page);
 
 /* Makes bytes of one page valid, just before a kernel accesses them. */
@@ -17,8 +17,8 @@ void hidden_prepare(unsigned gpu, void *host, unsigned size, bool writes);
 void hidden_reveal(unsigned gpu, const void *host, uint64_t size);
 void hidden_reveal_all(unsigned gpu);
 
-/* Frees the copies that hide nothing. No kernel may be in the middle of a step. */
-void hidden_tidy(unsigned gpu);
+/* No kernel may be in the middle of a step. */
+void hidden_evict_if_full(unsigned gpu);
 
 void hidden_forget(void);
 

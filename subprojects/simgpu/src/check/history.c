@@ -130,9 +130,10 @@ static void remove_footprint(struct footprint **link)
 /* Whether anything that conflicts with `older` in the same bytes also conflicts with `newer`. */
 static bool supersedes(const struct footprint *newer, const struct footprint *older)
 {
-    if (newer->touch == TOUCH_WRITE)
-        return older->actor->finished;
-    return newer->touch == older->touch && newer->actor->link.chain == older->actor->link.chain;
+    if (!older->actor->finished)
+        return false;
+    return newer->touch == TOUCH_WRITE ||
+           (newer->touch == older->touch && newer->actor->link.chain == older->actor->link.chain);
 }
 
 static void drop_superseded(struct page *page)
@@ -181,8 +182,8 @@ static struct footprint *add_footprint(struct page *page, struct actor *actor, e
     return footprint;
 }
 
-void history_touch(struct work *work, enum touch touch, uint64_t gpu_address, const void *host,
-                   unsigned size)
+struct touch_result history_touch(struct work *work, enum touch touch, uint64_t gpu_address,
+                                  const void *host, unsigned size)
 {
     uint64_t key = page_floor((uintptr_t)host);
     struct page *page = page_map_get(&pages, key);
@@ -196,14 +197,17 @@ void history_touch(struct work *work, enum touch touch, uint64_t gpu_address, co
     unsigned end = start + size;
     struct footprint *own = NULL;
     unsigned stale_gpus = 0;
+    bool harmless = true;
     for (struct footprint *earlier = page->newest; earlier; earlier = earlier->older) {
         if (earlier->actor == record->actor) {
             own = earlier->touch == touch ? earlier : own;
             continue;
         }
         enum verdict verdict = judge(record, touch, earlier);
-        unsigned first =
-            verdict == HARMLESS ? end : byte_set_find(&earlier->bytes, start, end, true);
+        if (verdict == HARMLESS)
+            continue;
+        harmless = false;
+        unsigned first = byte_set_find(&earlier->bytes, start, end, true);
         if (first == end)
             continue;
         if (verdict == SYNCHRONISES) {
@@ -218,11 +222,12 @@ void history_touch(struct work *work, enum touch touch, uint64_t gpu_address, co
     }
 
     if (touch == TOUCH_SYNC_READ)
-        return;
+        return (struct touch_result){harmless, NULL};
     if (!own)
         own = add_footprint(page, record->actor, touch);
     own->stale_gpus |= (uint8_t)stale_gpus;
     byte_set_add(&own->bytes, start, end);
+    return (struct touch_result){harmless, &own->bytes};
 }
 
 static void destroy_page(void *value)

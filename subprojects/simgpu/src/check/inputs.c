@@ -68,15 +68,17 @@ void inputs_publish(struct work *work)
 }
 
 /* Only what the kernel reads counts, so that a runtime may leave the rest out. */
-void inputs_read(struct work *work, uint64_t address, uint64_t size)
+void inputs_read(struct work *work, const struct isa_range *ranges, size_t count)
 {
     struct inputs *inputs = &work->record->inputs;
-    uint64_t offset = address - kernarg_address(work);
-    if (offset >= inputs->descriptor.kernarg_size)
-        return;
-    uint64_t end = min_u64(offset + size, inputs->descriptor.kernarg_size);
-    inputs->kernargs_read_start = (uint32_t)min_u64(inputs->kernargs_read_start, offset);
-    inputs->kernargs_read_end = (uint32_t)max_u64(inputs->kernargs_read_end, end);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t offset = ranges[i].address - kernarg_address(work);
+        if (offset >= inputs->descriptor.kernarg_size)
+            continue;
+        uint64_t end = min_u64(offset + ranges[i].size, inputs->descriptor.kernarg_size);
+        inputs->kernargs_read_start = (uint32_t)min_u64(inputs->kernargs_read_start, offset);
+        inputs->kernargs_read_end = (uint32_t)max_u64(inputs->kernargs_read_end, end);
+    }
 }
 
 static uint64_t hash_source(const struct work *work)

@@ -5,13 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "check/byte_set.h"
 #include "check/knowledge.h"
 #include "chip/queue.h"
-#include "memory/vm.h"
-
-enum {
-    RECENT_REGIONS = 4,
-};
+#include "isa.h"
 
 /* A kernel or transfer, for as long as any memory remembers it. */
 struct actor {
@@ -58,11 +55,6 @@ struct record {
     struct watch watches[MAX_CONDITIONS];
     int64_t signal_when_published;
     struct inputs inputs;
-
-    /* Within one step of a kernel. */
-    struct region recent_regions[2][RECENT_REGIONS]; /* for reads, and for writes */
-    unsigned regions_found;
-    bool writes_through; /* an atomic or volatile write must not stay hidden */
 };
 
 struct queue_record {
@@ -107,9 +99,13 @@ enum touch {
     TOUCH_SYNC_READ,
     TOUCH_SYNC_WRITE,
 };
-/* Judges and remembers an access within one page. */
-void history_touch(struct work *work, enum touch touch, uint64_t gpu_address, const void *host,
-                   unsigned size);
+struct touch_result {
+    bool page_is_harmless;  /* no such access anywhere in the page could matter to another actor */
+    struct byte_set *bytes; /* where it was remembered; NULL for TOUCH_SYNC_READ */
+};
+/* Judges and remembers an access within one page. The result holds while no other actor runs. */
+struct touch_result history_touch(struct work *work, enum touch touch, uint64_t gpu_address,
+                                  const void *host, unsigned size);
 void history_erase(const void *host, uint64_t size);
 
 /* waits.c */
@@ -124,7 +120,7 @@ void waits_discard(struct work *work);
 /* inputs.c */
 void inputs_publish(struct work *work);
 void inputs_launch(struct work *work);
-void inputs_read(struct work *work, uint64_t address, uint64_t size);
+void inputs_read(struct work *work, const struct isa_range *ranges, size_t count);
 void inputs_fetch(struct work *work, uint64_t address);
 void inputs_verify(struct work *work);
 void inputs_discard(struct inputs *inputs);

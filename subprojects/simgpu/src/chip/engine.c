@@ -23,7 +23,7 @@
  * fraction of the time that it has been idle, which bounds both its latency and its cost.
  */
 #define SPIN_TIME (60 * MICROSECOND)
-#define NULL_SPIN_TIME (2 * MILLISECOND)
+#define TIME_SLICE (300 * MICROSECOND)
 #define NAP_FRACTION 8
 #define LONGEST_NAP (10 * MILLISECOND)
 
@@ -121,10 +121,33 @@ static bool run_null_round(bool *pause)
     return progress;
 }
 
+/*
+ * The host often spins while it waits. If the two share a core, a short time slice lets the engine
+ * cut in when its nap ends (Linux 6.12 and later).
+ */
+static void ask_for_prompt_wake_ups(void)
+{
+    struct {
+        uint32_t size;
+        uint32_t policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice;
+        uint64_t deadline_and_period[2];
+    } attributes;
+    prctl(PR_SET_TIMERSLACK, MICROSECOND);
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.slice = TIME_SLICE;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *run(void *unused UNUSED)
 {
     pthread_setname_np(pthread_self(), "simgpu");
-    prctl(PR_SET_TIMERSLACK, MICROSECOND);
+    ask_for_prompt_wake_ups();
     if (AnnotateIgnoreReadsBegin && AnnotateIgnoreWritesBegin) {
         AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
         AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
@@ -142,7 +165,7 @@ static void *run(void *unused UNUSED)
         if (!progress && settings.checks)
             check_idle(idle, now - busy_at);
         idle = now - busy_at;
-        if (!pause && idle < (settings.null ? NULL_SPIN_TIME : SPIN_TIME)) {
+        if (!pause && idle < SPIN_TIME) {
             lock_yield();
             continue;
         }

@@ -67,7 +67,7 @@ static void explain_address(unsigned gpu, uint64_t address, char *text, size_t s
     bool below = vm_mapping_below(gpu, address, &start, &end);
     if (vm_pointer(gpu, address, 1, VM_READ))
         snprintf(text, size, "which its mapping does not allow");
-    else if (below && address >= end && address - end < 2 * MIB)
+    else if (below && address >= end && address - end < 64 * KIB)
         snprintf(text, size,
                  "which is not mapped for this GPU: %" PRIu64 " bytes past the end of %#" PRIx64
                  "-%#" PRIx64,

@@ -79,7 +79,7 @@ void pace_launch(struct work *work)
     if (!settings.seed || is_bookkeeping)
         return;
     bool starts_burst = work->found_queue_idle || work->kind == WORK_COPY;
-    if (starts_burst ? one_in(4) : !one_in(8))
+    if (starts_burst ? one_in(4) : !one_in(16))
         return;
     uint64_t now = now_ns();
     if (time_held > HOLD_ALLOWANCE + (now - started_at) / HOLD_SHARE)

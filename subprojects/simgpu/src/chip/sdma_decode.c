@@ -153,7 +153,7 @@ bool sdma_fetch(struct queue *queue)
         struct work work = {.queue = queue, .index = queue->fetched, .waits_for_earlier = true};
         unsigned length = decode(words, &work);
         if (length == 0 || length > available) {
-            report("unsupported: SDMA command %#010x (GPU %u, queue %u, offset %" PRIu64 ")",
+            report("unsupported: SDMA command 0x%08x (GPU %u, queue %u, offset %" PRIu64 ")",
                    words[0], queue->setup.gpu, queue->number, queue->fetched);
             queue->stopped = true;
             break;

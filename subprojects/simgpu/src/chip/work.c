@@ -34,7 +34,7 @@ struct work_name label_name(const struct work_label *label)
         [WORK_TIMESTAMP] = "SDMA timestamp",
         [WORK_INTERRUPT] = "SDMA interrupt",
         [WORK_NOTHING] = "SDMA padding",
-        [WORK_UNKNOWN] = "an entry",
+        [WORK_UNKNOWN] = "unknown packet",
     };
     char kernel[300];
     if (label->kind == WORK_DISPATCH)
