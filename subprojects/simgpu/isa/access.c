@@ -116,6 +116,10 @@ static void announce_lanes(const struct isa_launch *launch, const struct transfe
     struct isa_range ranges[LANES];
     size_t count = 0;
     uint64_t bytes = transfer->form.bytes;
+    if (lanes == ALL_LANES && are_consecutive(addresses, bytes)) {
+        announce_range(launch, transfer->form.access, transfer->scope, addresses[0], LANES * bytes);
+        return;
+    }
     uint64_t start = addresses[take_lane(&lanes)];
     uint64_t end = start + bytes;
     while (lanes) {

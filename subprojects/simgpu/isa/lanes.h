@@ -27,8 +27,9 @@ extern bool isa_use_avx2;
 /*
  * Starts the definition of a static void function that is compiled both for AVX2 and for the
  * baseline. target_clones would need ifuncs, whose resolvers run before sanitizers are ready.
+ * Static analysis has nothing to learn from the second copy.
  */
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__clang_analyzer__)
 #define VECTORISED(name, parameters, arguments)                                            \
     ALWAYS_INLINE void name##_body parameters;                                             \
     __attribute__((target("avx2,fma,bmi,bmi2,popcnt"))) static void name##_avx2 parameters \
@@ -75,10 +76,14 @@ ALWAYS_INLINE void plane_fill(uint32_t *plane, uint32_t value)
         plane[i] = value;
 }
 
-ALWAYS_INLINE void plane_copy(uint32_t *restrict to, const uint32_t *restrict from)
+/* Spelled out, because GCC turns a loop or a memcpy of this size into the slower `rep movs`. */
+ALWAYS_INLINE void plane_copy(void *restrict to, const void *restrict from)
 {
-    for (size_t i = 0; i < LANES; i++)
-        to[i] = from[i];
+    typedef uint32_t octet __attribute__((vector_size(32), aligned(1), may_alias));
+    octet *out = to;
+    const octet *in = from;
+    out[0] = in[0], out[1] = in[1], out[2] = in[2], out[3] = in[3];
+    out[4] = in[4], out[5] = in[5], out[6] = in[6], out[7] = in[7];
 }
 
 /* A flag is all ones or all zeros. */

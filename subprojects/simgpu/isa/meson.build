@@ -5,8 +5,6 @@ isa_args = cc.get_supported_arguments(
     '-fno-math-errno',
     '-fno-trapping-math',
     '-ftree-vectorize',
-    # GCC would turn the copy of a register into `rep movs`, which is slower.
-    '-fno-tree-loop-distribute-patterns',
 )
 isa_libm_dep = cc.find_library('m', required: false)
 

@@ -26,32 +26,58 @@ struct transfer isa_transfer_dword(const struct transfer *transfer, size_t dword
     return part;
 }
 
+ALWAYS_INLINE void load_lane(uint32_t *restrict planes, size_t lane, const uint8_t *host,
+                             size_t dwords)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < dwords; i++)
+        memcpy(&planes[i * LANES + lane], host + 4 * i, 4);
+}
+
+/* In pairs: gfx90a's atomic stores look like any other, and the host must not see half of one. */
+ALWAYS_INLINE void store_lane(const uint32_t *planes, size_t lane, uint8_t *restrict host,
+                              size_t dwords)
+{
+#pragma GCC unroll 2
+    for (size_t i = 0; i + 1 < dwords; i += 2) {
+        uint64_t pair = get_u64(planes + i * LANES, lane);
+        memcpy(host + 4 * i, &pair, sizeof pair);
+    }
+    if (dwords % 2)
+        memcpy(host + 4 * (dwords - 1), &planes[(dwords - 1) * LANES + lane], 4);
+}
+
 ALWAYS_INLINE void load_dwords(uint32_t *restrict planes, uintptr_t base, const uint64_t *offsets,
                                uint64_t lanes, size_t dwords)
 {
-    while (lanes) {
-        size_t lane = take_lane(&lanes);
-        const uint8_t *host = (const uint8_t *)(base + offsets[lane]);
+    if (lanes != ALL_LANES) {
+        while (lanes) {
+            size_t lane = take_lane(&lanes);
+            load_lane(planes, lane, (const uint8_t *)(base + offsets[lane]), dwords);
+        }
+    } else if (dwords == 1 && are_consecutive(offsets, 4)) {
+        plane_copy(planes, (const void *)(base + offsets[0]));
+    } else {
 #pragma GCC unroll 4
-        for (size_t i = 0; i < dwords; i++)
-            memcpy(&planes[i * LANES + lane], host + 4 * i, 4);
+        for (size_t lane = 0; lane < LANES; lane++)
+            load_lane(planes, lane, (const uint8_t *)(base + offsets[lane]), dwords);
     }
 }
 
 ALWAYS_INLINE void store_dwords(const uint32_t *planes, uintptr_t base, const uint64_t *offsets,
                                 uint64_t lanes, size_t dwords)
 {
-    while (lanes) {
-        size_t lane = take_lane(&lanes);
-        uint8_t *host = (uint8_t *)(base + offsets[lane]);
-        /* In pairs: gfx90a's atomic stores look like any other, and the host must not see half. */
-#pragma GCC unroll 2
-        for (size_t i = 0; i + 1 < dwords; i += 2) {
-            uint64_t pair = get_u64(planes + i * LANES, lane);
-            memcpy(host + 4 * i, &pair, sizeof pair);
+    if (lanes != ALL_LANES) {
+        while (lanes) {
+            size_t lane = take_lane(&lanes);
+            store_lane(planes, lane, (uint8_t *)(base + offsets[lane]), dwords);
         }
-        if (dwords % 2)
-            memcpy(host + 4 * (dwords - 1), &planes[(dwords - 1) * LANES + lane], 4);
+    } else if (dwords == 1 && are_consecutive(offsets, 4)) {
+        plane_copy((void *)(base + offsets[0]), planes);
+    } else {
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++)
+            store_lane(planes, lane, (uint8_t *)(base + offsets[lane]), dwords);
     }
 }
 
@@ -199,17 +225,27 @@ void isa_transfer_nothing(const struct transfer *transfer, uint64_t lanes)
         plane_merge(transfer->result + i * LANES, zeros, lanes);
 }
 
-VECTORISED(flag_within,
-           (uint32_t *restrict flags, const uint64_t *addresses, uint64_t first, uint64_t span),
-           (flags, addresses, first, span))
+VECTORISED(find_lanes_within,
+           (const uint64_t *addresses, uint64_t first, uint64_t span, uint64_t *out_lanes),
+           (addresses, first, span, out_lanes))
 {
+    /* Usually all are, and that needs no comparisons: every difference would be positive. */
+    uint64_t signs = 0;
+    for (size_t i = 0; i < LANES; i++)
+        signs |= (addresses[i] - first) | (first + span - addresses[i]);
+    if (!(signs >> 63)) {
+        *out_lanes = ALL_LANES;
+        return;
+    }
+    PLANE_ALIGNED uint32_t flags[LANES];
     for (size_t i = 0; i < LANES; i++)
         flags[i] = flag(addresses[i] - first <= span);
+    *out_lanes = mask_from_flags(flags);
 }
 
 uint64_t isa_lanes_within(const uint64_t *addresses, uint64_t first, uint64_t span)
 {
-    PLANE_ALIGNED uint32_t flags[LANES];
-    flag_within(flags, addresses, first, span);
-    return mask_from_flags(flags);
+    uint64_t lanes;
+    find_lanes_within(addresses, first, span, &lanes);
+    return lanes;
 }

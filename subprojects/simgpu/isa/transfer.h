@@ -29,6 +29,18 @@ void isa_transfer(const struct transfer *transfer, uintptr_t base, const uint64_
 /* For lanes that are out of range: loads and atomics return zero, and nothing is written. */
 void isa_transfer_nothing(const struct transfer *transfer, uint64_t lanes);
 
+/* Whether all 64 addresses follow one another at this distance. */
+ALWAYS_INLINE bool are_consecutive(const uint64_t *addresses, uint64_t distance)
+{
+    if (addresses[LANES - 1] - addresses[0] != (LANES - 1) * distance)
+        return false;
+    uint64_t differences = 0;
+    uint64_t expected = addresses[0];
+    for (size_t lane = 0; lane < LANES; lane++, expected += distance)
+        differences |= addresses[lane] ^ expected;
+    return !differences;
+}
+
 /* The lanes whose address is at least `first` and at most `first + span`. */
 uint64_t isa_lanes_within(const uint64_t *addresses, uint64_t first, uint64_t span);
 

@@ -8,17 +8,25 @@ enum {
     UNORDERED = 8,
 };
 
-#define OUTCOME_IN_VARIANT \
-    (variant & ((flag(a < b) & LESS) | (flag(a == b) & EQUAL) | (flag(a > b) & GREATER)))
-#define FLOAT_OUTCOME_IN_VARIANT \
-    (OUTCOME_IN_VARIANT | (variant & flag(isunordered(a, b)) & UNORDERED))
+#define OUTCOME(a, b) \
+    ((flag((a) < (b)) & LESS) | (flag((a) == (b)) & EQUAL) | (flag((a) > (b)) & GREATER))
+#define FLOAT_OUTCOME(a, b) (OUTCOME(a, b) | (flag(isunordered(a, b)) & UNORDERED))
 
-KERNEL(compare_u32, flag, u32, u32, u32, OUTCOME_IN_VARIANT)
-KERNEL(compare_i32, flag, i32, i32, u32, OUTCOME_IN_VARIANT)
-KERNEL(compare_u64, flag, u64, u64, u32, OUTCOME_IN_VARIANT)
-KERNEL(compare_i64, flag, i64, i64, u32, OUTCOME_IN_VARIANT)
-KERNEL(compare_f32, flag, f32, f32, u32, FLOAT_OUTCOME_IN_VARIANT)
-KERNEL(compare_f64, flag, f64, f64, u32, FLOAT_OUTCOME_IN_VARIANT)
+/* Signed. Working in halves keeps eight lanes to a vector. */
+ALWAYS_INLINE uint32_t wide_outcome(uint32_t a_low, uint32_t b_low, uint32_t a_high,
+                                    uint32_t b_high)
+{
+    uint32_t high = OUTCOME((int32_t)a_high, (int32_t)b_high);
+    return (high & (LESS | GREATER)) | (flag(a_high == b_high) & OUTCOME(a_low, b_low));
+}
+
+KERNEL(compare_u32, flag, u32, u32, u32, (variant & OUTCOME(a, b)))
+KERNEL(compare_i32, flag, i32, i32, u32, (variant & OUTCOME(a, b)))
+KERNEL(compare_u64, flag, u32, u32, u32,
+       (variant & wide_outcome(a, b, x[LANES + i] ^ F32_SIGN, y[LANES + i] ^ F32_SIGN)))
+KERNEL(compare_i64, flag, u32, u32, u32, (variant & wide_outcome(a, b, x[LANES + i], y[LANES + i])))
+KERNEL(compare_f32, flag, f32, f32, u32, (variant & FLOAT_OUTCOME(a, b)))
+KERNEL(compare_f64, flag, f64, f64, u32, (variant & FLOAT_OUTCOME(a, b)))
 
 /*
  * The classes are the signalling and the quiet NaN, then from minus infinity up to plus infinity.

@@ -47,7 +47,7 @@ PLAIN_KERNEL(dot2, f32, u32, u32, f32, dot_f16(a, b, c))
 ALWAYS_INLINE float extreme_f32(float a, float b, bool greatest)
 {
     uint32_t x = f32_bits(a), y = f32_bits(b);
-    uint32_t result = (greatest ? a > b : a < b) | (b != b) ? x : y;
+    uint32_t result = ((greatest ? a > b : a < b) | (b != b)) ? x : y;
     result = a == b ? (greatest ? x & y : x | y) : result;
     result = f32_is_signalling(b) ? y | F32_QUIET : result;
     return f32_from_bits(f32_is_signalling(a) ? x | F32_QUIET : result);
@@ -56,7 +56,7 @@ ALWAYS_INLINE float extreme_f32(float a, float b, bool greatest)
 ALWAYS_INLINE double extreme_f64(double a, double b, bool greatest)
 {
     uint64_t x = f64_bits(a), y = f64_bits(b);
-    uint64_t result = (greatest ? a > b : a < b) | (b != b) ? x : y;
+    uint64_t result = ((greatest ? a > b : a < b) | (b != b)) ? x : y;
     result = a == b ? (greatest ? x & y : x | y) : result;
     result = f64_is_signalling(b) ? y | F64_QUIET : result;
     return f64_from_bits(f64_is_signalling(a) ? x | F64_QUIET : result);

@@ -21,8 +21,13 @@ ALWAYS_INLINE int32_t saturate_i32(int64_t value)
     return (int32_t)saturate(value, INT32_MIN, INT32_MAX);
 }
 
-U32_KERNEL(move, a)
-KERNEL(move_b64, u64, u64, u32, u32, a)
+VECTORISED(move, KERNEL_PARAMETERS, (d, x, y, z, variant))
+{
+    (void)y, (void)z;
+    plane_copy(d, x);
+    if (variant == B64)
+        plane_copy(d + LANES, x + LANES);
+}
 U32_KERNEL(cndmask, (b & d[FLAGS + i]) | (a & ~d[FLAGS + i]))
 
 U32_KERNEL(add, a + b)
@@ -151,11 +156,14 @@ ALWAYS_INLINE uint32_t permute_byte(uint32_t high, uint32_t low, uint32_t select
     return (selector < 8 ? byte : constant & 0xff) << shift;
 }
 
+/* x86 has no vector population count before AVX-512. */
 ALWAYS_INLINE uint32_t count_ones(uint32_t value)
 {
     value -= value >> 1 & 0x55555555;
     value = (value & 0x33333333) + (value >> 2 & 0x33333333);
-    return ((value + (value >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+    value = (value + (value >> 4)) & 0x0f0f0f0f;
+    value += value >> 8;
+    return (value + (value >> 16)) & 0x3f;
 }
 
 ALWAYS_INLINE uint32_t lanes_below(size_t lane, int32_t first)
@@ -249,7 +257,7 @@ const struct opcode isa_integer_opcodes[] = {
     OPCODE(ENCODING_VALU, VOP1_BASE + 0, "v_nop", .execute = isa_execute_nothing),
     OPCODE(ENCODING_VALU, VOP1_BASE + 53, "v_clrexcp", .execute = isa_execute_nothing),
     VOP1(1, "v_mov_b32", move, UNARY(B32)),
-    VOP1(56, "v_mov_b64", move_b64, UNARY(B64), .flags = ONLY_GFX942),
+    VOP1(56, "v_mov_b64", move, UNARY(B64), .variant = B64, .flags = ONLY_GFX942),
     VOP1(82, "v_accvgpr_mov_b32", move, UNARY(B32), .flags = AGPR_SOURCE | AGPR_RESULT),
     VOP3P(88, "v_accvgpr_read_b32", move, UNARY(B32), .flags = AGPR_SOURCE),
     VOP3P(89, "v_accvgpr_write_b32", move, UNARY(B32), .flags = AGPR_RESULT),

@@ -31,9 +31,11 @@ static void every_mnemonic_of_real_libraries_is_interpreted(void **state)
     size_t count = 0;
     size_t missing = 0;
     for (char line[128]; fgets(line, sizeof line, stream);) {
-        line[strcspn(line, "#\n")] = '\0';
-        count += line[0] != '\0';
-        if (line[0] && !is_interpreted(&decoders[ISA_GFX90A], line) &&
+        char *rest;
+        if (line[0] == '#' || !strtok_r(line, "\n", &rest))
+            continue;
+        count++;
+        if (!is_interpreted(&decoders[ISA_GFX90A], line) &&
             !is_interpreted(&decoders[ISA_GFX942], line)) {
             print_error("%s is not interpreted\n", line);
             missing++;
