@@ -5,9 +5,6 @@
 #include "wave.h"
 
 enum {
-    CODE_SDWA = 249,
-    CODE_DPP = 250,
-    CODE_LITERAL = 255,
     NO_SCALAR_ADDRESS = 0x7f,
 };
 
@@ -137,8 +134,8 @@ bool isa_decode_source(struct operand *operand, uint32_t code, enum type type, u
 {
     if (type == NONE)
         *operand = (struct operand){.kind = OPERAND_VGPR};
-    else if (code >= 256)
-        *operand = (struct operand){.kind = OPERAND_VGPR, .reg = (uint16_t)(code - 256)};
+    else if (code >= CODE_VGPR)
+        *operand = (struct operand){.kind = OPERAND_VGPR, .reg = (uint16_t)(code - CODE_VGPR)};
     else if (code < SGPR_COUNT)
         *operand = (struct operand){.kind = OPERAND_SGPR, .reg = (uint16_t)code};
     else if (code <= 208)
@@ -214,7 +211,7 @@ static bool decode_ds(const uint32_t words[2], struct instruction *inst)
     inst->src[1].reg = data_register(bits(words[1], 15, 8), accumulator);
     inst->src[2].reg = data_register(bits(words[1], 23, 16), accumulator);
     inst->dst = data_register(bits(words[1], 31, 24), accumulator);
-    return global == (strncmp(inst->opcode->name, "ds_gws_", 7) == 0);
+    return global == ((inst->opcode->flags & NEEDS_GDS_BIT) != 0);
 }
 
 /* gfx90a calls the first two bits GLC and SLC. */

@@ -3,13 +3,6 @@
 #include "crosslane.h"
 #include "wave.h"
 
-enum {
-    CODE_SDWA = 249,
-    CODE_DPP = 250,
-    CODE_LITERAL = 255,
-    CODE_VGPR = 256,
-};
-
 static size_t source_count(const struct opcode *row)
 {
     size_t count = 0;

@@ -4,8 +4,8 @@
 #include "memory_rows.h"
 
 VECTORISED(compute_addresses,
-           (struct wave * wave, const struct instruction *inst, uint64_t *restrict addresses),
-           (wave, inst, addresses))
+           (const struct instruction *inst, struct wave *wave, uint64_t *restrict addresses),
+           (inst, wave, addresses))
 {
     const uint32_t *planes = vgpr(wave, inst->src[0].reg);
     uint64_t base = (uint64_t)inst->immediate;
@@ -54,7 +54,7 @@ ALWAYS_INLINE void access_space(struct wave *wave, const struct instruction *ins
 static void execute_global(struct wave *wave, const struct instruction *inst)
 {
     PLANE_ALIGNED uint64_t addresses[LANES];
-    compute_addresses(wave, inst, addresses);
+    compute_addresses(inst, wave, addresses);
     access_space(wave, inst, isa_access_global, addresses);
 }
 
@@ -92,7 +92,7 @@ static void access_by_aperture(struct wave *wave, const struct transfer *transfe
 static void execute_flat(struct wave *wave, const struct instruction *inst)
 {
     PLANE_ALIGNED uint64_t addresses[LANES];
-    compute_addresses(wave, inst, addresses);
+    compute_addresses(inst, wave, addresses);
     access_space(wave, inst, access_by_aperture, addresses);
 }
 

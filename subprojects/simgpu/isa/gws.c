@@ -81,12 +81,15 @@ static void release_all(struct wave *wave, const struct instruction *inst)
     resource_of(wave, inst)->generation++;
 }
 
+#define GWS(number, name, function) \
+    OPCODE(ENCODING_DS, number, name, .execute = (function), .flags = NEEDS_GDS_BIT)
+
 const struct opcode isa_gws_opcodes[] = {
-    OPCODE(ENCODING_DS, 152, "ds_gws_sema_release_all", .execute = release_all),
-    OPCODE(ENCODING_DS, 153, "ds_gws_init", .execute = initialise),
-    OPCODE(ENCODING_DS, 154, "ds_gws_sema_v", .execute = post),
-    OPCODE(ENCODING_DS, 155, "ds_gws_sema_br", .execute = post_many),
-    OPCODE(ENCODING_DS, 156, "ds_gws_sema_p", .execute = take),
-    OPCODE(ENCODING_DS, 157, "ds_gws_barrier", .execute = barrier),
+    GWS(152, "ds_gws_sema_release_all", release_all),
+    GWS(153, "ds_gws_init", initialise),
+    GWS(154, "ds_gws_sema_v", post),
+    GWS(155, "ds_gws_sema_br", post_many),
+    GWS(156, "ds_gws_sema_p", take),
+    GWS(157, "ds_gws_barrier", barrier),
     END_OF_TABLE,
 };

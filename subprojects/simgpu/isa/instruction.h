@@ -69,6 +69,7 @@ enum opcode_flag {
     MATRIX = 1 << 14,
     AGPR_SOURCE = 1 << 15,
     AGPR_RESULT = 1 << 16,
+    NEEDS_GDS_BIT = 1 << 17,
 };
 
 enum atomic_op {
@@ -246,6 +247,13 @@ unsigned isa_instruction_size(const struct decoder *decoder, uint32_t word);
 bool isa_decode(const struct decoder *decoder, const uint32_t words[2], struct instruction *inst);
 
 /* For the decoder's own files. */
+enum source_code {
+    CODE_SDWA = 249,
+    CODE_DPP = 250,
+    CODE_LITERAL = 255,
+    CODE_VGPR = 256,
+};
+
 bool isa_decode_source(struct operand *operand, uint32_t code, enum type type, uint32_t literal);
 bool isa_decode_valu(const uint32_t words[2], struct instruction *inst);
 bool isa_decode_vop3p(const uint32_t words[2], struct instruction *inst);

@@ -110,19 +110,22 @@ ALWAYS_INLINE void store_narrow(const struct transfer *transfer, uintptr_t base,
     }
 }
 
-ALWAYS_INLINE void move(const struct transfer *transfer, uintptr_t base, const uint64_t *offsets,
-                        uint64_t lanes, size_t bytes)
+ALWAYS_INLINE void move_narrow(const struct transfer *transfer, uintptr_t base,
+                               const uint64_t *offsets, uint64_t lanes, size_t bytes)
 {
-    if (transfer->form.access == ISA_ACCESS_READ) {
-        if (bytes < 4)
-            load_narrow(transfer, base, offsets, lanes, bytes);
-        else
-            load_dwords(transfer->result, base, offsets, lanes, bytes / 4);
-    } else if (bytes < 4) {
+    if (transfer->form.access == ISA_ACCESS_READ)
+        load_narrow(transfer, base, offsets, lanes, bytes);
+    else
         store_narrow(transfer, base, offsets, lanes, bytes);
-    } else {
-        store_dwords(transfer->data, base, offsets, lanes, bytes / 4);
-    }
+}
+
+ALWAYS_INLINE void move_dwords(const struct transfer *transfer, uintptr_t base,
+                               const uint64_t *offsets, uint64_t lanes, size_t dwords)
+{
+    if (transfer->form.access == ISA_ACCESS_READ)
+        load_dwords(transfer->result, base, offsets, lanes, dwords);
+    else
+        store_dwords(transfer->data, base, offsets, lanes, dwords);
 }
 
 static uint64_t get_value(const uint32_t *planes, size_t lane, size_t bytes)
@@ -178,6 +181,7 @@ static uint64_t move_coherently(const struct transfer *transfer, uintptr_t base,
     return misaligned;
 }
 
+/* A constant size lets each loop unroll. */
 VECTORISED(move_by_size,
            (const struct transfer *transfer, uintptr_t base, const uint64_t *offsets,
             uint64_t lanes),
@@ -185,22 +189,22 @@ VECTORISED(move_by_size,
 {
     switch (transfer->form.bytes) {
     case 1:
-        move(transfer, base, offsets, lanes, 1);
+        move_narrow(transfer, base, offsets, lanes, 1);
         break;
     case 2:
-        move(transfer, base, offsets, lanes, 2);
+        move_narrow(transfer, base, offsets, lanes, 2);
         break;
     case 4:
-        move(transfer, base, offsets, lanes, 4);
+        move_dwords(transfer, base, offsets, lanes, 1);
         break;
     case 8:
-        move(transfer, base, offsets, lanes, 8);
+        move_dwords(transfer, base, offsets, lanes, 2);
         break;
     case 12:
-        move(transfer, base, offsets, lanes, 12);
+        move_dwords(transfer, base, offsets, lanes, 3);
         break;
     default:
-        move(transfer, base, offsets, lanes, 16);
+        move_dwords(transfer, base, offsets, lanes, 4);
         break;
     }
 }

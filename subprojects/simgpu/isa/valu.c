@@ -56,7 +56,7 @@ ALWAYS_INLINE void write_back(struct wave *wave, const struct instruction *inst,
     }
 }
 
-VECTORISED(execute_plain, (struct wave * wave, const struct instruction *inst), (wave, inst))
+VECTORISED(execute_plain, (const struct instruction *inst, struct wave *wave), (inst, wave))
 {
     struct workspace space;
     const uint32_t *x = source_planes(wave, inst, 0, space.sources[0]);
@@ -70,7 +70,7 @@ VECTORISED(execute_plain, (struct wave * wave, const struct instruction *inst), 
 void isa_execute_valu(struct wave *wave, const struct instruction *inst)
 {
     if ((wave->mode & MODE_WATCHED) == MODE_PLAIN)
-        execute_plain(wave, inst);
+        execute_plain(inst, wave);
     else
         isa_execute_modified_valu(wave, inst);
 }
@@ -266,9 +266,9 @@ ALWAYS_INLINE void finish_result(const struct wave *wave, const struct instructi
 
 /* Leaves the result in the workspace, not yet in its field, and may take lanes out of `*lanes`. */
 VECTORISED(compute,
-           (struct wave * wave, const struct instruction *inst, struct workspace *space,
+           (const struct instruction *inst, struct wave *wave, struct workspace *space,
             uint64_t *lanes),
-           (wave, inst, space, lanes))
+           (inst, wave, space, lanes))
 {
     static const int host_rounding[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const struct opcode *row = inst->opcode;
@@ -309,11 +309,11 @@ apply_gpr_index(const struct wave *wave, const struct instruction *inst, struct 
     return copy;
 }
 
-VECTORISED(execute_modified, (struct wave * wave, const struct instruction *inst), (wave, inst))
+VECTORISED(execute_modified, (const struct instruction *inst, struct wave *wave), (inst, wave))
 {
     struct workspace space;
     uint64_t lanes = exec_mask(wave);
-    compute(wave, inst, &space, &lanes);
+    compute(inst, wave, &space, &lanes);
     if (inst->alu.result_field)
         insert_field(space.result, vgpr(wave, inst->dst), inst->alu.result_field,
                      inst->alu.surround);
@@ -323,7 +323,7 @@ VECTORISED(execute_modified, (struct wave * wave, const struct instruction *inst
 void isa_execute_modified_valu(struct wave *wave, const struct instruction *inst)
 {
     struct instruction copy;
-    execute_modified(wave, apply_gpr_index(wave, inst, &copy));
+    execute_modified(apply_gpr_index(wave, inst, &copy), wave);
 }
 
 /* The halves of a packed f32 operand are two registers; those of a 16-bit one share a register. */
@@ -338,7 +338,7 @@ static void select_half(struct operand *operand, enum type type, uint32_t half)
     }
 }
 
-VECTORISED(execute_packed, (struct wave * wave, const struct instruction *inst), (wave, inst))
+VECTORISED(execute_packed, (const struct instruction *inst, struct wave *wave), (inst, wave))
 {
     const struct alu_modifiers *alu = &inst->alu;
     struct workspace spaces[2];
@@ -349,7 +349,7 @@ VECTORISED(execute_packed, (struct wave * wave, const struct instruction *inst),
         for (unsigned i = 0; i < 3; i++)
             select_half(&half.src[i], alu->types[0],
                         bit(high ? alu->select_high : alu->select_low, i));
-        compute(wave, &half, &spaces[high], &lanes);
+        compute(&half, wave, &spaces[high], &lanes);
     }
     if (alu->types[0] == F32) {
         plane_merge(vgpr(wave, inst->dst) + LANES, spaces[1].result, lanes);
@@ -363,5 +363,5 @@ VECTORISED(execute_packed, (struct wave * wave, const struct instruction *inst),
 void isa_execute_packed(struct wave *wave, const struct instruction *inst)
 {
     struct instruction copy;
-    execute_packed(wave, apply_gpr_index(wave, inst, &copy));
+    execute_packed(apply_gpr_index(wave, inst, &copy), wave);
 }

@@ -100,6 +100,26 @@ KERNEL rotate_with_gws(GLOBAL volatile uint32_t *values, uint64_t groups)
     }
 }
 
+/* Group 0 lets the others through a semaphore: one, then two, then whoever still waits. */
+KERNEL pass_semaphore(GLOBAL volatile uint32_t *counts)
+{
+    if (GROUP(x)) {
+        __builtin_amdgcn_ds_gws_sema_p(1);
+        counts[0]++;
+        return;
+    }
+    for (uint32_t phase = 0; phase < 4; phase++) {
+        if (phase == 1)
+            __builtin_amdgcn_ds_gws_sema_v(1);
+        else if (phase == 2)
+            __builtin_amdgcn_ds_gws_sema_br(2, 1);
+        else if (phase == 3)
+            __builtin_amdgcn_ds_gws_sema_release_all(1);
+        __builtin_amdgcn_s_sleep(1);
+        counts[1 + phase] = counts[0];
+    }
+}
+
 /* Writes to the given index of a private array, sleeps, and reads it back. */
 KERNEL use_scratch(GLOBAL uint32_t *values, uint64_t index)
 {

@@ -199,6 +199,16 @@ static void gws_barriers_span_the_grid(void **state)
         assert_int_equal(words[i], (i + 3) % GROUPS);
 }
 
+static void gws_semaphores_count(void **state)
+{
+    (void)state;
+    struct isa_launch launch = prepare("pass_semaphore", 7, 1, buffer, 0);
+    launch.cooperative = true;
+    assert_int_equal(run(launch), ISA_DONE);
+    const uint32_t passed_after_each_phase[] = {0, 1, 3, 6};
+    assert_memory_equal(&words[1], passed_after_each_phase, sizeof passed_after_each_phase);
+}
+
 enum {
     HOST_INCREMENTS = 300000
 };
@@ -476,6 +486,7 @@ int main(int argc, char **argv)
         TEST(no_more_groups_are_resident_than_hardware_holds),
         TEST(yields_while_polling_for_the_host),
         TEST(gws_barriers_span_the_grid),
+        TEST(gws_semaphores_count),
         TEST(atomics_are_atomic_against_the_host),
         TEST(dispatches_share_a_small_scratch_ring),
         TEST(reports_a_stack_overflow),

@@ -27,7 +27,7 @@
     BOTH_UNITS(count, U,                                                                           \
                __builtin_popcountg(x) | __builtin_clzg(x, 99) << 8 | __builtin_ctzg(x, 99) << 16)  \
     BOTH_UNITS(divide, U, y ? (u64)(x / y) * 31 + x % y : 0)                                       \
-    BOTH_UNITS(divide, I, y &&y != -1 ? (u64)(x / y) * 31 + x % y : 0)                             \
+    BOTH_UNITS(divide, I, y != 0 && y != -1 ? (u64)(x / y) * 31 + x % y : 0)                       \
     BOTH_UNITS(by_constant, I, (u64)(x / 7) + (U)y / 10)                                           \
     BOTH_UNITS(extremes, U, (u64)MIN(x, y) * 3 + MAX(x, y))                                        \
     BOTH_UNITS(extremes, I,                                                                        \
@@ -68,7 +68,7 @@ CASE(select_bits, (a & b) | (~a & c))
 #define FLOATING(bits, x, y, z, suffix)                                                        \
     CASE(add_##bits, bits(x + y))                                                              \
     CASE(subtract_##bits, bits(x - y))                                                         \
-    CASE(multiply_##bits, bits(x *y))                                                          \
+    CASE(multiply_##bits, bits((x) * (y)))                                                     \
     CASE(divide_##bits, bits(x / y))                                                           \
     CASE(root_##bits, bits(__builtin_sqrt##suffix(x)))                                         \
     CASE(modifiers_##bits, bits(-__builtin_elementwise_abs(x) * -y))                           \
@@ -147,7 +147,7 @@ PACKED(saturate, i16x2, u32,
        __builtin_elementwise_add_sat(x, y) ^ __builtin_elementwise_sub_sat(x, z))
 PACKED(add, f16x2, u32, x - y.yx)
 PACKED(multiply, f16x2, u32, (x * y.xx))
-PACKED(constants, f16x2, u32, x.yx *(f16x2){2, 2} + (f16x2){0, 0} * y)
+PACKED(constants, f16x2, u32, (x.yx * (f16x2){2, 2}) + (f16x2){0, 0} * y)
 PACKED(add, f32x2, u64, x - y.yx + 1)
 PACKED(multiply, f32x2, u64, (x * y.yy) * as_f32(s))
 PACKED(fused, f32x2, u64, __builtin_elementwise_fma(x, -y, z.yx))

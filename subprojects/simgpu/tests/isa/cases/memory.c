@@ -103,6 +103,8 @@ LOAD(load_dwordx2, ds_read_b64, "v[40:41]", 4, READ(4, 8))
 LOAD(load_dwordx3, ds_read_b96, "v[40:42]", 0, READ(0, 12))
 LOAD(load_dwordx4, ds_read_b128, "v[40:43]", 4, READ(4, 16))
 LOAD(load_ubyte_d16, ds_read_u8_d16, "v40", 1, v.u32[0] = m.u8[1])
+LOAD(load_ubyte_d16_hi, ds_read_u8_d16_hi, "v40", 1, v.u32[0] = halves(m.u8[1], 0))
+LOAD(load_short_d16, ds_read_u16_d16, "v40", 2, v.u32[0] = m.u16[1])
 LOAD(load_sbyte_d16, ds_read_i8_d16, "v40", 1, v.u32[0] = (u16)(i8)m.u8[1])
 LOAD(load_sbyte_d16_hi, ds_read_i8_d16_hi, "v40", 1, v.u32[0] = halves((i8)m.u8[1], 0))
 LOAD(load_short_d16_hi, ds_read_u16_d16_hi, "v40", 2, v.u32[0] = halves(m.u16[1], 0))
@@ -126,6 +128,18 @@ MEMORY(pair_by_64,
        IN_LDS("v_add_u32 v43, -256, %[p]\n ds_read2st64_b32 v[40:41], v43 offset0:1 offset1:1\n "
               "v_mov_b32 v43, 0"),
        (v.u64[0] = join(a, a), v.u32[3] = 0))
+MEMORY(write_dword_pair, IN_LDS("ds_write2_b32 %[p], v40, v42 offset0:1 offset1:4"),
+       (m.u32[1] = b, m.u32[4] = c))
+MEMORY(wide_pair_by_64,
+       IN_LDS("v_add_u32 v43, -1024, %[p]\n ds_read2st64_b64 v[40:43], v43 offset0:2 offset1:2"),
+       v.u64[0] = v.u64[1] = A)
+/* The second element lands beyond LDS. */
+MEMORY(write_pair_by_64,
+       IN_LDS("v_add_u32 v43, -256, %[p]\n ds_write2st64_b32 v43, v40, v41 offset0:1 offset1:9\n "
+              "v_mov_b32 v43, 0"),
+       (m.u32[0] = b, v.u32[3] = 0))
+MEMORY(write_wide_pair_by_64, IN_LDS("ds_write2st64_b64 %[p], v[40:41], v[42:43] offset0:4"),
+       m.u64[0] = C)
 MEMORY(exchange_pair, IN_LDS("ds_wrxchg2_rtn_b32 v[40:41], %[p], v41, v40 offset1:1"),
        (v.u64[0] = A, m.u64[0] = join(b, B >> 32)))
 MEMORY(beyond_lds, IN_LDS("ds_write_b32 %[p], v40 offset:4096\n ds_read_b32 v40, %[p] offset:4096"),
@@ -151,6 +165,8 @@ MEMORY(indexed,
 #define FORMATTED(format, text) IN_BUFFER_OF(CELL_BYTES, 64, format, text ", %[l], %[R], 0 idxen")
 MEMORY(format_dwords, FORMATTED(FORMAT(11, 4, 07654), "buffer_load_format_xyzw v[40:43]"),
        (v.u64[0] = A, v.u64[1] = join(1, 0)))
+MEMORY(format_half, FORMATTED(FORMAT(2, 7, 00004), "buffer_load_format_x v40"),
+       v.u32[0] = ha == ha ? f32(ha) : (a & 0x8000) << 16 | 0x7f800000 | (a & 0x3ff) << 13)
 MEMORY(format_unorm, FORMATTED(FORMAT(10, 0, 00017), "buffer_load_format_xy v[40:41]"),
        v.u64[0] = join(f32(1), f32(m.u8[3] / 255.0F)))
 MEMORY(format_store, FORMATTED(FORMAT(5, 5, 07654), "buffer_store_format_xy v[40:41]"),
@@ -193,17 +209,25 @@ ATOMIC(and, "and_rtn_b", (x & y))
 ATOMIC(or, "or_rtn_b", x | y)
 ATOMIC(xor, "xor_rtn_b", x ^ y)
 ATOMIC(inc, "inc_rtn_u", x < y ? x + 1 : 0)
-ATOMIC(dec, "dec_rtn_u", x &&x <= y ? x - 1 : y)
+ATOMIC(dec, "dec_rtn_u", x != 0 && x <= y ? x - 1 : y)
 ATOMIC_OF(cmpswap, "ds_cmpst_rtn_b32 v40, %[p], v41, v40", u32, "v40", "v[40:41]", x == z ? y : x)
 ATOMIC_OF(cmpswap_x2, "ds_cmpst_rtn_b64 v[40:41], %[p], v[42:43], v[40:41]", u64, "v[40:41]",
           "v[40:43]", x == z ? y : x)
+MEMORY(ds_without_return,
+       IN_LDS("ds_add_u32 %[p], v40\n ds_min_i32 %[p], v41 offset:4\n ds_min_u32 %[p], v42 "
+              "offset:8\n ds_or_b32 %[p], v43 offset:12"),
+       (m.u32[0] += b, m.u32[1] = limit((i32)m.u32[1], INT32_MIN, (i32)v.u32[1]),
+        m.u32[2] = limit(b, 0, c), m.u32[3] |= old))
+MEMORY(ds_wide_without_return,
+       IN_LDS("ds_add_u64 %[p], v[40:41]\n ds_min_u64 %[p], v[42:43] offset:8"),
+       (m.u64[0] += B, m.u64[1] = B < C ? B : C))
 MEMORY(ds_rsub, IN_LDS("ds_rsub_rtn_u32 v40, %[p], v40"), UPDATE(u32, y - x))
 MEMORY(ds_mskor, IN_LDS("ds_mskor_rtn_b32 v40, %[p], v40, v41"), UPDATE(u32, (x & ~y) | z))
 MEMORY(ds_wrap, IN_LDS("ds_wrap_rtn_b32 v40, %[p], v40, v41"), UPDATE(u32, x >= y ? x - y : x + z))
 
 /* Clearing a bit of every exponent leaves no NaNs, whose bits would differ. */
-#define FLOAT_ATOMIC(name, gpu, type, updated)                 \
-    MEMORY(name##_rtn, (A &= FINITE, B &= FINITE, b = B, gpu), \
+#define FLOAT_ATOMIC(name, gpu, type, updated)           \
+    MEMORY(name, (A &= FINITE, B &= FINITE, b = B, gpu), \
            (m.u64[0] &= FINITE, m.u64[1] = v.u64[0] &= FINITE, UPDATE(type, updated)))
 #define FINITE 0xbfffbfffbfffbfff
 #define F64(x) AS(double, (u64)(x))
@@ -218,13 +242,36 @@ FLOAT_ATOMIC(global_min_f64, GLOBAL_ATOMIC("min_f64", "v[40:41]"), u64,
                                : y)
 FLOAT_ATOMIC(global_add_f16, GLOBAL_ATOMIC("pk_add_f16", "v40"), u32,
              halves(f16(as_f16(x >> 16) + as_f16(y >> 16)), f16(as_f16(x) + as_f16(y))))
-FLOAT_ATOMIC(ds_add_f32, IN_LDS("ds_add_rtn_f32 v40, %[p], v40"), u32, f32(as_f32(x) + as_f32(y)))
+FLOAT_ATOMIC(ds_add_rtn_f32, IN_LDS("ds_add_rtn_f32 v40, %[p], v40"), u32,
+             f32(as_f32(x) + as_f32(y)))
 FLOAT_ATOMIC(ds_max_f32, IN_LDS("ds_max_rtn_f32 v40, %[p], v40"), u32,
              as_f32(x) == as_f32(y)  ? x & y
              : as_f32(x) > as_f32(y) ? x
                                      : y)
-FLOAT_ATOMIC(ds_add_f64, IN_LDS("ds_add_rtn_f64 v[40:41], %[p], v[40:41]"), u64,
+FLOAT_ATOMIC(ds_add_rtn_f64, IN_LDS("ds_add_rtn_f64 v[40:41], %[p], v[40:41]"), u64,
              f64(F64(x) + F64(y)))
+FLOAT_ATOMIC(buffer_add_f64,
+             IN_BUFFER("buffer_atomic_add_f64 v[40:41], %[o], %[R], 0 offen" RETURN), u64,
+             f64(F64(x) + F64(y)))
+FLOAT_ATOMIC(flat_add_f64, FLAT_IN_SCRATCH("flat_atomic_add_f64 v[40:41], %[p], v[40:41]" RETURN),
+             u64, f64(F64(x) + F64(y)))
+FLOAT_ATOMIC(ds_add_f32,
+             IN_LDS("ds_read_b32 a0, %[p]\n ds_add_f32 %[p], v40\n v_accvgpr_read_b32 v40, a0"),
+             u32, f32(as_f32(x) + as_f32(y)))
+FLOAT_ATOMIC(ds_add_f64,
+             IN_LDS("ds_read_b64 a[0:1], %[p]\n ds_add_f64 %[p], v[40:41]\n v_accvgpr_read_b32 "
+                    "v40, a0\n v_accvgpr_read_b32 v41, a1"),
+             u64, f64(F64(x) + F64(y)))
+#ifndef __gfx90a__
+INLINE u32 add_bf16(u32 x, u32 y)
+{
+    u32 sum = f32(as_f32(x << 16) + as_f32(y << 16));
+    return (sum >> 16) + ((u16)sum > 0x8000 || (sum & 0x1ffff) == 0x18000);
+}
+
+FLOAT_ATOMIC(ds_add_bf16, IN_LDS("ds_pk_add_rtn_bf16 v40, %[p], v40"), u32,
+             halves(add_bf16(x >> 16, y >> 16), add_bf16(x, y)))
+#endif
 
 /* The scalar unit works on the first cell, and every lane reads what it got. */
 #define SMEM(name, text, expected)                                                         \
@@ -239,8 +286,33 @@ FLOAT_ATOMIC(ds_add_f64, IN_LDS("ds_add_rtn_f64 v[40:41], %[p], v[40:41]"), u64,
 
 SMEM(scalar_offsets, "s_mov_b32 s42, 24\n s_load_dwordx2 s[40:41], %[P], s42 offset:-16", S)
 SMEM(scalar_buffer_end, "s_buffer_load_dwordx2 s[40:41], %[R], 8", s)
+SMEM(scalar_store,
+     "s_store_dword %[t], %[P], 12\n s_buffer_load_dword s40, %[R], 8\n s_load_dword s41, %[P], 12",
+     join(t, s))
+SMEM(scalar_buffer_quad, "s_buffer_load_dwordx4 s[40:43], %[R], 0\n s_mov_b64 s[40:41], s[42:43]",
+     s)
 SMEM(scalar_atomic, "s_atomic_dec s40, %[P], 8 glc\n s_load_dword s41, %[P], 8",
-     join(s &&s <= t ? s - 1 : t, s))
+     join(s != 0 && s <= t ? s - 1 : t, s))
+
+/* Long loads from the lanes' own inputs, of which the last dword is kept. */
+#define LONG_LOAD(op, base, last)                                                                 \
+    CASE(op,                                                                                      \
+         ON_GPU(({                                                                                \
+                    u32 d;                                                                        \
+                    __asm__ volatile(                                                             \
+                        #op " s[48:" #last "], " base ", 0\n v_mov_b32 %[d], s" #last             \
+                        : [d] "=v"(d)                                                             \
+                        : [P] "s"(uniform64((u64)in->lanes)), [R] "s"(describe((u64)in->lanes, 0, \
+                                                                               64, 0x20000))      \
+                        : "s48", "s49", "s50", "s51", "s52", "s53", "s54", "s55", "s56", "s57",   \
+                          "s58", "s59", "s60", "s61", "s62", "s63");                              \
+                    d;                                                                            \
+                }),                                                                               \
+                in->lanes[0][(last - 48) / 2] >> 32))
+
+LONG_LOAD(s_load_dwordx8, "%[P]", 55)
+LONG_LOAD(s_load_dwordx16, "%[P]", 63)
+LONG_LOAD(s_buffer_load_dwordx8, "%[R]", 55)
 
 /* These address LDS by lane number, from M0. */
 #define BY_LANE(name, text, expected)                                                          \

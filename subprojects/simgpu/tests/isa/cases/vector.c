@@ -46,8 +46,8 @@ OP3(v_mad_u32_u24, U24(a) * U24(b) + c)
 OP3(v_mad_i32_i24, I24(a) * I24(b) + c)
 CLAMP3(v_mad_u32_u24, limit(U24(a) * U24(b) + c, 0, UINT32_MAX))
 CLAMP3(v_mad_i32_i24, limit(I24(a) * I24(b) + (i32)c, INT32_MIN, INT32_MAX))
-OP3(v_mad_u32_u16, (u32)(u16)a *(u16)b + c)
-OP3(v_mad_i32_i16, (i16)a *(i16)b + c)
+OP3(v_mad_u32_u16, ((u32)(u16)a * (u16)b) + c)
+OP3(v_mad_i32_i16, ((i16)a * (i16)b) + c)
 CLAMP2(v_subrev_u32, b > a ? b - a : 0)
 OP3(v_xad_u32, (a ^ b) + c)
 OP3(v_add_lshl_u32, (a + b) << c % 32)
@@ -99,12 +99,13 @@ THREE_WAY(u)
 OP2(v_subrev_u16, (u16)(b - a))
 OP2(v_add_i16, IN_LOW_HALF(a + b))
 OP3(v_mad_legacy_u16, (u16)(a * b + c))
-CLAMP3(v_mad_u16, IN_LOW_HALF(limit((i64)(u16)a *(u16)b + (u16)c, 0, UINT16_MAX)))
-CLAMP3(v_mad_i16, IN_LOW_HALF(limit((i16)a *(i16)b + (i16)c, INT16_MIN, INT16_MAX)))
+CLAMP3(v_mad_u16, IN_LOW_HALF(limit(((i64)(u16)a * (u16)b) + (u16)c, 0, UINT16_MAX)))
+CLAMP3(v_mad_i16, IN_LOW_HALF(limit(((i16)a * (i16)b) + (i16)c, INT16_MIN, INT16_MAX)))
 ASM32(op_sel, "v_mad_u16 %[d], %[a], %[b], %[c] op_sel:[1,0,1,1]",
       halves((a >> 16) * b + (c >> 16), old))
+OP3(v_pk_mad_u16, halves((a >> 16) * (b >> 16) + (c >> 16), (a * b) + c))
 ASM32(packed_op_sel, "v_pk_mad_i16 %[d], %[a], %[s], -2 op_sel:[1,0,0] op_sel_hi:[0,1,1]",
-      halves(a *(s >> 16) - 1, (a >> 16) * s - 2))
+      halves((s >> 16) * a - 1, (a >> 16) * s - 2))
 
 /* Carries are read back through a select. */
 #define CARRY(name, text, expected) \
@@ -114,9 +115,9 @@ CARRY(addc, "v_addc_co_u32 v40, s[40:41], %[a], %[b], %[S]", ((u64)a + b + CARRY
 CARRY(subb, "v_subb_co_u32 v40, s[40:41], %[a], %[b], %[S]", (u64)b + CARRY_IN > a)
 CARRY(subbrev, "v_subbrev_co_u32 v40, s[40:41], %[a], %[b], %[S]", (u64)a + CARRY_IN > b)
 CARRY(subrev, "v_subrev_co_u32 v40, s[40:41], %[a], %[b]", a > b)
-CARRY(mad_u64, "v_mad_u64_u32 v[40:41], s[40:41], %[a], %[b], %[C]", (u64)a *b + C < C)
+CARRY(mad_u64, "v_mad_u64_u32 v[40:41], s[40:41], %[a], %[b], %[C]", ((u64)a * b) + C < C)
 CARRY(mad_i64, "v_mad_i64_i32 v[40:41], s[40:41], %[a], %[b], %[C]",
-      (__int128)(i32)a *(i32)b + (i64)C < 0)
+      ((__int128)(i32)a * (i32)b) + (i64)C < 0)
 ASM32(add_co_clamp, "v_add_co_u32 %[d], vcc, %[a], %[b] clamp", a + b < a ? UINT32_MAX : a + b)
 ASM64(inactive_lanes_compare_false, "v_cmp_t_u32 vcc, 0, %[a]\n v_lshlrev_b64 %[D], 0, vcc",
       in->active)
@@ -138,6 +139,8 @@ ASM64(inactive_lanes_compare_false, "v_cmp_t_u32 vcc, 0, %[a]\n v_lshlrev_b64 %[
 #define FLOAT_RELATIONS(type, x, y, p, q)          \
     COMPARE(lt_##type, #x, #y, p < q)              \
     COMPARE(le_##type, #x, #y, p <= q)             \
+    COMPARE(gt_##type, #x, #y, p > q)              \
+    COMPARE(ngt_##type, #x, #y, !(p > q))          \
     COMPARE(lg_##type, #x, #y, p<q || p> q)        \
     COMPARE(o_##type, #x, #y, p == p && q == q)    \
     COMPARE(u_##type, #x, #y, p != p || q != q)    \
@@ -166,6 +169,14 @@ SDWA(keep, "v_sub_u16_sdwa %[d], 5, %[b]",
 CARRY(sdwa_compare, "v_cmp_lt_f16_sdwa s[40:41], -%[a], |%[b]| src0_sel:WORD_1",
       -as_f16(a >> 16) < __builtin_fabsf(hb))
 
+ASM32(gpr_index,
+      "v_mov_b32 v41, %[a]\n v_mov_b32 v42, %[b]\n s_set_gpr_idx_on 1, gpr_idx(SRC0)\n v_mov_b32 "
+      "%[d], v40\n s_set_gpr_idx_idx 2\n s_set_gpr_idx_mode gpr_idx(SRC1,DST)\n v_sub_u32 v41, "
+      "%[d], v40\n s_set_gpr_idx_off\n v_mov_b32 %[d], v43",
+      a - b)
+ASM32(hints_change_nothing,
+      "s_setprio 2\n s_wakeup\n s_icache_inv\n v_nop\n s_cbranch_cdbgsys 1\n v_mov_b32 %[d], %[a]",
+      a)
 ASM32(agprs,
       "v_accvgpr_write_b32 a0, %[a]\n v_accvgpr_mov_b32 a1, a0\n v_accvgpr_write_b32 a0, 7\n "
       "v_accvgpr_read_b32 %[d], a1",
