@@ -18,6 +18,7 @@ enum dpp_control {
     DPP_BROADCAST_15 = 0x142,
     DPP_BROADCAST_31 = 0x143,
     DPP_ROW_BROADCAST = 0x150, /* takes a lane in the low four bits */
+    DPP_CONTROLS = 0x160,
 };
 
 enum {
@@ -30,7 +31,7 @@ ALWAYS_INLINE uint32_t quad_source(uint32_t pattern, uint32_t lane)
     return (lane & ~3U) | (pattern >> lane % 4 * 2 & 3);
 }
 
-ALWAYS_INLINE uint32_t dpp_source(uint32_t control, uint32_t lane)
+static uint32_t dpp_source(uint32_t control, uint32_t lane)
 {
     uint32_t row = lane & ~15U;
     uint32_t count = control % 16;
@@ -70,9 +71,33 @@ ALWAYS_INLINE uint32_t dpp_source(uint32_t control, uint32_t lane)
     }
 }
 
+static uint8_t dpp_sources[DPP_CONTROLS][LANES];
+
+void isa_dpp_init(void)
+{
+    for (uint32_t control = 0; control < DPP_CONTROLS; control++) {
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            dpp_sources[control][lane] = (uint8_t)dpp_source(control, lane);
+    }
+}
+
 bool isa_dpp_control_is_valid(uint32_t control)
 {
-    return dpp_source(control, 0) != INVALID_CONTROL;
+    return control < DPP_CONTROLS && dpp_sources[control][0] != INVALID_CONTROL;
+}
+
+/* A lane that is inactive, or NO_LANE, supplies zero. */
+static void gather(uint32_t *restrict to, const uint32_t *from, const uint8_t *sources,
+                   uint64_t active)
+{
+    PLANE_ALIGNED uint32_t supplied[LANES + 1];
+    plane_copy(supplied, from);
+    supplied[NO_LANE] = 0;
+    for (uint64_t inactive = ~active; inactive;)
+        supplied[take_lane(&inactive)] = 0;
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < LANES; lane++)
+        to[lane] = supplied[sources[lane]];
 }
 
 static uint64_t enabled_lanes(uint32_t rows, uint32_t banks)
@@ -90,18 +115,17 @@ static uint64_t enabled_lanes(uint32_t rows, uint32_t banks)
 uint64_t isa_dpp_gather(const struct alu_modifiers *alu, uint64_t active, const uint32_t *from,
                         size_t plane_count, uint32_t *to)
 {
-    uint32_t control = alu->dpp_control;
-    uint64_t supplied = 0;
-    for (uint32_t lane = 0; lane < LANES; lane++) {
-        uint32_t source = dpp_source(control, lane);
-        bool present = source < NO_LANE && active & lane_bit(source);
-        supplied |= (uint64_t)present << lane;
-        to[lane] = present ? from[source] : 0;
-        if (plane_count == 2)
-            to[LANES + lane] = present ? from[LANES + source] : 0;
-    }
-    return active & enabled_lanes(alu->dpp_rows, alu->dpp_banks) &
-           (alu->dpp_zero_fill ? ALL_LANES : supplied);
+    const uint8_t *sources = dpp_sources[alu->dpp_control];
+    for (size_t i = 0; i < plane_count; i++)
+        gather(to + i * LANES, from + i * LANES, sources, active);
+    uint64_t lanes = active & enabled_lanes(alu->dpp_rows, alu->dpp_banks);
+    if (alu->dpp_zero_fill)
+        return lanes;
+    PLANE_ALIGNED uint32_t ones[LANES];
+    PLANE_ALIGNED uint32_t present[LANES];
+    plane_fill(ones, flag(true));
+    gather(present, ones, sources, active);
+    return lanes & mask_from_flags(present);
 }
 
 static uint32_t value_in_lane(struct wave *wave, const struct operand *operand, size_t lane)
@@ -157,24 +181,21 @@ static void move_pair(struct wave *wave, const struct instruction *inst)
         plane_merge(vgpr(wave, inst->dst + i), halves[i], exec_mask(wave));
 }
 
-/* In the three instructions that borrow the LDS crossbar, an inactive lane supplies zero. */
+/* The rest borrow the LDS crossbar, and not LDS itself. */
 static void pull(struct wave *wave, const struct instruction *inst, const uint32_t *from,
-                 const uint32_t *sources)
+                 const uint8_t *sources)
 {
-    uint64_t active = exec_mask(wave);
-    PLANE_ALIGNED uint32_t supplied[LANES] = {0};
     PLANE_ALIGNED uint32_t result[LANES];
-    plane_merge(supplied, from, active);
-    for (size_t lane = 0; lane < LANES; lane++)
-        result[lane] = supplied[sources[lane] % LANES];
-    plane_merge(vgpr(wave, inst->dst), result, active);
+    gather(result, from, sources, exec_mask(wave));
+    plane_merge(vgpr(wave, inst->dst), result, exec_mask(wave));
 }
 
 static void permute_backward(struct wave *wave, const struct instruction *inst)
 {
-    uint32_t sources[LANES];
+    const uint32_t *addresses = vgpr(wave, inst->src[0].reg);
+    uint8_t sources[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
-        sources[lane] = (vgpr(wave, inst->src[0].reg)[lane] + (uint32_t)inst->immediate) / 4;
+        sources[lane] = (addresses[lane] + (uint32_t)inst->immediate) / 4 % 64;
     pull(wave, inst, vgpr(wave, inst->src[1].reg), sources);
 }
 
@@ -214,9 +235,9 @@ static uint32_t swizzle_source(uint32_t pattern, uint32_t lane)
 
 static void swizzle(struct wave *wave, const struct instruction *inst)
 {
-    uint32_t sources[LANES];
+    uint8_t sources[LANES];
     for (uint32_t lane = 0; lane < LANES; lane++)
-        sources[lane] = swizzle_source((uint32_t)inst->immediate, lane);
+        sources[lane] = (uint8_t)swizzle_source((uint32_t)inst->immediate, lane);
     pull(wave, inst, vgpr(wave, inst->src[0].reg), sources);
 }
 

@@ -4,6 +4,9 @@
 
 #include "instruction.h"
 
+/* Once in the process, before the others. */
+void isa_dpp_init(void);
+
 bool isa_dpp_control_is_valid(uint32_t control);
 
 /* Fills `plane_count` planes of `to`, and returns which of the active lanes take part. */

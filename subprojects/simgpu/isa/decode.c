@@ -1,7 +1,9 @@
 /* Finds an instruction's row, and decodes the scalar and memory encodings. */
 #include <assert.h>
+#include <pthread.h>
 
 #include "bits.h"
+#include "crosslane.h"
 #include "wave.h"
 
 enum {
@@ -15,8 +17,18 @@ static const struct opcode *const tables[] = {
     isa_flat_opcodes,      isa_buffer_opcodes,  isa_format_opcodes,
 };
 
+static void init_process(void)
+{
+    isa_detect_host_features();
+    isa_dpp_init();
+}
+
 void isa_decoder_init(struct decoder *decoder, enum isa_target target)
 {
+    /* Not a constructor: those of a preloaded library may run after it is first called. */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, init_process);
+
     memset(decoder, 0, sizeof *decoder);
     decoder->target = target;
     uint32_t foreign = target == ISA_GFX90A ? ONLY_GFX942 : ONLY_GFX90A;

@@ -3,12 +3,12 @@
 
 bool isa_use_avx2;
 
-#ifdef __x86_64__
-__attribute__((constructor)) static void detect_host_features(void)
+void isa_detect_host_features(void)
 {
+#ifdef __x86_64__
     __builtin_cpu_init();
     isa_use_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
                    __builtin_cpu_supports("popcnt");
-}
 #endif
+}

@@ -21,8 +21,9 @@
 #define PLANE_ALIGNED alignas(64)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* Set at load time if the host has AVX2 and FMA. Tests clear it to reach the other code. */
+/* Whether the host has AVX2 and FMA. Tests clear it to reach the other code. */
 extern bool isa_use_avx2;
+void isa_detect_host_features(void);
 
 /*
  * Starts the definition of a static void function that is compiled both for AVX2 and for the

@@ -6,7 +6,7 @@ isa_args = cc.get_supported_arguments(
     '-fno-trapping-math',
     '-ftree-vectorize',
 )
-isa_libm_dep = cc.find_library('m', required: false)
+isa_system_deps = [cc.find_library('m', required: false), dependency('threads')]
 
 isa_lib = static_library('isa',
     'access.c',
@@ -37,7 +37,7 @@ isa_lib = static_library('isa',
     'valu_integer.c',
     'wave.c',
     c_args: isa_args,
-    dependencies: isa_libm_dep,
+    dependencies: isa_system_deps,
     gnu_symbol_visibility: 'hidden',
     pic: true,
 )
@@ -45,5 +45,5 @@ isa_lib = static_library('isa',
 isa_dep = declare_dependency(
     include_directories: '.',
     link_with: isa_lib,
-    dependencies: isa_libm_dep,
+    dependencies: isa_system_deps,
 )

@@ -151,9 +151,31 @@ ALWAYS_INLINE uint32_t permute_byte(uint32_t high, uint32_t low, uint32_t select
 {
     uint32_t selector = selectors >> shift & 0xff;
     uint32_t index = selector < 8 ? selector : 2 * selector + 1;
-    uint32_t byte = (index & 4 ? high : low) >> index % 4 * 8 & 0xff;
-    uint32_t constant = selector < 12 ? flag(byte & 0x80) : flag(selector > 12);
-    return (selector < 8 ? byte : constant & 0xff) << shift;
+    uint32_t dword = (high & flag(index & 4)) | (low & ~flag(index & 4));
+    int32_t byte = (int32_t)(dword << (24 - index % 4 * 8)) >> (selector < 8 ? 24 : 31);
+    return ((((uint32_t)byte & flag(selector < 12)) | flag(selector > 12)) & 0xff) << shift;
+}
+
+ALWAYS_INLINE uint32_t permute_bytes(uint32_t high, uint32_t low, uint32_t selectors)
+{
+    return permute_byte(high, low, selectors, 0) | permute_byte(high, low, selectors, 8) |
+           permute_byte(high, low, selectors, 16) | permute_byte(high, low, selectors, 24);
+}
+
+/* Compilers shuffle bytes with constant selectors, whose decoding can leave the loop. */
+VECTORISED(perm, KERNEL_PARAMETERS, (d, x, y, z, variant))
+{
+    (void)variant;
+    uint32_t differences = 0;
+    for (size_t i = 0; i < LANES; i++)
+        differences |= z[i] ^ z[0];
+    if (differences) {
+        for (size_t i = 0; i < LANES; i++)
+            d[i] = permute_bytes(x[i], y[i], z[i]);
+    } else {
+        for (size_t i = 0; i < LANES; i++)
+            d[i] = permute_bytes(x[i], y[i], z[0]);
+    }
 }
 
 /* x86 has no vector population count before AVX-512. */
@@ -177,8 +199,6 @@ PLAIN_U32_KERNEL(alignbyte, funnel_shift(a, b, c % 4 * 8))
 U32_KERNEL(bfe_u32, a >> b % 32 & ((1U << c % 32) - 1))
 U32_KERNEL(bfe_i32, extract_signed(a, b % 32, c % 32))
 PLAIN_U32_KERNEL(bfm, ((1U << a % 32) - 1) << b % 32)
-U32_KERNEL(perm, permute_byte(a, b, c, 0) | permute_byte(a, b, c, 8) | permute_byte(a, b, c, 16) |
-                     permute_byte(a, b, c, 24))
 PLAIN_U32_KERNEL(bfrev, reverse_bits(a))
 PLAIN_U32_KERNEL(ffbl, find_lowest_one(a))
 PLAIN_U32_KERNEL(ffbh_u32, find_highest_one(a, 32))

@@ -56,7 +56,7 @@ isa_benchmark = executable('bench_interpreter', 'bench_interpreter.c',
     dependencies: isa_machine_dep)
 if cmocka_dep.found()
     isa_test_dispatch = executable('test_dispatch', 'test_dispatch.c',
-        dependencies: [isa_machine_dep, cmocka_dep, dependency('threads')])
+        dependencies: [isa_machine_dep, cmocka_dep])
 endif
 foreach target : isa_targets
     # v4 takes the queue's address from registers, where later versions use a hidden argument.
