@@ -13,6 +13,13 @@ add_project_arguments(
     language: 'c',
 )
 
+# A library with ThreadSanitizer's instrumentation cannot be preloaded into just any program. The
+# program under test may have it all the same.
+if get_option('b_sanitize').contains('thread')
+    add_project_arguments('-fno-sanitize=thread', language: 'c')
+    add_project_link_arguments('-fno-sanitize=thread', language: 'c')
+endif
+
 threads_dep = dependency('threads')
 dl_dep = cc.find_library('dl', required: false)
 

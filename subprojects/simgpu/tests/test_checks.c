@@ -441,6 +441,7 @@ static const struct {
 
 static void flawed_packet(int flaw)
 {
+    REQUIRE(flaw >= FLAWLESS && flaw < FLAW_COUNT);
     gpu_start();
     hsa_queue_t *queue = queue_new(0);
     uint32_t *data = vram_alloc(0, BYTES);

@@ -1,5 +1,9 @@
 /* The packet processor, SDMA, the counters and the liberties that seeds take. */
+#include <fcntl.h>
+#include <linux/kfd_ioctl.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "chip/work.h"
 #include "support/gpu.h"
@@ -243,6 +247,73 @@ TEST(sdma_copies_rectangles)
     expect_clean(rectangle_copy, 0, "");
 }
 
+/* ROCr has no use for some commands on these GPUs, so this writes to a queue of its own. */
+static void raw_sdma(ANY_VARIANT)
+{
+    enum {
+        PAGE = 4096
+    };
+    gpu_start();
+    uint32_t *ring = fine_host_alloc(PAGE);
+    uint32_t *data = fine_host_alloc(PAGE);
+    _Atomic uint64_t *indices = (_Atomic uint64_t *)fine_host_alloc(PAGE);
+    int kfd = open("/dev/kfd", O_RDWR);
+    struct kfd_ioctl_get_process_apertures_args devices;
+    REQUIRE(kfd >= 0 && ioctl(kfd, AMDKFD_IOC_GET_PROCESS_APERTURES, &devices) == 0);
+    struct kfd_ioctl_create_queue_args queue = {
+        .gpu_id = devices.process_apertures[0].gpu_id,
+        .queue_type = KFD_IOC_QUEUE_TYPE_SDMA,
+        .ring_base_address = (uintptr_t)ring,
+        .ring_size = PAGE,
+        .write_pointer_address = (uintptr_t)&indices[0],
+        .read_pointer_address = (uintptr_t)&indices[1],
+    };
+    REQUIRE(ioctl(kfd, AMDKFD_IOC_CREATE_QUEUE, &queue) == 0);
+    uint64_t slot = queue.doorbell_offset % PAGE;
+    char *doorbells =
+        mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, kfd, (off_t)(queue.doorbell_offset - slot));
+    REQUIRE(doorbells != MAP_FAILED);
+
+    uint32_t low = (uint32_t)(uintptr_t)data;
+    uint32_t high = (uint32_t)((uintptr_t)data >> 32);
+    const struct {
+        uint32_t fill_three_words[5];
+        uint32_t pad[2];
+        uint32_t store[4];
+    } commands = {{0x8000000b, low, high, 0x11223344, 8}, {0x10000}, {5, low + 16, high, 7}};
+    memcpy(ring, &commands, sizeof(commands));
+    indices[0] = sizeof(commands);
+    *(_Atomic uint64_t *)(doorbells + slot) = sizeof(commands);
+    AWAIT(indices[1] == sizeof(commands));
+    REQUIRE(data[0] == 0x11223344 && data[2] == 0x11223344 && data[3] == 0 && data[4] == 7);
+    REQUIRE(read_counters().sdma_fills == 1);
+
+    ring[sizeof(commands) / 4] = 0x7f;
+    indices[0] += 4;
+    AWAIT(read_counters().reports == 1);
+}
+
+TEST(sdma_fills_and_stores_and_reports_what_it_does_not_know)
+{
+    expect_report(raw_sdma, 0, "", 0, "unsupported: SDMA command 0x0000007f");
+}
+
+static void many_signals(ANY_VARIANT)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    for (unsigned i = 0; i < KFD_SIGNAL_EVENT_LIMIT; i++)
+        signal_new(0);
+    uint64_t interrupts = read_counters().interrupts;
+    drain(queue);
+    REQUIRE(read_counters().interrupts == interrupts);
+}
+
+TEST(signals_beyond_kfds_events_have_no_interrupt)
+{
+    expect_clean(many_signals, 0, "");
+}
+
 static void counting(int runs_kernels)
 {
     gpu_start();
@@ -363,6 +434,8 @@ int main(void)
         cmocka_unit_test(unknown_pm4_is_reported),
         cmocka_unit_test(sdma_copies_any_length),
         cmocka_unit_test(sdma_copies_rectangles),
+        cmocka_unit_test(sdma_fills_and_stores_and_reports_what_it_does_not_know),
+        cmocka_unit_test(signals_beyond_kfds_events_have_no_interrupt),
         cmocka_unit_test(counters_leave_out_rocrs_own_packets),
         cmocka_unit_test(null_retires_packets_without_running_them),
         cmocka_unit_test(null_stands_in_for_gfx950),

@@ -161,7 +161,6 @@ TEST(allocations_leave_the_program_its_descriptors)
 static void create_queues(int expected)
 {
     gpu_start();
-    /* ROCr makes a queue of its own along with the first of the program's. */
     for (unsigned attempt = 0; attempt < 4; attempt++) {
         hsa_queue_t *queue;
         hsa_status_t status = hsa_queue_create(gpus[0].agent, QUEUE_SIZE, HSA_QUEUE_TYPE_MULTI,
@@ -177,6 +176,7 @@ static void start_fails(ANY_VARIANT)
 
 TEST(the_nth_ioctl_fails_on_request)
 {
+    /* ROCr makes a queue of its own before the program's first. */
     expect_clean(create_queues, 0x2, "SIMGPU_FAIL_IOCTL=create_queue:3");
     expect_clean(create_queues, 0xe, "SIMGPU_FAIL_IOCTL=CREATE_QUEUE:3+");
     expect_clean(start_fails, 0, "SIMGPU_FAIL_IOCTL=1");
@@ -227,7 +227,7 @@ static void svm_ranges(ANY_VARIANT)
     gpu_start();
     uint64_t gpu = gpus[0].agent.handle;
     uint32_t *first = map_pages(2 * PAGE);
-    uint32_t *second = first + PAGE / sizeof(*first);
+    uint32_t *second = (uint32_t *)((char *)first + PAGE);
     hsa_amd_svm_attribute_pair_t access = {HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE, gpu};
     hsa_amd_svm_attribute_pair_t place = {HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION, gpu};
     HSA(hsa_amd_svm_attributes_set(first, 2 * PAGE, &access, 1));

@@ -270,7 +270,7 @@ static void restart(ANY_VARIANT)
 
 TEST(rocr_can_start_again_in_the_process_and_in_a_child)
 {
-    expect_clean(restart, 0, "TSAN_OPTIONS=die_after_fork=0");
+    expect_clean(restart, 0, "");
 }
 
 int main(void)

@@ -213,7 +213,7 @@ static void load_setting(const struct setting *setting)
         length--;
 
     char *text = must_calloc(length + 1, 1);
-    memcpy(text, given, length);
+    snprintf(text, length + 1, "%s", given);
     if (!setting->parse(length > 0 ? text : setting->default_text)) {
         note("%s=%s: expected %s", setting->name, text, setting->expected);
         _exit(EXIT_USAGE);

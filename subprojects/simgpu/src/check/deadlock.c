@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/report.h"
 #include "base/util.h"
@@ -146,7 +145,7 @@ void check_idle(uint64_t idle_before, uint64_t idle)
         report("deadlock: each of these waits for work that is queued behind one of them%s",
                text.buffer);
         /* Nothing else would end it. */
-        _exit(EXIT_FAILURE);
+        _Exit(EXIT_FAILURE);
     }
     if (*text.buffer)
         note("nothing has moved for %" PRIu64 " seconds:%s", idle / SECOND, text.buffer);

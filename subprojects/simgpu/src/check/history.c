@@ -106,8 +106,7 @@ static void report_conflict(const struct actor *actor, enum touch touch, uint64_
         [LACKS_AGENT_RELEASE] = "they are ordered, but no agent-scope release follows the write",
         [LACKS_AGENT_ACQUIRE] = "they are ordered, but no agent-scope acquire precedes the read",
         [LACKS_SYSTEM_RELEASE] = "they are ordered, but no system-scope release follows the write",
-        [LACKS_SYSTEM_ACQUIRE] = "they are ordered, but the old value may be cached and no "
-                                 "system-scope acquire precedes the read",
+        [LACKS_SYSTEM_ACQUIRE] = "they are ordered, but no system-scope acquire precedes the read",
     };
     enum finding finding = verdict == RACES ? FINDING_RACE : FINDING_WEAK_FENCE;
     if (!finding_is_new(finding, &actor->label, &earlier->actor->label))

@@ -91,8 +91,8 @@ void inputs_launch(struct work *work)
 {
     const struct queue *queue = work->queue;
     if (queue->setup.kind == QUEUE_AQL) {
-        if (memcmp(packet_slot(queue, work->index), &work->packet.dispatch,
-                   sizeof(work->packet.dispatch)) != 0)
+        const void *slot = packet_slot(queue, work->index);
+        if (memcmp(slot, &work->packet.barrier, sizeof(work->packet.barrier)) != 0)
             report_change(work, "packet",
                           queue->setup.ring_address +
                               (work->index & (queue->ring_size - 1)) * sizeof(union packet),

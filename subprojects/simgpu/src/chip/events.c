@@ -14,6 +14,11 @@
 #define MAILBOX_BYTES (KFD_SIGNAL_EVENT_LIMIT * sizeof(uint64_t))
 #define WAIT_FOREVER UINT32_MAX
 
+enum {
+    TOLERATED_REPEATS = 3,
+    REPEAT_DELAY_MS = 2,
+};
+
 struct event {
     uint32_t type;
     bool auto_reset;
@@ -216,8 +221,10 @@ static int collect_set_events(struct waiter *waiter)
         if (!event)
             return -EINVAL;
         uint64_t age = last_seen_age(&waiter->events[i], event);
-        waiter->arrived[i] = event->is_set || (age != 0 && age != event->age);
-        waiter->arrivals += waiter->arrived[i];
+        if (!waiter->arrived[i] && (event->is_set || (age != 0 && age != event->age))) {
+            waiter->arrived[i] = true;
+            waiter->arrivals++;
+        }
         event->is_set &= !event->auto_reset;
     }
     return 0;
@@ -243,6 +250,29 @@ static void sleep_until(struct waiter *waiter, uint32_t arrivals, uint32_t timeo
     while (*link != waiter)
         link = &(*link)->next;
     *link = waiter->next;
+}
+
+/*
+ * With several queues, the event thread of ROCr 6.4 forgets the ages that it is told, and so waits
+ * in a tight loop. That would take a core from the engine, so a thread that keeps asking about the
+ * same unchanged events is answered slowly.
+ */
+static void slow_down_repeats(struct waiter *waiter)
+{
+    static _Thread_local uint64_t last_question;
+    static _Thread_local unsigned repeats;
+    uint64_t question = 0;
+    for (uint32_t i = 0; i < waiter->count; i++) {
+        const struct event *event = find_event(waiter->events[i].event_id);
+        if (!event || event->is_set)
+            return;
+        const uint64_t facts[] = {question, waiter->events[i].event_id, event->age};
+        question = hash_bytes(facts, sizeof(facts));
+    }
+    repeats = question == last_question ? repeats + 1 : 0;
+    last_question = question;
+    if (repeats >= TOLERATED_REPEATS)
+        sleep_until(waiter, 1, REPEAT_DELAY_MS);
 }
 
 static void describe_arrivals(struct waiter *waiter)
@@ -275,6 +305,8 @@ int events_wait(struct kfd_ioctl_wait_events_args *args)
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     events_lock();
+    if (args->timeout > REPEAT_DELAY_MS)
+        slow_down_repeats(&waiter);
     int error = collect_set_events(&waiter);
     if (!error && waiter.arrivals < needed && args->timeout != 0)
         sleep_until(&waiter, needed, args->timeout);

@@ -13,11 +13,13 @@
 /* Of struct buffer. libdrm keeps one descriptor per GPU, so one table per GPU will do. */
 static struct handles gem_handles[MAX_GPUS];
 
+/* DRM's strings are counted, and not terminated. */
 static void copy_string(char *to, __kernel_size_t *length, const char *text)
 {
-    if (to)
-        memcpy(to, text, min_u64(*length, strlen(text)));
+    size_t room = to ? *length : 0;
     *length = strlen(text);
+    for (size_t i = 0; i < min_u64(room, *length); i++)
+        to[i] = text[i];
 }
 
 static int get_version(unsigned gpu UNUSED, void *argument)
