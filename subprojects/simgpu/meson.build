@@ -36,7 +36,6 @@ amdgpu_clang = find_program('clang-22', 'clang-21', 'clang-20', 'clang-19',
     rocm_path / 'llvm/bin/clang', required: false)
 cmocka_dep = dependency('cmocka', required: false)
 
-fs = import('fs')
 subdir('isa')
 
 simgpu_headers_dep = declare_dependency(include_directories: 'include')
@@ -57,6 +56,4 @@ simgpu_lib = shared_library('simgpu', simgpu_sources,
 )
 
 subdir('tests')
-if fs.exists('tests/isa/meson.build')
-    subdir('tests/isa')
-endif
+subdir('tests/isa')

@@ -58,6 +58,7 @@ struct simgpu_counters {
     /* Host memory that the driver has allocated or locked. */
     uint64_t host_bytes_in_use;
 
+    /* Setting, resetting and waiting for events are left out, as they depend on timing. */
     uint64_t ioctls;
     uint64_t reports;
 };

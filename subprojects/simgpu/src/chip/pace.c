@@ -6,7 +6,7 @@
 
 #define STEP_INSTRUCTIONS UINT64_C(20000)
 #define STEP_BYTES MIB
-#define SHORTEST_HOLD (50 * MICROSECOND)
+#define SHORTEST_HOLD (100 * MICROSECOND)
 #define LONGEST_HOLD (30 * MILLISECOND)
 
 /* Holds may take this long, and after that one part in HOLD_SHARE of the run. */
@@ -79,13 +79,13 @@ void pace_launch(struct work *work)
     if (!settings.seed || is_bookkeeping)
         return;
     bool starts_burst = work->found_queue_idle || work->kind == WORK_COPY;
-    if (starts_burst ? one_in(4) : !one_in(16))
+    if (starts_burst ? one_in(8) : !one_in(16))
         return;
     uint64_t now = now_ns();
     if (time_held > HOLD_ALLOWANCE + (now - started_at) / HOLD_SHARE)
         return;
     work->held_since = now;
-    work->hold_for = SHORTEST_HOLD << (random_next() % 7);
+    work->hold_for = SHORTEST_HOLD << (random_next() % 6);
 }
 
 bool pace_holds(struct work *work)

@@ -8,6 +8,11 @@
 #include "base/spans.h"
 #include "base/util.h"
 
+#ifndef MADV_POPULATE_READ /* glibc before 2.35 */
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+
 enum {
     DEFAULT_GRANULARITY = 9, /* log2 of pages */
 };
