@@ -170,6 +170,28 @@ TEST(a_kernel_needs_a_system_acquire_after_sdma)
     expect_twins(acquire_after_copy, "", "weak fence: kernel \"add\"*no system-scope acquire");
 }
 
+static void acquire_after_host_write(int variant)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = coarse_host_alloc(BYTES);
+    uint32_t *result = fine_host_alloc(BYTES);
+    hsa_signal_t cached = signal_new(1);
+    launch(queue, "add", (struct arguments){result, data, 1}, IN_ORDER, cached);
+    signal_wait(cached);
+    data[3] = 5;
+    launch(queue, "add", (struct arguments){result, data, 1},
+           variant == BROKEN ? IN_ORDER : BARRIER | SYSTEM_FENCES, no_signal);
+    drain(queue);
+    REQUIRE(variant == BROKEN || result[3] == 6);
+}
+
+TEST(a_kernel_needs_a_system_acquire_after_the_host)
+{
+    expect_twins(acquire_after_host_write, "",
+                 "weak fence: kernel \"add\"*reads 0x*00c*changed since this GPU cached it");
+}
+
 static void release_before_host_read(int variant)
 {
     gpu_start();
@@ -515,6 +537,7 @@ int main(void)
         cmocka_unit_test(sdma_needs_a_system_release),
         cmocka_unit_test(a_peer_needs_a_system_release),
         cmocka_unit_test(a_kernel_needs_a_system_acquire_after_sdma),
+        cmocka_unit_test(a_kernel_needs_a_system_acquire_after_the_host),
         cmocka_unit_test(the_host_reads_stale_bytes_until_a_system_release),
         cmocka_unit_test(kernargs_must_not_change_in_use),
         cmocka_unit_test(code_must_not_change_in_use),

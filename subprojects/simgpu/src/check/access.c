@@ -1,6 +1,8 @@
 /* Sorts the accesses of kernels and transfers by the kind of memory that they touch. */
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/report.h"
 #include "base/util.h"
 #include "check/check.h"
 #include "check/hidden_writes.h"
@@ -64,6 +66,16 @@ static void touch_fine_grained(struct work *work, unsigned intent, uint64_t addr
     }
 }
 
+static void report_stale_read(const struct work *work, uint64_t address)
+{
+    const struct work_label *label = &work->record->actor->label;
+    if (finding_is_new(FINDING_STALE_READ, label, label))
+        report("weak fence: %s reads %#" PRIx64
+               "\n  which is host memory that has changed since this GPU cached it"
+               "\n  no system-scope acquire precedes the read",
+               label_name(label).text, address);
+}
+
 static void touch_coarse_page(struct work *work, unsigned intent, const struct region *region,
                               uint64_t address, unsigned size)
 {
@@ -81,7 +93,9 @@ static void touch_coarse_page(struct work *work, unsigned intent, const struct r
         return;
 
     if (hides_writes(region)) {
-        hidden_prepare(work->queue->setup.gpu, host, size, intent & WRITES);
+        unsigned stale = hidden_prepare(work->queue->setup.gpu, host, size, intent & WRITES);
+        if (stale < size && !synchronises)
+            report_stale_read(work, address + stale);
         step.writes_through |= synchronises && (intent & WRITES);
     } else if (read.page_is_harmless && write.page_is_harmless) {
         *shortcut_for(address, intent) = (struct shortcut){

@@ -120,8 +120,10 @@ void check_unmap(unsigned gpu, const struct region *region)
         return;
     uint64_t size = region->end - region->start;
     history_erase(region->host, size);
-    if (region->in_host_memory)
+    if (region->in_host_memory) {
         hidden_reveal(gpu, region->host, size);
+        hidden_invalidate(gpu);
+    }
 }
 
 void check_forget(void)

@@ -12,6 +12,8 @@
 
 struct copy {
     struct byte_set written;
+    struct byte_set cached; /* accessed since the invalidation of that number */
+    uint64_t invalidations;
     struct copy *next_hiding;
     unsigned char *host;
     _Alignas(16) unsigned char bytes[PAGE_BYTES];
@@ -20,6 +22,7 @@ struct copy {
 struct cache {
     struct page_map copies;
     struct copy *hiding; /* those that have been written */
+    uint64_t invalidations;
 };
 
 static struct cache caches[MAX_GPUS];
@@ -53,19 +56,48 @@ static void copy_runs(unsigned char *to, const unsigned char *from, const struct
     }
 }
 
-void hidden_prepare(unsigned gpu, void *host, unsigned size, bool writes)
+/* The first byte in [start, end) that is cached, clean and out of date, or `end`. */
+static unsigned find_stale(const struct copy *copy, unsigned start, unsigned end)
+{
+    unsigned first = byte_set_find(&copy->cached, start, end, true);
+    if (first == end || memcmp(copy->bytes + first, copy->host + first, end - first) == 0)
+        return end;
+    for (unsigned i = first; i < end; i++) {
+        if (copy->bytes[i] != copy->host[i] && byte_set_find(&copy->cached, i, i + 1, true) == i &&
+            byte_set_find(&copy->written, i, i + 1, false) == i)
+            return i;
+    }
+    return end;
+}
+
+unsigned hidden_prepare(unsigned gpu, void *host, unsigned size, bool writes)
 {
     struct cache *cache = &caches[gpu];
     unsigned start = (unsigned)((uintptr_t)host % PAGE_BYTES);
+    unsigned end = start + size;
     struct copy *copy = find_copy(cache, (unsigned char *)host - start);
-    copy_runs(copy->bytes, copy->host, &copy->written, false, start, start + size);
-    if (!writes)
-        return;
-    if (byte_set_is_empty(&copy->written)) {
-        copy->next_hiding = cache->hiding;
-        cache->hiding = copy;
+    if (copy->invalidations != cache->invalidations) {
+        copy->invalidations = cache->invalidations;
+        byte_set_clear(&copy->cached);
     }
-    byte_set_add(&copy->written, start, start + size);
+    unsigned first_clean = byte_set_find(&copy->written, start, end, false);
+    unsigned stale = writes ? end : find_stale(copy, first_clean, end);
+    copy_runs(copy->bytes, copy->host, &copy->written, false, first_clean, end);
+    byte_set_add(&copy->cached, start, end);
+
+    if (writes) {
+        if (byte_set_is_empty(&copy->written)) {
+            copy->next_hiding = cache->hiding;
+            cache->hiding = copy;
+        }
+        byte_set_add(&copy->written, start, end);
+    }
+    return stale - start;
+}
+
+void hidden_invalidate(unsigned gpu)
+{
+    caches[gpu].invalidations++;
 }
 
 void hidden_reveal(unsigned gpu, const void *host, uint64_t size)
@@ -90,8 +122,10 @@ void hidden_reveal_all(unsigned gpu)
 
 static void destroy_copy(void *value)
 {
-    byte_set_clear(&((struct copy *)value)->written);
-    free(value);
+    struct copy *copy = value;
+    byte_set_clear(&copy->written);
+    byte_set_clear(&copy->cached);
+    free(copy);
 }
 
 static void drop_copies(struct cache *cache)

@@ -41,7 +41,10 @@ void order_publish(struct work *work)
 void order_acquire(struct work *work, hsa_fence_scope_t scope)
 {
     knowledge_acquire(&work->record->knowledge, gpu_of(work), scope);
-    system_acquires[gpu_of(work)] += scope == HSA_FENCE_SCOPE_SYSTEM;
+    if (scope == HSA_FENCE_SCOPE_SYSTEM) {
+        system_acquires[gpu_of(work)]++;
+        hidden_invalidate(gpu_of(work));
+    }
 }
 
 void order_release(struct work *work, hsa_fence_scope_t scope)

@@ -67,6 +67,7 @@ struct queue_record {
 enum finding {
     FINDING_RACE,
     FINDING_WEAK_FENCE,
+    FINDING_STALE_READ,
     FINDING_CHANGED_INPUT,
     FINDING_SIGNAL,
 };
