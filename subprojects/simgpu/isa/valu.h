@@ -39,11 +39,18 @@ typedef bool lane_flag;
     (uint32_t *restrict d, const uint32_t *x, const uint32_t *y, const uint32_t *z, \
      uint32_t variant)
 
+/* Lanes are independent, and following the paths through several is slow to no purpose. */
+#ifdef __clang_analyzer__
+#define KERNEL_LANES 1
+#else
+#define KERNEL_LANES LANES
+#endif
+
 /* `expression` sees the sources as a, b and c, its lane as i, and the row's `variant`. */
 #define KERNEL_LOOP(result, type_a, type_b, type_c, expression) \
     {                                                           \
         (void)variant;                                          \
-        for (size_t i = 0; i < LANES; i++) {                    \
+        for (size_t i = 0; i < KERNEL_LANES; i++) {             \
             lane_##type_a a = get_##type_a(x, i);               \
             lane_##type_b b = get_##type_b(y, i);               \
             lane_##type_c c = get_##type_c(z, i);               \
