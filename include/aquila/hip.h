@@ -1,0 +1,21 @@
+/* The HIP runtime API as plain C, for hosts that have no HIP headers. Layouts are ABI 6's. */
+#ifndef AQUILA_HIP_H
+#define AQUILA_HIP_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "hip/device.h"
+#include "hip/error.h"
+#include "hip/event.h"
+#include "hip/launch.h"
+#include "hip/memory.h"
+#include "hip/module.h"
+#include "hip/stream.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,37 @@
+/* Kernel launches. */
+#ifndef AQUILA_HIP_LAUNCH_H
+#define AQUILA_HIP_LAUNCH_H
+
+#include "error.h"
+#include "types.h"
+
+/* Keys of a launch's `extra` list. */
+#define HIP_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)
+#define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void *)2)
+#define HIP_LAUNCH_PARAM_END ((void *)3)
+
+#define hipExtAnyOrderLaunch 0x1U
+
+hipError_t hipLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
+                           size_t shared_bytes, hipStream_t stream);
+hipError_t hipExtLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
+                              size_t shared_bytes, hipStream_t stream, hipEvent_t start,
+                              hipEvent_t stop, int flags);
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned int grid_x, unsigned int grid_y,
+                                 unsigned int grid_z, unsigned int block_x, unsigned int block_y,
+                                 unsigned int block_z, unsigned int shared_bytes,
+                                 hipStream_t stream, void **arguments, void **extra);
+
+/* These two count work-items, not blocks. */
+hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t items_x, uint32_t items_y,
+                                    uint32_t items_z, uint32_t block_x, uint32_t block_y,
+                                    uint32_t block_z, size_t shared_bytes, hipStream_t stream,
+                                    void **arguments, void **extra, hipEvent_t start,
+                                    hipEvent_t stop, uint32_t flags);
+hipError_t hipHccModuleLaunchKernel(hipFunction_t function, uint32_t items_x, uint32_t items_y,
+                                    uint32_t items_z, uint32_t block_x, uint32_t block_y,
+                                    uint32_t block_z, size_t shared_bytes, hipStream_t stream,
+                                    void **arguments, void **extra, hipEvent_t start,
+                                    hipEvent_t stop);
+
+#endif
