@@ -1,0 +1,58 @@
+/* The GPUs that this process may use, as ROCr describes them. Nothing here changes after start-up.
+ */
+#ifndef BASE_HSA_AGENT_H
+#define BASE_HSA_AGENT_H
+
+#include "base/hsa/rocr.h"
+#include "base/hsa/target.h"
+
+/* Sets of GPUs are bit masks. Eight MI300X in their finest partitioning are 64 agents. */
+#define AGENT_LIMIT 64
+
+enum memory_kind {
+    MEMORY_DEVICE, /* coherent at fences only */
+    MEMORY_DEVICE_FINE,
+    MEMORY_DEVICE_UNCACHED,
+    MEMORY_HOST, /* fine-grained, on the NUMA node nearest to the GPU */
+    MEMORY_HOST_COARSE,
+    MEMORY_KIND_COUNT,
+};
+
+struct agent {
+    hsa_agent_t gpu;
+    hsa_agent_t nearest_cpu;
+    uint32_t ordinal; /* HIP's device number */
+    struct target target;
+    char uuid[24]; /* "GPU-" and 16 hexadecimal digits, where the GPU has one */
+    /* A kind that this GPU or this ROCr lacks has a null handle. */
+    hsa_amd_memory_pool_t pools[MEMORY_KIND_COUNT];
+    uint32_t shared_bytes; /* LDS of one compute unit */
+    bool large_bar;        /* the CPU can reach device memory */
+    bool xgmi_to_cpu;
+    bool host_atomics;
+};
+
+extern struct agent agents[AGENT_LIMIT];
+extern uint32_t agent_count;
+
+static inline bool memory_is_host(enum memory_kind kind)
+{
+    return kind == MEMORY_HOST || kind == MEMORY_HOST_COARSE;
+}
+
+static inline uint64_t agent_bit(const struct agent *agent)
+{
+    return UINT64_C(1) << agent->ordinal;
+}
+
+/* Starts ROCr and fills `agents`. With no usable GPU, says why and what to do. */
+hipError_t agents_discover(void);
+
+/* An attribute of 32 bits or fewer, or zero if this ROCr does not know it. */
+uint32_t agent_number(const struct agent *agent, uint32_t attribute);
+size_t agent_pool_size(const struct agent *agent, enum memory_kind kind);
+
+/* Whether `accessor` can be given access to the device memory of `owner`. */
+bool agent_can_reach(const struct agent *accessor, const struct agent *owner);
+
+#endif

@@ -1,0 +1,83 @@
+#include "base/hsa/executable.h"
+
+#include "base/log.h"
+
+static hipError_t explain_refusal(hsa_status_t status)
+{
+    if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES)
+        return rocr_check(status, "load a code object");
+    if (status == HSA_STATUS_ERROR_VARIABLE_UNDEFINED)
+        return fail(hipErrorSharedObjectSymbolNotFound,
+                    "it uses a symbol that it does not define; link all its device code into one "
+                    "object (-fgpu-rdc)");
+    return fail(hipErrorInvalidImage,
+                "ROCr refused it (%s); rebuild it, with an older -mcode-object-version if the "
+                "compiler is newer than ROCr",
+                rocr_status_text(status));
+}
+
+hipError_t executable_load(struct executable *executable, const struct agent *agent,
+                           struct bytes elf)
+{
+    struct executable loaded = {.agent = agent};
+    hsa_status_t status =
+        rocr.code_object_reader_create_from_memory(elf.data, elf.size, &loaded.reader);
+    if (status == HSA_STATUS_SUCCESS)
+        status = rocr.executable_create_alt(
+            HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &loaded.handle);
+    if (status == HSA_STATUS_SUCCESS)
+        status = rocr.executable_load_agent_code_object(loaded.handle, agent->gpu, loaded.reader,
+                                                        NULL, NULL);
+    if (status == HSA_STATUS_SUCCESS)
+        status = rocr.executable_freeze(loaded.handle, NULL);
+    if (status != HSA_STATUS_SUCCESS) {
+        executable_unload(&loaded);
+        return explain_refusal(status);
+    }
+    *executable = loaded;
+    return hipSuccess;
+}
+
+void executable_unload(struct executable *executable)
+{
+    if (executable->handle.handle)
+        rocr.executable_destroy(executable->handle);
+    if (executable->reader.handle)
+        rocr.code_object_reader_destroy(executable->reader);
+    *executable = (struct executable){0};
+}
+
+static bool find_symbol(const struct executable *executable, const char *name,
+                        hsa_symbol_kind_t wanted, hsa_executable_symbol_t *symbol)
+{
+    hsa_symbol_kind_t kind = HSA_SYMBOL_KIND_INDIRECT_FUNCTION;
+    return rocr.executable_get_symbol_by_name(executable->handle, name, &executable->agent->gpu,
+                                              symbol) == HSA_STATUS_SUCCESS &&
+           rocr.executable_symbol_get_info(*symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind) ==
+               HSA_STATUS_SUCCESS &&
+           kind == wanted;
+}
+
+bool executable_find_kernel(const struct executable *executable, const char *symbol,
+                            uint64_t *kernel_object)
+{
+    hsa_executable_symbol_t found;
+    return find_symbol(executable, symbol, HSA_SYMBOL_KIND_KERNEL, &found) &&
+           rocr.executable_symbol_get_info(found, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT,
+                                           kernel_object) == HSA_STATUS_SUCCESS;
+}
+
+bool executable_find_variable(const struct executable *executable, const char *name,
+                              uintptr_t *address, size_t *size)
+{
+    hsa_executable_symbol_t found;
+    uint32_t bytes = 0;
+    if (!find_symbol(executable, name, HSA_SYMBOL_KIND_VARIABLE, &found) ||
+        rocr.executable_symbol_get_info(found, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes) !=
+            HSA_STATUS_SUCCESS ||
+        rocr.executable_symbol_get_info(found, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS,
+                                        address) != HSA_STATUS_SUCCESS)
+        return false;
+    *size = bytes;
+    return true;
+}

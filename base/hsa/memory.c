@@ -1,0 +1,50 @@
+#include "base/hsa/memory.h"
+
+#include "base/log.h"
+
+hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t size, void **base)
+{
+    if (!agent->pools[kind].handle)
+        return fail_loudly(hipErrorNotSupported, "ROCr offers no such kind of memory on device %u",
+                           agent->ordinal);
+
+    void *memory = NULL;
+    hsa_status_t status = rocr.amd_memory_pool_allocate(agent->pools[kind], size, 0, &memory);
+    if (status != HSA_STATUS_SUCCESS)
+        return fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of %s memory for device %u",
+                    size, memory_is_host(kind) ? "pinned host" : "device", agent->ordinal);
+    if (memory_is_host(kind)) {
+        hipError_t error = raw_set_access(memory, UINT64_MAX);
+        if (error) {
+            raw_free(memory);
+            return error;
+        }
+    }
+    *base = memory;
+    return hipSuccess;
+}
+
+void raw_free(void *base)
+{
+    if (base)
+        rocr.amd_memory_pool_free(base);
+}
+
+hipError_t raw_set_access(void *base, uint64_t gpus)
+{
+    hsa_agent_t list[AGENT_LIMIT];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < agent_count; i++) {
+        if (gpus & agent_bit(&agents[i]))
+            list[count++] = agents[i].gpu;
+    }
+    return rocr_check(rocr.amd_agents_allow_access(count, list, NULL, base),
+                      "map memory for a GPU");
+}
+
+hipError_t raw_open_to_cpu(const struct agent *agent, void *base)
+{
+    hsa_agent_t both[] = {agent->gpu, agent->nearest_cpu};
+    return rocr_check(rocr.amd_agents_allow_access(2, both, NULL, base),
+                      "map device memory for the CPU");
+}

@@ -1,0 +1,17 @@
+/* Raw memory from ROCr's pools. */
+#ifndef BASE_HSA_MEMORY_H
+#define BASE_HSA_MEMORY_H
+
+#include "base/hsa/agent.h"
+
+/* Host memory is mapped for every GPU, device memory for its owner alone. */
+hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t size, void **base);
+void raw_free(void *base);
+
+/* Replaces the set of GPUs that can reach a whole allocation. */
+hipError_t raw_set_access(void *base, uint64_t gpus);
+
+/* Lets the CPU write device memory, which needs a large BAR. */
+hipError_t raw_open_to_cpu(const struct agent *agent, void *base);
+
+#endif

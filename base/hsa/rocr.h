@@ -1,0 +1,72 @@
+/* ROCr's entry points. Every call goes through this table, so that a test can make one fail. */
+#ifndef BASE_HSA_ROCR_H
+#define BASE_HSA_ROCR_H
+
+#include "base/compiler.h"
+
+#include <aquila/hip/error.h>
+#include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
+
+/* Those of ROCr 5.2, without their "hsa_" prefix. ROCr is linked, not opened on first use, so that
+ * it is torn down only after the static destructors of the program that calls us. */
+#define ROCR_ENTRY_POINTS(X)                 \
+    X(agent_get_info)                        \
+    X(agent_iterate_isas)                    \
+    X(amd_agent_iterate_memory_pools)        \
+    X(amd_agent_memory_pool_get_info)        \
+    X(amd_agents_allow_access)               \
+    X(amd_memory_async_copy)                 \
+    X(amd_memory_pool_allocate)              \
+    X(amd_memory_pool_free)                  \
+    X(amd_memory_pool_get_info)              \
+    X(amd_profiling_get_dispatch_time)       \
+    X(amd_profiling_set_profiler_enabled)    \
+    X(amd_queue_set_priority)                \
+    X(amd_register_system_event_handler)     \
+    X(code_object_reader_create_from_memory) \
+    X(code_object_reader_destroy)            \
+    X(executable_create_alt)                 \
+    X(executable_destroy)                    \
+    X(executable_freeze)                     \
+    X(executable_get_symbol_by_name)         \
+    X(executable_load_agent_code_object)     \
+    X(executable_symbol_get_info)            \
+    X(init)                                  \
+    X(isa_get_info_alt)                      \
+    X(iterate_agents)                        \
+    X(queue_create)                          \
+    X(queue_destroy)                         \
+    X(queue_load_read_index_scacquire)       \
+    X(queue_store_write_index_screlease)     \
+    X(signal_create)                         \
+    X(signal_load_scacquire)                 \
+    X(signal_silent_store_relaxed)           \
+    X(signal_store_screlease)                \
+    X(signal_wait_scacquire)                 \
+    X(status_string)                         \
+    X(system_get_info)
+
+struct rocr {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument names a member. */
+#define ROCR_MEMBER(name) __typeof__(hsa_##name) *name;
+    ROCR_ENTRY_POINTS(ROCR_MEMBER)
+#undef ROCR_MEMBER
+};
+
+extern struct rocr rocr;
+
+/* Values that the headers of ROCr 5.2 lack. An older library answers them with an error. */
+enum {
+    ROCR_AGENT_TIMESTAMP_FREQUENCY = 0xA016,
+    ROCR_AGENT_MEMORY_PROPERTIES = 0xA114,
+    ROCR_POOL_EXTENDED_SCOPE = 8,
+    ROCR_EVENT_HARDWARE_EXCEPTION = 1,
+};
+
+const char *rocr_status_text(hsa_status_t status);
+
+/* Translates a status. On failure the message is "cannot `action`", with ROCr's reason. */
+hipError_t rocr_check(hsa_status_t status, const char *action);
+
+#endif

@@ -1,0 +1,48 @@
+/* An intrusive, circular, doubly linked list. */
+#ifndef BASE_LIST_H
+#define BASE_LIST_H
+
+#include <stdbool.h>
+
+struct list {
+    struct list *previous;
+    struct list *next;
+};
+
+static inline void list_init(struct list *head)
+{
+    head->previous = head;
+    head->next = head;
+}
+
+static inline bool list_is_empty(const struct list *head)
+{
+    return head->next == head;
+}
+
+static inline void list_append(struct list *head, struct list *link)
+{
+    link->previous = head->previous;
+    link->next = head;
+    head->previous->next = link;
+    head->previous = link;
+}
+
+static inline void list_remove(struct list *link)
+{
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+    list_init(link);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments name new variables. */
+#define list_for_each(link, head) \
+    for (struct list *link = (head)->next; link != (head); link = link->next)
+
+/* The body may remove `link`. */
+#define list_for_each_safe(link, head)                                                \
+    for (struct list *link = (head)->next, *link##_next = link->next; link != (head); \
+         link = link##_next, link##_next = link->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,98 @@
+/* Locks and conditions. They need no clean-up, so they stay usable while the process exits. */
+#ifndef BASE_LOCK_H
+#define BASE_LOCK_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+
+/* A thread takes locks in this order, and never two of one rank. Checked builds enforce it. */
+enum lock_rank {
+    /* These guard one-time set-up, which others must wait for anyway, and may wait for the GPU. */
+    LOCK_START = 1,
+    LOCK_FAT_BINARY,
+    LOCK_MODULE,
+    LOCK_DEVICE_SETUP,
+    LOCK_BLIT,
+
+    /* No GPU wait and no user code runs under any of these. */
+    LOCK_REGISTRY,
+    LOCK_FIRST_BRIEF = LOCK_REGISTRY,
+    LOCK_HEAP,
+    LOCK_EVENT,
+    LOCK_STREAM_SET,
+    LOCK_STAGING,
+    LOCK_TIMELINE,
+    LOCK_SCHEDULER,
+    LOCK_RING,
+    LOCK_SIGNALS,
+    LOCK_WORKERS,
+    LOCK_ADDRESS_MAP,
+    LOCK_HANDLES,
+};
+
+enum lock_state {
+    LOCK_FREE,
+    LOCK_HELD,
+    LOCK_CONTENDED
+};
+
+struct lock {
+    _Atomic uint32_t state;
+    enum lock_rank rank;
+};
+
+#define LOCK_INITIALIZER(lock_rank) {.state = LOCK_FREE, .rank = (lock_rank)}
+
+/* Zero is a valid initial value. Every use is under one lock. */
+struct condition {
+    _Atomic uint32_t generation;
+    uint32_t waiters;
+};
+
+#ifdef AQUILA_CHECKED
+void lock_check_acquire(const struct lock *lock);
+void lock_check_release(const struct lock *lock);
+void lock_check_may_block(void);
+#else
+#define lock_check_acquire(lock) ((void)0)
+#define lock_check_release(lock) ((void)0)
+#define lock_check_may_block() ((void)0)
+#endif
+
+void lock_acquire_contended(struct lock *lock);
+void lock_wake_one(struct lock *lock);
+
+static inline void lock_init(struct lock *lock, enum lock_rank rank)
+{
+    atomic_init(&lock->state, LOCK_FREE);
+    lock->rank = rank;
+}
+
+static inline void lock_acquire(struct lock *lock)
+{
+    lock_check_acquire(lock);
+    uint32_t expected = LOCK_FREE;
+    /* Acquire pairs with the release in lock_release. */
+    if (UNLIKELY(!atomic_compare_exchange_strong_explicit(
+            &lock->state, &expected, LOCK_HELD, memory_order_acquire, memory_order_relaxed)))
+        lock_acquire_contended(lock);
+}
+
+static inline void lock_release(struct lock *lock)
+{
+    lock_check_release(lock);
+    /* Release pairs with the acquires in lock_acquire and lock_acquire_contended. */
+    if (UNLIKELY(atomic_exchange_explicit(&lock->state, LOCK_FREE, memory_order_release) ==
+                 LOCK_CONTENDED))
+        lock_wake_one(lock);
+}
+
+#define WAIT_FOREVER UINT32_MAX
+
+/* May return early. Returns false once the time is up. */
+bool condition_wait(struct condition *condition, struct lock *lock, uint32_t milliseconds);
+void condition_wake_one(struct condition *condition);
+void condition_wake_all(struct condition *condition);
+
+#endif

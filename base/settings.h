@@ -1,0 +1,54 @@
+/* Every environment variable that Aquila reads. */
+#ifndef BASE_SETTINGS_H
+#define BASE_SETTINGS_H
+
+#include "base/compiler.h"
+
+enum setting_id {
+    SETTING_LOG,
+    SETTING_AMD_LOG_LEVEL,
+    SETTING_VISIBLE_DEVICES,
+    SETTING_CUDA_VISIBLE_DEVICES,
+    SETTING_HARDWARE_QUEUES,
+    SETTING_DEVICE_KERNARGS,
+    SETTING_LAUNCH_BLOCKING,
+    SETTING_SERIALIZE_KERNEL,
+    SETTING_COUNT,
+};
+
+enum setting_type {
+    SETTING_SWITCH,
+    SETTING_NUMBER,
+    SETTING_CHOICE,
+    SETTING_TEXT
+};
+
+/* The value of a switch that nobody set and whose default depends on the device. */
+#define SETTING_AUTOMATIC UINT32_MAX
+
+#define HARDWARE_QUEUE_LIMIT 32
+
+struct setting {
+    const char *name;
+    enum setting_type type;
+    uint32_t fallback;
+    uint32_t minimum;           /* of a number */
+    uint32_t maximum;           /* of a number */
+    const char *const *choices; /* ends with NULL; a choice's value is its index */
+    const char *description;
+};
+
+extern const struct setting setting_table[SETTING_COUNT];
+
+/* The environment is read once, at the first of these calls. */
+uint32_t setting_value(enum setting_id id);
+/* As it was typed, or NULL if it is not set. */
+const char *setting_text(enum setting_id id);
+
+/* Names each setting that could not be understood, and so was left at its default. */
+void settings_report_mistakes(void);
+
+/* Ignores case, surrounding blanks and quotes. Empty text means the default. */
+bool setting_parse(const struct setting *setting, const char *text, uint32_t *value);
+
+#endif

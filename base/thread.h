@@ -1,0 +1,18 @@
+/* What HIP keeps for each host thread. */
+#ifndef BASE_THREAD_H
+#define BASE_THREAD_H
+
+#include "base/compiler.h"
+
+#include <aquila/hip/error.h>
+
+struct thread_state {
+    uint32_t device;
+    hipError_t last_error;
+    /* Set during a `_spt` call, in which the null handle means the per-thread stream. */
+    bool per_thread_default;
+};
+
+extern _Thread_local struct thread_state this_thread;
+
+#endif

@@ -1,0 +1,17 @@
+/* Service threads. Each job gets a thread to itself, so a job may block for as long as it likes. */
+#ifndef BASE_WORKER_H
+#define BASE_WORKER_H
+
+#include "base/list.h"
+
+#include <aquila/hip/error.h>
+
+struct job {
+    void (*run)(struct job *job);
+    struct list link;
+};
+
+/* The job may be started again as soon as it has begun to run. */
+hipError_t worker_start(struct job *job);
+
+#endif
