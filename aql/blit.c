@@ -1,0 +1,114 @@
+#include "aql/blit.h"
+
+#include "base/log.h"
+
+enum {
+    GROUP_ITEMS = 256,
+    WAVE_ITEMS = 64,
+    /* Enough to fill every SIMD; larger boxes loop. */
+    GROUPS_PER_COMPUTE_UNIT = 8,
+};
+
+void blit_init(struct blit *blit)
+{
+    *blit = (struct blit){.lock = LOCK_INITIALIZER(LOCK_BLIT)};
+}
+
+static hipError_t load(struct blit *blit, const struct agent *agent)
+{
+    const struct blit_image *image = NULL;
+    for (size_t i = 0; i < blit_image_count; i++) {
+        if (strcmp(blit_images[i].processor, agent->target.processor) == 0)
+            image = &blit_images[i];
+    }
+    if (!image)
+        return fail_loudly(
+            hipErrorNoBinaryForGpu,
+            "this build has no copy kernels for %s; rebuild Aquila with it in -Dgpu_targets",
+            agent->target.processor);
+
+    hipError_t error =
+        executable_load(&blit->executable, agent, (struct bytes){image->data, image->size});
+    if (error)
+        return fail_loudly(error, "cannot load the copy kernels: %s", failure_message());
+    if (!executable_find_kernel(&blit->executable, "aquila_copy.kd", &blit->copy_kernel) ||
+        !executable_find_kernel(&blit->executable, "aquila_fill.kd", &blit->fill_kernel)) {
+        executable_unload(&blit->executable);
+        return fail_loudly(hipErrorRuntimeOther,
+                           "ROCr does not find the copy kernels that it has loaded");
+    }
+    blit->group_limit =
+        (uint32_t)max_u64(agent_number(agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT), 1) *
+        GROUPS_PER_COMPUTE_UNIT;
+    return hipSuccess;
+}
+
+hipError_t blit_prepare(struct blit *blit, const struct agent *agent)
+{
+    /* Acquire pairs with the release below. */
+    if (LIKELY(atomic_load_explicit(&blit->loaded, memory_order_acquire)))
+        return hipSuccess;
+    lock_acquire(&blit->lock);
+    hipError_t error =
+        atomic_load_explicit(&blit->loaded, memory_order_relaxed) ? hipSuccess : load(blit, agent);
+    atomic_store_explicit(&blit->loaded, !error, memory_order_release);
+    lock_release(&blit->lock);
+    return error;
+}
+
+static uint32_t power_of_two_between(uint64_t wanted, uint32_t least, uint32_t most)
+{
+    if (wanted <= least)
+        return least;
+    return wanted >= most ? most : 2U << highest_bit(wanted - 1);
+}
+
+/* A group is as wide as a row needs, and narrow rows share one. */
+static void choose_shape(const struct extent *extent, uint32_t group_limit,
+                         struct dispatch_shape *shape)
+{
+    uint64_t pieces = (extent->size[0] - 1) / BLIT_PIECE_BYTES + 1;
+    uint32_t width =
+        power_of_two_between(pieces, extent->size[1] == 1 ? WAVE_ITEMS : 1, GROUP_ITEMS);
+    uint32_t height = power_of_two_between(extent->size[1], 1, GROUP_ITEMS >> lowest_bit(width));
+    uint32_t group[3] = {width, height, 1};
+    uint64_t wanted[3] = {pieces, extent->size[1], extent->size[2]};
+    for (size_t axis = 0; axis < 3; axis++) {
+        uint32_t groups =
+            (uint32_t)min_u64(((wanted[axis] - 1) >> lowest_bit(group[axis])) + 1, group_limit);
+        group_limit /= groups;
+        shape->group[axis] = (uint16_t)group[axis];
+        shape->items[axis] = groups * group[axis];
+    }
+}
+
+void blit_encode(const struct blit *blit, const struct operation *operation,
+                 struct blit_arguments *arguments, struct dispatch *dispatch)
+{
+    bool is_copy = operation->kind == OPERATION_COPY;
+    const struct strided *to = is_copy ? &operation->copy.to : &operation->fill.to;
+    const struct extent *extent = is_copy ? &operation->copy.extent : &operation->fill.extent;
+    struct strided from =
+        is_copy ? operation->copy.from : (struct strided){.address = operation->fill.pattern};
+
+    *dispatch = (struct dispatch){
+        .shape.kernel_object = is_copy ? blit->copy_kernel : blit->fill_kernel,
+        .arguments = arguments,
+        .argument_bytes = sizeof(*arguments),
+        .queue_offset = NO_OFFSET,
+    };
+    choose_shape(extent, blit->group_limit, &dispatch->shape);
+    if (is_copy && operation->copy.method == COPY_INLINE) {
+        dispatch->payload = (const void *)from.address;
+        dispatch->payload_bytes = (uint32_t)extent->size[0];
+    }
+    *arguments = (struct blit_arguments){
+        .source = from.address,
+        .destination = to->address,
+        .size = {extent->size[0], extent->size[1], extent->size[2]},
+        .source_pitch = {from.row_pitch, from.slice_pitch},
+        .destination_pitch = {to->row_pitch, to->slice_pitch},
+        .group = {dispatch->shape.group[0], dispatch->shape.group[1]},
+        .items = {dispatch->shape.items[0], dispatch->shape.items[1], dispatch->shape.items[2]},
+    };
+}

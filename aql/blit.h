@@ -1,0 +1,38 @@
+/* AQL has no copy packet, so copies and fills are dispatches of our own kernels. */
+#ifndef AQL_BLIT_H
+#define AQL_BLIT_H
+
+#include "aql/kernels/arguments.h"
+#include "aql/operation.h"
+#include "base/hsa/executable.h"
+#include "base/lock.h"
+
+/* The build embeds one for each target. */
+struct blit_image {
+    const char *processor;
+    const uint8_t *data;
+    size_t size;
+};
+
+extern const struct blit_image blit_images[];
+extern const size_t blit_image_count;
+
+struct blit {
+    struct lock lock;
+    _Atomic bool loaded;
+    uint32_t group_limit;
+    uint64_t copy_kernel;
+    uint64_t fill_kernel;
+    struct executable executable;
+};
+
+void blit_init(struct blit *blit);
+
+/* Loads the kernels on first use. */
+hipError_t blit_prepare(struct blit *blit, const struct agent *agent);
+
+/* `dispatch` borrows `arguments`. The operation is a copy or a fill that is not empty. */
+void blit_encode(const struct blit *blit, const struct operation *operation,
+                 struct blit_arguments *arguments, struct dispatch *dispatch);
+
+#endif

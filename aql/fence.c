@@ -1,0 +1,3 @@
+#include "aql/fence.h"
+
+struct fence_epoch fence_epoch = {.count = 1};

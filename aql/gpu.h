@@ -1,0 +1,25 @@
+/* What the timelines of one GPU share. Every part acquires its resources on first use. */
+#ifndef AQL_GPU_H
+#define AQL_GPU_H
+
+#include "aql/blit.h"
+#include "aql/scheduler.h"
+#include "aql/staging.h"
+
+struct gpu {
+    const struct agent *agent;
+    struct blit blit;
+    struct staging staging;
+    struct scheduler schedulers[PRIORITY_COUNT];
+};
+
+static inline void gpu_init(struct gpu *gpu, const struct agent *agent)
+{
+    gpu->agent = agent;
+    blit_init(&gpu->blit);
+    staging_init(&gpu->staging, agent);
+    for (uint32_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        scheduler_init(&gpu->schedulers[priority], agent, (enum priority)priority);
+}
+
+#endif

@@ -1,0 +1,100 @@
+#include "aql/kernarg.h"
+
+#include "base/cpu.h"
+#include "base/hsa/memory.h"
+#include "base/log.h"
+#include "base/settings.h"
+
+#include <string.h>
+
+#define PAYLOAD_ALIGNMENT 16
+#define ARENA_BYTES (KERNARG_CHUNKS * KERNARG_CHUNK_BYTES)
+
+_Static_assert(2 * KERNARG_LIMIT + SMALL_COPY_LIMIT <= KERNARG_CHUNK_BYTES,
+               "any dispatch fits an empty chunk, however it is aligned");
+
+bool kernargs_prefer_device(const struct agent *agent)
+{
+    uint32_t choice = setting_value(SETTING_DEVICE_KERNARGS);
+    if (choice == SETTING_AUTOMATIC)
+        choice = strncmp(agent->target.processor, "gfx94", 5) == 0 ||
+                 strcmp(agent->target.processor, "gfx950") == 0;
+    return choice && agent->large_bar;
+}
+
+static void *allocate_in_device(const struct agent *agent)
+{
+    void *base = NULL;
+    if (raw_allocate(agent, MEMORY_DEVICE, ARENA_BYTES, &base) != hipSuccess)
+        return NULL;
+    if (raw_open_to_cpu(agent, base) == hipSuccess)
+        return base;
+    raw_free(base);
+    return NULL;
+}
+
+static void enter_chunk(struct kernargs *kernargs, uint32_t chunk)
+{
+    kernargs->chunk = chunk;
+    kernargs->next = kernargs->base + chunk * KERNARG_CHUNK_BYTES;
+    kernargs->chunk_end = kernargs->next + KERNARG_CHUNK_BYTES;
+}
+
+hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent)
+{
+    /* A program that has filled the device can still launch, from host memory. */
+    void *base = kernargs_prefer_device(agent) ? allocate_in_device(agent) : NULL;
+    bool in_device = base != NULL;
+    hipError_t error =
+        in_device ? hipSuccess : raw_allocate(agent, MEMORY_HOST_COARSE, ARENA_BYTES, &base);
+    if (error)
+        return error;
+    *kernargs = (struct kernargs){.base = base, .crosses_pcie = in_device && !agent->xgmi_to_cpu};
+    enter_chunk(kernargs, 0);
+    return hipSuccess;
+}
+
+void kernargs_finish(struct kernargs *kernargs)
+{
+    raw_free(kernargs->base);
+    *kernargs = (struct kernargs){0};
+}
+
+/* Writes over PCIe are posted, and the packet, which lies in host memory, could be fetched before
+ * they land. Reading back a byte that was written after them cannot finish until they have. */
+static void flush_to_device(volatile uint8_t *spare)
+{
+    cpu_store_fence();
+    *spare = 0;
+    cpu_full_fence();
+    (void)*spare;
+}
+
+void *kernargs_place(struct kernargs *kernargs, const struct dispatch *dispatch,
+                     const hsa_queue_t *queue)
+{
+    uint8_t *arguments = (uint8_t *)align_up(
+        (uintptr_t)kernargs->next, max_u64(dispatch->argument_alignment, KERNARG_ALIGNMENT));
+    uint8_t *payload = arguments + align_up(dispatch->argument_bytes, PAYLOAD_ALIGNMENT);
+    uint8_t *spare = payload + dispatch->payload_bytes;
+    if (UNLIKELY(spare >= kernargs->chunk_end))
+        return NULL;
+    kernargs->next = spare + 1;
+
+    memcpy(arguments, dispatch->arguments, dispatch->argument_bytes);
+    if (UNLIKELY(dispatch->queue_offset != NO_OFFSET))
+        memcpy(arguments + dispatch->queue_offset, (const void *)&queue, sizeof(uint64_t));
+    if (dispatch->payload_bytes > 0) {
+        memcpy(payload, dispatch->payload, dispatch->payload_bytes);
+        memcpy(arguments, (const void *)&payload, sizeof(uint64_t));
+    }
+    if (kernargs->crosses_pcie)
+        flush_to_device(spare);
+    return arguments;
+}
+
+void kernargs_next_chunk(struct kernargs *kernargs, uint64_t checkpoint)
+{
+    kernargs->checkpoints[kernargs->chunk] = checkpoint;
+    enter_chunk(kernargs, (kernargs->chunk + 1) % KERNARG_CHUNKS);
+}

@@ -1,0 +1,65 @@
+/* The copy and fill kernels, compiled for the GPU. Each covers a box of any size with a grid of
+ * bounded size: x strides along a row, y over rows and z over slices. */
+#include "arguments.h"
+
+#define KERNEL __attribute__((amdgpu_kernel, visibility("protected")))
+#define GLOBAL __attribute__((address_space(1)))
+
+/* Global memory takes unaligned access on every MI GPU; the compiler knows and splits if not. */
+typedef uint64_t piece_t __attribute__((vector_size(BLIT_PIECE_BYTES), aligned(1)));
+
+static uint64_t first_byte(const struct blit_arguments *box)
+{
+    uint64_t item = (uint64_t)__builtin_amdgcn_workgroup_id_x() * box->group[0] +
+                    __builtin_amdgcn_workitem_id_x();
+    return item * BLIT_PIECE_BYTES;
+}
+
+static uint64_t first_row(const struct blit_arguments *box)
+{
+    return (uint64_t)__builtin_amdgcn_workgroup_id_y() * box->group[1] +
+           __builtin_amdgcn_workitem_id_y();
+}
+
+static GLOBAL uint8_t *row_at(uint64_t base, const uint64_t pitch[2], uint64_t row, uint64_t slice)
+{
+    return (GLOBAL uint8_t *)(base + row * pitch[0] + slice * pitch[1]);
+}
+
+static void copy_row(const struct blit_arguments *box, GLOBAL uint8_t *to,
+                     const GLOBAL uint8_t *from)
+{
+    uint64_t at = first_byte(box);
+    for (; at + BLIT_PIECE_BYTES <= box->size[0]; at += (uint64_t)box->items[0] * BLIT_PIECE_BYTES)
+        *(GLOBAL piece_t *)(to + at) = *(const GLOBAL piece_t *)(from + at);
+    for (; at < box->size[0]; at++)
+        to[at] = from[at];
+}
+
+static void fill_row(const struct blit_arguments *box, GLOBAL uint8_t *to)
+{
+    uint64_t at = first_byte(box);
+    for (; at + BLIT_PIECE_BYTES <= box->size[0]; at += (uint64_t)box->items[0] * BLIT_PIECE_BYTES)
+        *(GLOBAL piece_t *)(to + at) = (piece_t){box->source, box->source};
+    for (; at < box->size[0]; at++)
+        to[at] = (uint8_t)(box->source >> (at % 8 * 8));
+}
+
+KERNEL void aquila_copy(struct blit_arguments box)
+{
+    for (uint64_t slice = __builtin_amdgcn_workgroup_id_z(); slice < box.size[2];
+         slice += box.items[2]) {
+        for (uint64_t row = first_row(&box); row < box.size[1]; row += box.items[1])
+            copy_row(&box, row_at(box.destination, box.destination_pitch, row, slice),
+                     row_at(box.source, box.source_pitch, row, slice));
+    }
+}
+
+KERNEL void aquila_fill(struct blit_arguments box)
+{
+    for (uint64_t slice = __builtin_amdgcn_workgroup_id_z(); slice < box.size[2];
+         slice += box.items[2]) {
+        for (uint64_t row = first_row(&box); row < box.size[1]; row += box.items[1])
+            fill_row(&box, row_at(box.destination, box.destination_pitch, row, slice));
+    }
+}

@@ -1,0 +1,121 @@
+/* Everything that a stream can be asked to do, as plain data. */
+#ifndef AQL_OPERATION_H
+#define AQL_OPERATION_H
+
+#include "aql/packet.h"
+#include "base/hsa/agent.h"
+
+struct signal;
+struct timeline;
+
+/* A dependency: everything on a timeline up to a sequence number. Timelines are never freed and
+ * their numbers never restart, so a point stays meaningful for ever. Zero is a point long past. */
+struct point {
+    struct timeline *timeline;
+    uint64_t sequence;
+};
+
+/* How far work has got. */
+enum reach {
+    REACH_EXECUTED, /* kernels of the same GPU may use its results */
+    REACH_RELEASED, /* so may the host, copy engines and peers */
+};
+
+/* The most that a dispatch may carry as arguments. */
+#define KERNARG_LIMIT (64 * KIB)
+
+/* Copies up to this size are kernels, and a pageable source travels with their arguments. */
+#define SMALL_COPY_LIMIT (16 * KIB)
+
+#define NO_OFFSET UINT32_MAX
+
+struct dispatch {
+    struct dispatch_shape shape;
+    const void *arguments; /* read only until the operation is submitted */
+    uint32_t argument_bytes;
+    uint32_t argument_alignment;
+    uint32_t queue_offset; /* of the argument that receives the queue's address, or NO_OFFSET */
+    /* Placed after the arguments, the first of which receives its address. */
+    uint32_t payload_bytes;
+    const void *payload;
+};
+
+/* A box of memory: `size[2]` slices of `size[1]` rows of `size[0]` bytes. */
+struct extent {
+    uint64_t size[3];
+};
+
+struct strided {
+    uintptr_t address;
+    uint64_t row_pitch;
+    uint64_t slice_pitch;
+};
+
+enum copy_method {
+    COPY_BY_KERNEL,
+    COPY_INLINE, /* one row, from host memory that is read only until the operation is submitted */
+    COPY_BY_ENGINE, /* one row */
+};
+
+struct copy {
+    struct strided to;
+    struct strided from;
+    struct extent extent;
+    enum copy_method method;
+    /* For an engine: the GPU that owns each side, or NULL for host memory. */
+    const struct agent *to_owner;
+    const struct agent *from_owner;
+};
+
+struct fill {
+    struct strided to;
+    struct extent extent;
+    uint64_t pattern; /* repeats from the start of each row */
+};
+
+struct wait {
+    struct point points[BARRIER_SIGNAL_LIMIT];
+    uint32_t count;
+};
+
+/* Makes everything before it observable without waiting for later work. */
+struct marker {
+    enum reach reach;
+    struct signal *timestamp; /* if set, completed by a packet of its own */
+};
+
+/* Called exactly once, with the sticky error if earlier work failed. */
+struct host_call {
+    void (*function)(void *data, hipError_t status);
+    void *data;
+};
+
+enum operation_kind {
+    OPERATION_DISPATCH,
+    OPERATION_COPY,
+    OPERATION_FILL,
+    OPERATION_WAIT,
+    OPERATION_MARKER,
+    OPERATION_HOST_CALL,
+};
+
+struct operation {
+    enum operation_kind kind;
+    union {
+        struct dispatch dispatch;
+        struct copy copy;
+        struct fill fill;
+        struct wait wait;
+        struct marker marker;
+        struct host_call host_call;
+    };
+};
+
+/* The bytes that operation_clone needs beside the operation itself. */
+size_t operation_extra_bytes(const struct operation *operation);
+
+/* Makes a copy that borrows nothing from the caller. */
+void operation_clone(struct operation *clone, void *extra, const struct operation *operation);
+void operation_finish_clone(struct operation *clone);
+
+#endif

@@ -1,0 +1,125 @@
+#include "aql/parking.h"
+
+#include "aql/fault.h"
+#include "aql/point.h"
+#include "aql/publish.h"
+#include "base/log.h"
+#include "base/thread.h"
+
+#include <stdlib.h>
+
+struct parked {
+    struct list link;
+    uint64_t sequence;
+    struct operation operation;
+    _Alignas(max_align_t) uint8_t extra[];
+};
+
+static _Thread_local const struct timeline *current_caller;
+
+const struct timeline *parking_current_caller(void)
+{
+    return current_caller;
+}
+
+static void run_host_call(struct timeline *timeline, const struct parked *parked)
+{
+    hipError_t status = point_wait((struct point){timeline, parked->sequence - 1}, REACH_RELEASED);
+    if (status)
+        fault_raise(status, "cannot wait for the work before a host callback: %s",
+                    failure_message());
+    this_thread = (struct thread_state){.device = timeline->gpu->agent->ordinal};
+    current_caller = timeline;
+    parked->operation.host_call.function(parked->operation.host_call.data, status);
+    current_caller = NULL;
+    /* It may have written memory that later kernels read. */
+    fence_begin_epoch();
+}
+
+static hipError_t try_publish(struct timeline *timeline, const struct parked *parked,
+                              struct stall *stall)
+{
+    struct preparation preparation;
+    hipError_t error = publish_prepare(timeline, &parked->operation, &preparation);
+    if (error)
+        return error;
+    lock_acquire(&timeline->lock);
+    error = publish(timeline, &parked->operation, &preparation, parked->sequence, stall);
+    lock_release(&timeline->lock);
+    publish_finish(&parked->operation, &preparation);
+    return error;
+}
+
+static void publish_parked(struct timeline *timeline, const struct parked *parked)
+{
+    const struct operation *operation = &parked->operation;
+    hipError_t error = fault_check();
+    for (uint32_t i = 0; operation->kind == OPERATION_WAIT && i < operation->wait.count && !error;
+         i++)
+        error = point_wait_published(operation->wait.points[i]);
+
+    struct stall stall;
+    while (!error && (error = try_publish(timeline, parked, &stall)) == hipErrorNotReady)
+        error = stall_wait(&stall);
+    /* Its call returned success long ago, and what follows would compute with a part missing. */
+    if (error)
+        fault_raise(error, "work that was queued behind a host callback could not be started: %s",
+                    failure_message());
+}
+
+/* An operation stays in the list until it is done with, so that the timeline stays parked. */
+static void unpark(struct job *job)
+{
+    struct timeline *timeline = CONTAINER_OF(job, struct timeline, unparking);
+    lock_acquire(&timeline->lock);
+    while (!list_is_empty(&timeline->parked)) {
+        struct parked *parked = CONTAINER_OF(timeline->parked.next, struct parked, link);
+        lock_release(&timeline->lock);
+        if (parked->operation.kind == OPERATION_HOST_CALL)
+            run_host_call(timeline, parked);
+        else
+            publish_parked(timeline, parked);
+        lock_acquire(&timeline->lock);
+
+        /* After a fault nothing more is published, and waiters leave with the sticky error. */
+        if (timeline->trail.published < parked->sequence && !fault_check())
+            trail_add_nothing(&timeline->trail, parked->sequence);
+        list_remove(&parked->link);
+        operation_finish_clone(&parked->operation);
+        free(parked);
+        condition_wake_all(&timeline->advanced);
+    }
+    lock_release(&timeline->lock);
+}
+
+/* Sent now, a marker comes before whatever other timelines put into the ring meanwhile. If the ring
+ * is full, the first to wait sends it instead. */
+static void mark_published_work(struct timeline *timeline)
+{
+    const struct place *tail = trail_tail(&timeline->trail);
+    struct stall stall;
+    if (tail && tail->ring &&
+        ring_cover(tail->ring, tail->position, REACH_RELEASED, NULL, &stall) == hipErrorNotReady)
+        stall_abandon(&stall);
+}
+
+hipError_t parking_add(struct timeline *timeline, const struct operation *operation)
+{
+    struct parked *parked = malloc(sizeof(*parked) + operation_extra_bytes(operation));
+    if (!parked)
+        return fail_no_host_memory();
+    if (list_is_empty(&timeline->parked)) {
+        timeline->unparking.run = unpark;
+        hipError_t error = worker_start(&timeline->unparking);
+        if (error) {
+            free(parked);
+            return error;
+        }
+        mark_published_work(timeline);
+    }
+    operation_clone(&parked->operation, parked->extra, operation);
+    parked->sequence = timeline_end(timeline).sequence + 1;
+    atomic_store_explicit(&timeline->accepted, parked->sequence, memory_order_relaxed);
+    list_append(&timeline->parked, &parked->link);
+    return hipSuccess;
+}

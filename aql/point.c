@@ -1,0 +1,124 @@
+#include "aql/point.h"
+
+#include "aql/fault.h"
+#include "aql/parking.h"
+#include "base/log.h"
+
+/* A fault wakes nobody who waits for a parked point, so they look for one this often. */
+enum {
+    FAULT_CHECK_MILLISECONDS = 50
+};
+
+static bool locate(struct point point, bool poll, struct place *place)
+{
+    *place = (struct place){0};
+    if (point_is_known(point))
+        return true;
+    struct timeline *timeline = point.timeline;
+    lock_acquire(&timeline->lock);
+    trail_prune(&timeline->trail, poll);
+    bool published = point.sequence <= timeline->trail.published;
+    if (published)
+        *place = trail_locate(&timeline->trail, point.sequence);
+    signal_retain(place->copy);
+    lock_release(&timeline->lock);
+    return published;
+}
+
+bool point_locate(struct point point, struct place *place)
+{
+    return locate(point, false, place);
+}
+
+bool point_poll(struct point point)
+{
+    struct place place;
+    locate(point, true, &place);
+    signal_release(place.copy);
+    return point_is_known(point);
+}
+
+bool point_is_parked(struct point point)
+{
+    struct place place;
+    bool published = locate(point, false, &place);
+    signal_release(place.copy);
+    return !published;
+}
+
+void point_note_seen(struct point point)
+{
+    /* Acquire pairs with the release below: who skips the new epoch must already be in it. */
+    if (!point.timeline ||
+        point.sequence <= atomic_load_explicit(&point.timeline->seen_by_host, memory_order_acquire))
+        return;
+    fence_begin_epoch();
+    atomic_store_explicit(&point.timeline->seen_by_host, point.sequence, memory_order_release);
+}
+
+/* Success, or hipErrorNotReady with a stall that is empty while the point is parked. */
+static hipError_t check(struct point point, enum reach reach, struct stall *stall)
+{
+    struct place place;
+    *stall = (struct stall){0};
+    hipError_t error = fault_check();
+    if (error)
+        return error;
+    if (!locate(point, true, &place))
+        return hipErrorNotReady;
+
+    struct signal *signal = place.copy;
+    if (place.ring)
+        error = ring_cover(place.ring, place.position, reach, &signal, stall);
+    if (error)
+        return error;
+    if (signal && !signal_is_done(signal)) {
+        stall->signal = signal;
+        return hipErrorNotReady;
+    }
+    signal_release(signal);
+    /* It may have completed since it was located; a copy must be pruned to be acquired. */
+    if (point_poll(point))
+        point_note_seen(point);
+    else
+        fence_begin_epoch();
+    return fault_check();
+}
+
+hipError_t point_query(struct point point, enum reach reach)
+{
+    struct stall stall;
+    hipError_t error = check(point, reach, &stall);
+    stall_abandon(&stall);
+    return error;
+}
+
+hipError_t point_wait(struct point point, enum reach reach)
+{
+    struct stall stall;
+    hipError_t error = hipSuccess;
+    while (!error && (error = check(point, reach, &stall)) == hipErrorNotReady)
+        error = stall.signal || stall.ring ? stall_wait(&stall) : point_wait_published(point);
+    return error;
+}
+
+hipError_t point_wait_published(struct point point)
+{
+    if (point_is_known(point))
+        return hipSuccess;
+    lock_check_may_block();
+    struct timeline *timeline = point.timeline;
+    hipError_t error = hipSuccess;
+    lock_acquire(&timeline->lock);
+    while (point.sequence > timeline->trail.published && !(error = fault_check())) {
+        if (timeline == parking_current_caller()) {
+            error = fail_loudly(hipErrorNotSupported,
+                                "a host callback called HIP to wait for its own stream, which "
+                                "waits for the callback; make that call from another thread");
+            break;
+        }
+        condition_wait(&timeline->advanced, &timeline->lock, FAULT_CHECK_MILLISECONDS);
+    }
+    lock_release(&timeline->lock);
+    return error;
+}

@@ -1,0 +1,238 @@
+#include "aql/ring.h"
+
+#include "aql/fault.h"
+#include "base/log.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    /* Reading a signal that the GPU has yet to write costs a cache miss, so markers are left to
+     * gather before a submission looks at them. */
+    MARKERS_BEFORE_POLL = 16,
+    /* A ring that only ever waits still needs a marker now and then, to let go of signals. */
+    AWAITED_BEFORE_MARKER = 64,
+    YIELDS_BEFORE_SLEEP = 200,
+    SLOT_SLEEP_NANOSECONDS = 100000,
+};
+
+struct held_signal {
+    uint64_t position; /* first, for fifo_lower_bound */
+    struct signal *signal;
+    enum reach reach;
+};
+
+hipError_t ring_create(const struct agent *agent, enum priority priority, struct ring **created)
+{
+    struct ring *ring = aligned_alloc(_Alignof(struct ring), sizeof(*ring));
+    if (!ring)
+        return fail_no_host_memory();
+    *ring = (struct ring){.lock = LOCK_INITIALIZER(LOCK_RING), .agent = agent};
+    fifo_init(&ring->markers, sizeof(struct held_signal));
+    fifo_init(&ring->awaited, sizeof(struct held_signal));
+
+    hipError_t error = kernargs_init(&ring->kernargs, agent);
+    if (!error)
+        error = queue_init(&ring->queue, agent, priority);
+    if (error) {
+        kernargs_finish(&ring->kernargs);
+        free(ring);
+        return error;
+    }
+    log_line(LOG_INFO, "device %u: made a hardware queue", agent->ordinal);
+    *created = ring;
+    return hipSuccess;
+}
+
+static void retire_markers(struct ring *ring)
+{
+    const struct held_signal *held = NULL;
+    while ((held = fifo_oldest(&ring->markers)) && signal_is_done(held->signal)) {
+        /* Both releases pair with the acquire in ring_reached. */
+        atomic_store_explicit(&ring->reached[REACH_EXECUTED], held->position, memory_order_release);
+        atomic_store_explicit(&ring->reached[held->reach], held->position, memory_order_release);
+        signal_release(held->signal);
+        fifo_pop(&ring->markers);
+    }
+    while ((held = fifo_oldest(&ring->awaited)) &&
+           held->position <= ring_reached(ring, REACH_EXECUTED)) {
+        signal_release(held->signal);
+        fifo_pop(&ring->awaited);
+    }
+}
+
+static hipError_t stall_for_slots(struct ring *ring, uint64_t packets, struct stall *stall)
+{
+    *stall = (struct stall){.ring = ring, .limit = ring->queue.written + packets};
+    return hipErrorNotReady;
+}
+
+static uint64_t publish(struct ring *ring, uint32_t first_word)
+{
+    uint64_t position = queue_publish(&ring->queue, first_word);
+    atomic_store_explicit(&ring->published, position, memory_order_relaxed);
+    return position;
+}
+
+static void hold(struct fifo *fifo, uint64_t position, struct signal *signal, enum reach reach)
+{
+    *(struct held_signal *)fifo_push(fifo) = (struct held_signal){position, signal, reach};
+}
+
+static hipError_t send_barrier(struct ring *ring, const struct barrier *barrier, uint64_t *position,
+                               struct stall *stall)
+{
+    if (!queue_has_room(&ring->queue, 1))
+        return stall_for_slots(ring, 1, stall);
+    if (ring->markers.count >= MARKERS_BEFORE_POLL || ring->awaited.count > AWAITED_BEFORE_MARKER)
+        retire_markers(ring);
+    if (!fifo_reserve(&ring->markers, 1) || !fifo_reserve(&ring->awaited, barrier->awaited_count))
+        return fail_no_host_memory();
+
+    bool is_marker = barrier->is_marker || ring->awaited_since_marker >= AWAITED_BEFORE_MARKER;
+    enum reach reach = barrier->is_marker ? barrier->reach : REACH_EXECUTED;
+    struct signal *completion = signal_retain(barrier->completion);
+    hipError_t error = is_marker && !completion ? signal_acquire(&completion) : hipSuccess;
+    if (error)
+        return error;
+
+    hsa_signal_t awaited[BARRIER_SIGNAL_LIMIT] = {{0}};
+    for (uint32_t i = 0; i < barrier->awaited_count; i++)
+        awaited[i] = barrier->awaited[i]->handle;
+    fences_owe(&ring->fences, barrier->acquire_after);
+    /* Each dispatch has released to agent scope already. */
+    enum scope release = reach == REACH_RELEASED ? SCOPE_SYSTEM : SCOPE_NONE;
+    enum scope acquire = is_marker ? fences_for_marker(&ring->fences) : SCOPE_NONE;
+    *position =
+        publish(ring, packet_encode_barrier(queue_slot(&ring->queue), awaited,
+                                            completion ? completion->handle : (hsa_signal_t){0},
+                                            acquire, release));
+
+    for (uint32_t i = 0; i < barrier->awaited_count; i++)
+        hold(&ring->awaited, *position, barrier->awaited[i], REACH_EXECUTED);
+    ring->awaited_since_marker =
+        is_marker ? 0 : ring->awaited_since_marker + barrier->awaited_count;
+    if (is_marker)
+        hold(&ring->markers, *position, completion, reach);
+    return hipSuccess;
+}
+
+static struct signal *covering_signal(const struct ring *ring, uint64_t position, enum reach reach)
+{
+    for (size_t i = fifo_lower_bound(&ring->markers, position); i < ring->markers.count; i++) {
+        const struct held_signal *marker = fifo_at(&ring->markers, i);
+        if (marker->reach >= reach)
+            return marker->signal;
+    }
+    return NULL;
+}
+
+/* Ends the full chunk of kernargs with a checkpoint, and leaves a slot for the dispatch. */
+static COLD hipError_t open_next_chunk(struct ring *ring, struct stall *stall)
+{
+    retire_markers(ring);
+    uint64_t checkpoint = kernargs_next_checkpoint(&ring->kernargs);
+    if (checkpoint > ring_reached(ring, REACH_RELEASED)) {
+        *stall = (struct stall){
+            .ring = ring,
+            .signal = signal_retain(covering_signal(ring, checkpoint, REACH_RELEASED))};
+        return hipErrorNotReady;
+    }
+    if (!queue_has_room(&ring->queue, 2))
+        return stall_for_slots(ring, 2, stall);
+
+    struct barrier barrier = {
+        .acquire_after = SCOPE_SYSTEM, .is_marker = true, .reach = REACH_RELEASED};
+    hipError_t error = send_barrier(ring, &barrier, &checkpoint, stall);
+    if (!error)
+        kernargs_next_chunk(&ring->kernargs, checkpoint);
+    return error;
+}
+
+static hipError_t send_dispatch(struct ring *ring, const struct dispatch *dispatch,
+                                uint64_t *position, struct stall *stall)
+{
+    if (UNLIKELY(!queue_has_room(&ring->queue, 1)))
+        return stall_for_slots(ring, 1, stall);
+    void *kernargs = NULL;
+    while (UNLIKELY(!(kernargs = kernargs_place(&ring->kernargs, dispatch, ring->queue.hsa)))) {
+        hipError_t error = open_next_chunk(ring, stall);
+        if (error)
+            return error;
+    }
+    *position = publish(ring, packet_encode_dispatch(queue_slot(&ring->queue), &dispatch->shape,
+                                                     kernargs, fences_for_dispatch(&ring->fences)));
+    return hipSuccess;
+}
+
+hipError_t ring_dispatch(struct ring *ring, const struct dispatch *dispatch, uint64_t *position,
+                         struct stall *stall)
+{
+    lock_acquire(&ring->lock);
+    hipError_t error = send_dispatch(ring, dispatch, position, stall);
+    lock_release(&ring->lock);
+    return error;
+}
+
+hipError_t ring_barrier(struct ring *ring, const struct barrier *barrier, uint64_t *position,
+                        struct stall *stall)
+{
+    lock_acquire(&ring->lock);
+    hipError_t error = send_barrier(ring, barrier, position, stall);
+    lock_release(&ring->lock);
+    return error;
+}
+
+hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach,
+                      struct signal **signal, struct stall *stall)
+{
+    hipError_t error = hipSuccess;
+    struct signal *found = NULL;
+    lock_acquire(&ring->lock);
+    if (position > ring_reached(ring, reach) && !(found = covering_signal(ring, position, reach))) {
+        error = send_barrier(ring, &(struct barrier){.is_marker = true, .reach = reach}, &position,
+                             stall);
+        found = error ? NULL : covering_signal(ring, position, reach);
+    }
+    if (signal)
+        *signal = signal_retain(found);
+    lock_release(&ring->lock);
+    return error;
+}
+
+void ring_poll(struct ring *ring)
+{
+    lock_acquire(&ring->lock);
+    retire_markers(ring);
+    lock_release(&ring->lock);
+}
+
+/* Nothing announces a free slot, so this polls. */
+static hipError_t wait_for_slots(const struct ring *ring, uint64_t limit)
+{
+    lock_check_may_block();
+    hipError_t error = hipSuccess;
+    for (uint64_t polls = 0; queue_limit(&ring->queue) < limit && !(error = fault_check());
+         polls++) {
+        if (polls < YIELDS_BEFORE_SLEEP)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = SLOT_SLEEP_NANOSECONDS}, NULL);
+    }
+    return error;
+}
+
+hipError_t stall_wait(struct stall *stall)
+{
+    hipError_t error =
+        stall->signal ? signal_wait(stall->signal) : wait_for_slots(stall->ring, stall->limit);
+    stall_abandon(stall);
+    return error;
+}
+
+void stall_abandon(struct stall *stall)
+{
+    signal_release(stall->signal);
+    stall->signal = NULL;
+}

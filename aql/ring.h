@@ -1,0 +1,73 @@
+/* A hardware queue with its kernargs, and what is known of its progress.
+ *
+ * Packets complete in order, so progress is one number, a position. It is learnt from markers:
+ * barrier packets with a completion signal. No other packet has a signal.
+ *
+ * Nothing here waits. When a ring is full, a call changes nothing that matters, returns
+ * hipErrorNotReady and fills a `stall`, for the caller to wait on once it has dropped its locks. */
+#ifndef AQL_RING_H
+#define AQL_RING_H
+
+#include "aql/fence.h"
+#include "aql/kernarg.h"
+#include "aql/queue.h"
+#include "aql/signal.h"
+#include "base/fifo.h"
+#include "base/lock.h"
+
+struct ring {
+    _Alignas(CACHE_LINE) struct lock lock;
+    const void *_Atomic last_user; /* a hint for the scheduler */
+    _Atomic uint64_t published;    /* queue.written, for readers without the lock */
+    _Atomic uint64_t reached[2];   /* by enum reach */
+    struct queue queue;
+    struct fences fences;
+    struct kernargs kernargs;
+    struct fifo markers; /* in flight */
+    struct fifo awaited; /* signals of other rings and engines, held until their waiters pass */
+    uint32_t awaited_since_marker;
+    const struct agent *agent;
+};
+
+struct stall {
+    const struct ring *ring;
+    struct signal *signal; /* if NULL, the ring has no free slots */
+    uint64_t limit;
+};
+
+/* A barrier packet. It takes over the references to the awaited signals, but only on success. */
+struct barrier {
+    struct signal *awaited[BARRIER_SIGNAL_LIMIT];
+    uint32_t awaited_count;
+    enum scope acquire_after; /* what the work that was waited for requires */
+    bool is_marker;
+    enum reach reach;
+    struct signal *completion; /* if NULL, a marker gets a signal from the pool */
+};
+
+hipError_t ring_create(const struct agent *agent, enum priority priority, struct ring **ring);
+
+hipError_t ring_dispatch(struct ring *ring, const struct dispatch *dispatch, uint64_t *position,
+                         struct stall *stall);
+hipError_t ring_barrier(struct ring *ring, const struct barrier *barrier, uint64_t *position,
+                        struct stall *stall);
+
+/* Finds the first marker that covers `position`, and sends one if there is none. If `signal` is
+ * given, it receives a reference to the marker's, or NULL if the position is already reached. */
+hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach,
+                      struct signal **signal, struct stall *stall);
+
+/* Looks at the markers in flight. Sends nothing. */
+void ring_poll(struct ring *ring);
+
+/* As of the latest poll. */
+static inline uint64_t ring_reached(const struct ring *ring, enum reach reach)
+{
+    /* Acquire pairs with the release in retire_markers. */
+    return atomic_load_explicit(&ring->reached[reach], memory_order_acquire);
+}
+
+hipError_t stall_wait(struct stall *stall);
+void stall_abandon(struct stall *stall);
+
+#endif

@@ -1,0 +1,38 @@
+/* Pooled completion signals. A signal that is armed again while a packet still waits for it makes
+ * that packet miss its zero, so producer, consumers and host waiters each hold a reference. */
+#ifndef AQL_SIGNAL_H
+#define AQL_SIGNAL_H
+
+#include "base/hsa/agent.h"
+
+#include <stdatomic.h>
+
+struct signal {
+    hsa_signal_t handle;
+    _Atomic uint32_t references;
+    struct signal *next_free;
+};
+
+/* Armed, with one reference. */
+hipError_t signal_acquire(struct signal **signal);
+
+/* Both accept NULL. */
+void signal_release(struct signal *signal);
+static inline struct signal *signal_retain(struct signal *signal)
+{
+    if (signal)
+        atomic_fetch_add_explicit(&signal->references, 1, memory_order_relaxed);
+    return signal;
+}
+
+bool signal_is_done(const struct signal *signal);
+
+/* Returns once the signal is done, or with the sticky error. */
+hipError_t signal_wait(const struct signal *signal);
+
+/* When the marker that completed it ran, on a clock that all GPUs share. */
+hipError_t signal_timestamp(const struct signal *signal, const struct agent *agent,
+                            uint64_t *ticks);
+uint64_t signal_ticks_per_second(void);
+
+#endif

@@ -1,0 +1,74 @@
+#include "aql/timeline.h"
+
+#include "aql/fault.h"
+#include "aql/parking.h"
+#include "aql/publish.h"
+
+void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority priority)
+{
+    static _Atomic uint32_t next_id;
+    *timeline = (struct timeline){
+        .lock = LOCK_INITIALIZER(LOCK_TIMELINE),
+        .gpu = gpu,
+        .priority = priority,
+        .id = atomic_fetch_add_explicit(&next_id, 1, memory_order_relaxed),
+    };
+    list_init(&timeline->parked);
+    trail_init(&timeline->trail);
+}
+
+void timeline_recycle(struct timeline *timeline, enum priority priority)
+{
+    lock_acquire(&timeline->lock);
+    timeline->priority = priority;
+    timeline->ring = NULL;
+    lock_release(&timeline->lock);
+}
+
+static hipError_t try_submit(struct timeline *timeline, const struct operation *operation,
+                             uint64_t *sequence, struct stall *stall)
+{
+    struct preparation preparation;
+    preparation.publishable = true;
+    hipError_t error = LIKELY(operation->kind == OPERATION_DISPATCH)
+                           ? hipSuccess
+                           : publish_prepare(timeline, operation, &preparation);
+    if (UNLIKELY(error))
+        return error;
+
+    lock_acquire(&timeline->lock);
+    if (LIKELY(preparation.publishable && list_is_empty(&timeline->parked))) {
+        error = publish(timeline, operation, &preparation, NEXT_SEQUENCE, stall);
+        atomic_store_explicit(&timeline->accepted, timeline->trail.published, memory_order_relaxed);
+    } else {
+        error = parking_add(timeline, operation);
+    }
+    *sequence = timeline_end(timeline).sequence;
+    lock_release(&timeline->lock);
+
+    if (UNLIKELY(operation->kind != OPERATION_DISPATCH))
+        publish_finish(operation, &preparation);
+    return error;
+}
+
+hipError_t timeline_submit(struct timeline *timeline, const struct operation *operation,
+                           struct point *point)
+{
+    uint64_t sequence = 0;
+    struct stall stall;
+    hipError_t error = fault_check();
+    while (LIKELY(!error) && UNLIKELY((error = try_submit(timeline, operation, &sequence,
+                                                          &stall)) == hipErrorNotReady))
+        error = stall_wait(&stall);
+    if (point && !error)
+        *point = (struct point){timeline, sequence};
+    return error;
+}
+
+struct point timeline_end_ordered(struct timeline *timeline)
+{
+    lock_acquire(&timeline->lock);
+    struct point end = timeline_end(timeline);
+    lock_release(&timeline->lock);
+    return end;
+}

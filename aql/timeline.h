@@ -1,0 +1,56 @@
+/* A sequence of operations that run in order, wherever each of them runs.
+ *
+ * An operation is *accepted* when it gets its sequence number, and *published* when it reaches a
+ * ring or a copy engine. Mostly these are one step. But a wait must never be published before what
+ * it waits for, or it would block a queue that its producer may need. So a timeline with a host
+ * call, or with a wait for something unpublished, is *parked*: it keeps what it accepts until a
+ * service thread can publish it. */
+#ifndef AQL_TIMELINE_H
+#define AQL_TIMELINE_H
+
+#include "aql/gpu.h"
+#include "aql/trail.h"
+#include "base/list.h"
+#include "base/worker.h"
+
+#define TIMELINE_MEMO_SIZE 8
+
+struct timeline {
+    _Alignas(CACHE_LINE) struct lock lock;
+    _Atomic uint64_t accepted;
+    struct gpu *gpu;
+    struct ring *ring;
+    struct list parked;
+    struct trail trail;
+    enum priority priority;
+    uint32_t shared_turns; /* how often it has found another's packet last in its ring */
+    uint32_t id;
+    _Atomic uint64_t seen_by_host;
+    /* The latest point waited for on other timelines, by their ID. Forgetting one costs a packet.
+     */
+    struct point waited[TIMELINE_MEMO_SIZE];
+    struct condition advanced; /* a parked operation was published */
+    struct job unparking;
+};
+
+/* A timeline is never destroyed, since points refer to it. Its owner recycles it. */
+void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority priority);
+
+/* Prepares a timeline whose work is complete for a new owner. */
+void timeline_recycle(struct timeline *timeline, enum priority priority);
+
+/* Blocks only while the hardware queue is full. `point` may be NULL. */
+hipError_t timeline_submit(struct timeline *timeline, const struct operation *operation,
+                           struct point *point);
+
+/* Everything that it has accepted so far. */
+static inline struct point timeline_end(struct timeline *timeline)
+{
+    return (struct point){timeline,
+                          atomic_load_explicit(&timeline->accepted, memory_order_relaxed)};
+}
+
+/* The same, ordered against concurrent submissions by the timeline's lock. */
+struct point timeline_end_ordered(struct timeline *timeline);
+
+#endif
