@@ -1,0 +1,4 @@
+pool_sources = files(
+  'heap.c',
+  'tlsf.c',
+)
