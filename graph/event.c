@@ -1,0 +1,144 @@
+#include "graph/event.h"
+
+#include "aql/point.h"
+#include "base/log.h"
+#include "graph/gate.h"
+
+#include <stdlib.h>
+
+hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle)
+{
+    struct event *event = malloc(sizeof(*event));
+    if (!event)
+        return fail_no_host_memory();
+    *event = (struct event){.lock = LOCK_INITIALIZER(LOCK_EVENT), .flags = flags, .device = device};
+
+    void *created = NULL;
+    hipError_t error = handle_create(HANDLE_EVENT, event, &created);
+    if (error)
+        free(event);
+    else
+        *handle = created;
+    return error;
+}
+
+static hipError_t not_an_event(hipEvent_t handle)
+{
+    return fail(hipErrorInvalidHandle, "%p is not an event, or the event was destroyed",
+                (void *)handle);
+}
+
+hipError_t event_destroy(hipEvent_t handle)
+{
+    struct event *event = handle_destroy(HANDLE_EVENT, handle);
+    if (!event)
+        return not_an_event(handle);
+    signal_release(event->stamped);
+    free(event);
+    return hipSuccess;
+}
+
+hipError_t event_resolve(hipEvent_t handle, struct event **event)
+{
+    *event = handle_lookup(HANDLE_EVENT, handle);
+    return *event ? hipSuccess : not_an_event(handle);
+}
+
+static enum reach reach_of(const struct event *event)
+{
+    return event->flags & hipEventDisableSystemFence ? REACH_EXECUTED : REACH_RELEASED;
+}
+
+static struct point point_of(struct event *event)
+{
+    lock_acquire(&event->lock);
+    struct point point = event->point;
+    lock_release(&event->lock);
+    return point;
+}
+
+hipError_t event_record(struct event *event, struct stream *stream)
+{
+    if (event->device != stream_device(stream))
+        return fail(hipErrorInvalidHandle,
+                    "an event of device %u cannot be recorded in a stream of device %u",
+                    event->device, stream_device(stream));
+
+    struct operation operation = {.kind = OPERATION_MARKER, .marker.reach = reach_of(event)};
+    struct point point;
+    hipError_t error = event->flags & hipEventDisableTiming
+                           ? hipSuccess
+                           : signal_acquire(&operation.marker.timestamp);
+    if (!error)
+        error = gate_submit(stream, &operation, &point);
+
+    struct signal *unused = operation.marker.timestamp;
+    if (!error) {
+        lock_acquire(&event->lock);
+        unused = event->stamped;
+        event->stamped = operation.marker.timestamp;
+        event->point = point;
+        lock_release(&event->lock);
+    }
+    signal_release(unused);
+    return error;
+}
+
+hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
+{
+    struct operation operation = {.kind = OPERATION_WAIT,
+                                  .wait = {.points = {point_of(event)}, .count = 1}};
+    return operation.wait.points[0].timeline ? gate_submit(stream, &operation, NULL) : hipSuccess;
+}
+
+hipError_t event_query(struct event *event)
+{
+    return point_query(point_of(event), reach_of(event));
+}
+
+hipError_t event_synchronize(struct event *event)
+{
+    return point_wait(point_of(event), reach_of(event));
+}
+
+/* Lets go of the signal, since those that can interrupt are scarce. */
+static hipError_t read_ticks(struct event *event, uint64_t *ticks)
+{
+    hipError_t error = event_query(event);
+    lock_acquire(&event->lock);
+    if (!error && event->stamped) {
+        /* Another thread may have recorded it again since the query. */
+        error = signal_is_done(event->stamped)
+                    ? signal_timestamp(event->stamped, &agents[event->device], &event->ticks)
+                    : hipErrorNotReady;
+        if (!error) {
+            signal_release(event->stamped);
+            event->stamped = NULL;
+        }
+    }
+    *ticks = event->ticks;
+    lock_release(&event->lock);
+    return error;
+}
+
+hipError_t event_elapsed(struct event *start, struct event *stop, float *milliseconds)
+{
+    if ((start->flags | stop->flags) & hipEventDisableTiming)
+        return fail(hipErrorInvalidHandle,
+                    "an event that was made with hipEventDisableTiming has no time");
+    if (!point_of(start).timeline || !point_of(stop).timeline)
+        return fail(hipErrorInvalidHandle, "an event that was never recorded has no time");
+    if (start->device != stop->device)
+        return fail(hipErrorInvalidHandle, "the events belong to devices %u and %u", start->device,
+                    stop->device);
+
+    uint64_t from = 0;
+    uint64_t to = 0;
+    hipError_t error = read_ticks(start, &from);
+    if (!error)
+        error = read_ticks(stop, &to);
+    if (!error)
+        *milliseconds =
+            (float)((double)(int64_t)(to - from) * 1e3 / (double)signal_ticks_per_second());
+    return error;
+}

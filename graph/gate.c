@@ -1,0 +1,139 @@
+#include "graph/gate.h"
+
+#include "aql/fault.h"
+#include "aql/point.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "graph/roster.h"
+
+hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream)
+{
+    struct stream_set *set = stream_sets[this_thread.device];
+    if (handle == hipStreamPerThread || (!handle && this_thread.per_thread_default))
+        return stream_of_this_thread(set, stream);
+    if (handle && handle != hipStreamLegacy)
+        return fail(hipErrorContextIsDestroyed, "%p is not a stream, or the stream was destroyed",
+                    (void *)handle);
+    *stream = &set->null_stream;
+    return hipSuccess;
+}
+
+static hipError_t submit_waits(struct stream *stream, const struct point *points, size_t count)
+{
+    struct operation operation = {.kind = OPERATION_WAIT};
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < count && !error; i++) {
+        operation.wait.points[operation.wait.count++] = points[i];
+        if (operation.wait.count == BARRIER_SIGNAL_LIMIT || i + 1 == count) {
+            error = timeline_submit(&stream->timeline, &operation, NULL);
+            operation.wait.count = 0;
+        }
+    }
+    return error;
+}
+
+static hipError_t join_into_null_stream(struct stream_set *set, const struct point *ends,
+                                        size_t count)
+{
+    return submit_waits(&set->null_stream, ends, count);
+}
+
+static hipError_t follow_null_stream(struct stream *stream, struct point null_end)
+{
+    hipError_t error = submit_waits(stream, &null_end, 1);
+    /* Release pairs with the acquire in order_against_others. */
+    if (!error)
+        atomic_store_explicit(&stream->null_seen, null_end.sequence, memory_order_release);
+    return error;
+}
+
+static bool is_blocking(const struct stream *stream)
+{
+    return stream->rosters & 1U << ROSTER_UNJOINED;
+}
+
+static hipError_t order_against_others(struct stream *stream)
+{
+    struct stream_set *set = stream->set;
+    if (is_blocking(stream)) {
+        struct point null_end = timeline_end(&set->null_stream.timeline);
+        /* Acquire pairs with the release in follow_null_stream: that wait precedes what we submit.
+         */
+        if (UNLIKELY(null_end.sequence >
+                     atomic_load_explicit(&stream->null_seen, memory_order_acquire)))
+            return follow_null_stream(stream, null_end);
+    } else if (stream_is_null(stream) && UNLIKELY(!roster_is_empty(set, ROSTER_UNJOINED))) {
+        return roster_visit(set, ROSTER_UNJOINED, join_into_null_stream);
+    }
+    return hipSuccess;
+}
+
+hipError_t gate_submit(struct stream *stream, const struct operation *operation,
+                       struct point *point)
+{
+    hipError_t error = order_against_others(stream);
+    if (LIKELY(!error))
+        error = timeline_submit(&stream->timeline, operation, point);
+    /* Even after a failure, since a wait may have gone in. */
+    roster_enrol(stream);
+    return error;
+}
+
+/* Asks about all of them, so that all their markers are on their way. */
+static hipError_t query_all(struct stream_set *set, const struct point *ends, size_t count)
+{
+    (void)set;
+    hipError_t result = hipSuccess;
+    for (size_t i = 0; i < count; i++) {
+        hipError_t error = point_query(ends[i], REACH_RELEASED);
+        if (error && error != hipErrorNotReady)
+            return error;
+        result = error ? error : result;
+    }
+    return result;
+}
+
+static hipError_t wait_for_all(struct stream_set *set, const struct point *ends, size_t count)
+{
+    hipError_t error = query_all(set, ends, count);
+    if (error != hipErrorNotReady)
+        return error;
+    error = hipSuccess;
+    for (size_t i = 0; i < count && !error; i++)
+        error = point_wait(ends[i], REACH_RELEASED);
+    return error;
+}
+
+static hipError_t observe(struct stream *stream, roster_action *action)
+{
+    struct stream_set *set = stream->set;
+    struct point end = timeline_end(&stream->timeline);
+    hipError_t error = action(set, &end, 1);
+    if (error || !stream_is_null(stream) || roster_is_empty(set, ROSTER_UNJOINED))
+        return error;
+    return roster_visit(set, ROSTER_UNJOINED, action);
+}
+
+hipError_t gate_synchronize(struct stream *stream)
+{
+    return observe(stream, wait_for_all);
+}
+
+hipError_t gate_query(struct stream *stream)
+{
+    return observe(stream, query_all);
+}
+
+hipError_t gate_wait_for_turn(struct stream *stream)
+{
+    hipError_t error = gate_synchronize(stream);
+    if (error || !is_blocking(stream))
+        return error;
+    return point_wait(timeline_end(&stream->set->null_stream.timeline), REACH_RELEASED);
+}
+
+hipError_t gate_synchronize_device(struct stream_set *set)
+{
+    return roster_is_empty(set, ROSTER_UNSYNCED) ? fault_check()
+                                                 : roster_visit(set, ROSTER_UNSYNCED, wait_for_all);
+}

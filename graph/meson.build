@@ -1,0 +1,6 @@
+graph_sources = files(
+  'event.c',
+  'gate.c',
+  'roster.c',
+  'stream.c',
+)

@@ -1,0 +1,126 @@
+#include "graph/stream.h"
+
+#include "aql/point.h"
+#include "base/handles.h"
+#include "base/log.h"
+#include "graph/roster.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct stream_set *stream_sets[AGENT_LIMIT];
+
+static pthread_once_t thread_key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t thread_key; /* to the thread's streams, by device ordinal */
+static int thread_key_result;
+
+static void init_stream(struct stream *stream, struct stream_set *set, enum priority priority)
+{
+    *stream = (struct stream){.set = set, .rosters = 1U << ROSTER_UNSYNCED};
+    timeline_init(&stream->timeline, set->gpu, priority);
+}
+
+void stream_set_init(struct stream_set *set, struct gpu *gpu)
+{
+    *set = (struct stream_set){.lock = LOCK_INITIALIZER(LOCK_STREAM_SET), .gpu = gpu};
+    for (size_t roster = 0; roster < ROSTER_COUNT; roster++)
+        list_init(&set->rosters[roster]);
+    init_stream(&set->null_stream, set, PRIORITY_NORMAL);
+    stream_sets[gpu->agent->ordinal] = set;
+}
+
+static struct stream *obtain_stream(struct stream_set *set, enum priority priority)
+{
+    lock_acquire(&set->lock);
+    struct stream *stream = set->spares;
+    if (stream)
+        set->spares = stream->next_spare;
+    lock_release(&set->lock);
+
+    if (stream)
+        timeline_recycle(&stream->timeline, priority);
+    else if ((stream = aligned_alloc(_Alignof(struct stream), sizeof(*stream))))
+        init_stream(stream, set, priority);
+    return stream;
+}
+
+static void retire_stream(struct stream *stream)
+{
+    struct stream_set *set = stream->set;
+    lock_acquire(&set->lock);
+    roster_withdraw(stream);
+    stream->next_spare = set->spares;
+    set->spares = stream;
+    lock_release(&set->lock);
+}
+
+hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority priority,
+                         struct stream **created)
+{
+    struct stream *stream = obtain_stream(set, priority);
+    if (!stream)
+        return fail_no_host_memory();
+    stream->flags = flags;
+    stream->rosters =
+        1U << ROSTER_UNSYNCED | (flags & hipStreamNonBlocking ? 0 : 1U << ROSTER_UNJOINED);
+
+    void *handle = NULL;
+    hipError_t error = handle_create(HANDLE_STREAM, stream, &handle);
+    if (error) {
+        retire_stream(stream);
+        return error;
+    }
+    stream->handle = handle;
+    *created = stream;
+    return hipSuccess;
+}
+
+hipError_t stream_destroy(struct stream *stream)
+{
+    hipStream_t handle = stream->handle;
+    hipError_t error = point_wait(timeline_end(&stream->timeline), REACH_RELEASED);
+    if (error)
+        return error;
+    if (!handle_destroy(HANDLE_STREAM, handle))
+        return fail(hipErrorInvalidHandle, "another thread destroyed the stream first");
+    retire_stream(stream);
+    return hipSuccess;
+}
+
+static void destroy_thread_streams(void *value)
+{
+    struct stream **streams = value;
+    for (uint32_t device = 0; device < agent_count; device++) {
+        if (streams[device])
+            (void)stream_destroy(streams[device]);
+    }
+    free(value);
+}
+
+static void create_thread_key(void)
+{
+    thread_key_result = pthread_key_create(&thread_key, destroy_thread_streams);
+}
+
+hipError_t stream_of_this_thread(struct stream_set *set, struct stream **stream)
+{
+    pthread_once(&thread_key_once, create_thread_key);
+    if (thread_key_result != 0)
+        return fail_loudly(
+            hipErrorOperatingSystem,
+            "cannot make per-thread streams: the process has no thread-specific keys left");
+
+    struct stream **streams = pthread_getspecific(thread_key);
+    if (!streams) {
+        streams = calloc(agent_count, sizeof(struct stream *));
+        if (!streams || pthread_setspecific(thread_key, streams) != 0) {
+            free(streams);
+            return fail_no_host_memory();
+        }
+    }
+    struct stream **own = &streams[set->gpu->agent->ordinal];
+    hipError_t error =
+        *own ? hipSuccess : stream_create(set, hipStreamDefault, PRIORITY_NORMAL, own);
+    *stream = *own;
+    return error;
+}

@@ -1,0 +1,62 @@
+/* Streams: timelines with HIP's identity, grouped by device. */
+#ifndef GRAPH_STREAM_H
+#define GRAPH_STREAM_H
+
+#include "aql/timeline.h"
+
+#include <aquila/hip/stream.h>
+
+/* The streams that have done something since the last time it mattered. Visiting only these keeps
+ * the null stream and device synchronisation independent of how many streams exist. */
+enum roster_id {
+    ROSTER_UNJOINED, /* blocking streams with work that the null stream has not waited for */
+    ROSTER_UNSYNCED, /* streams with work that the host has not waited for */
+    ROSTER_COUNT,
+};
+
+struct stream {
+    struct timeline timeline;
+    struct stream_set *set;
+    uint32_t rosters;           /* a bit for each that its work puts it on */
+    _Atomic uint32_t enrolled;  /* a bit for each that it is on; changed under the set's lock */
+    _Atomic uint64_t null_seen; /* how much of the null stream it has waited for */
+    uint32_t flags;
+    hipStream_t handle;
+    struct list roster_links[ROSTER_COUNT];
+    struct stream *next_spare;
+};
+
+struct stream_set {
+    struct stream null_stream;
+    struct lock lock;
+    struct gpu *gpu;
+    struct list rosters[ROSTER_COUNT];
+    _Atomic uint32_t roster_sizes[ROSTER_COUNT];
+    struct stream *spares; /* a stream's memory is recycled, never freed: points refer to it */
+};
+
+/* By device ordinal. */
+extern struct stream_set *stream_sets[AGENT_LIMIT];
+
+void stream_set_init(struct stream_set *set, struct gpu *gpu);
+
+hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority priority,
+                         struct stream **stream);
+
+/* Waits for its work first, as stock HIP does. */
+hipError_t stream_destroy(struct stream *stream);
+
+/* This thread's own stream on that device, made on first use and destroyed when the thread ends. */
+hipError_t stream_of_this_thread(struct stream_set *set, struct stream **stream);
+
+static inline bool stream_is_null(const struct stream *stream)
+{
+    return stream == &stream->set->null_stream;
+}
+
+static inline uint32_t stream_device(const struct stream *stream)
+{
+    return stream->timeline.gpu->agent->ordinal;
+}
+
+#endif
