@@ -1,0 +1,9 @@
+#include "lib/abi/abi.h"
+
+const struct abi abi = {
+    .major = 5,
+    .version = 50221153,
+    .host_memory_type = 0,
+    .device_memory_type = 1,
+    .describes_unregistered = false,
+};

@@ -1,0 +1,11 @@
+#include "lib/abi/abi.h"
+
+#include <aquila/hip/memory.h>
+
+const struct abi abi = {
+    .major = 6,
+    .version = 60443484,
+    .host_memory_type = hipMemoryTypeHost,
+    .device_memory_type = hipMemoryTypeDevice,
+    .describes_unregistered = true,
+};

@@ -1,0 +1,24 @@
+/* Entry points that compilers call, and programs do not. */
+#ifndef LIB_ABI_COMPILER_CALLS_H
+#define LIB_ABI_COMPILER_CALLS_H
+
+#include <aquila/hip.h>
+
+void **__hipRegisterFatBinary(const void *wrapper);
+void __hipUnregisterFatBinary(void **binary);
+/* Compilers pass further arguments to these two, none of which HIP uses. */
+void __hipRegisterFunction(void **binary, const void *stub, const char *host_name,
+                           const char *name);
+void __hipRegisterVar(void **binary, const void *shadow, const char *host_name, const char *name);
+void __hipRegisterManagedVar(void **binary);
+
+hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                      hipStream_t stream);
+hipError_t __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
+                                     hipStream_t *stream);
+
+/* Conversions of _Float16 on the host, which older compilers expect this library to supply. */
+float __gnu_h2f_ieee(uint16_t half);
+uint16_t __gnu_f2h_ieee(float single);
+
+#endif

@@ -1,0 +1,18 @@
+#include "lib/abi/entry.h"
+
+#include "base/log.h"
+#include "lib/error_names.h"
+
+void entry_record_failure(const char *call, hipError_t error)
+{
+    /* An answer, not a failure. */
+    if (error == hipErrorNotReady)
+        return;
+    this_thread.last_error = error;
+    failure_report(call, error_name(error));
+}
+
+hipError_t entry_refuse(const char *call)
+{
+    return entry_leave(call, fail_loudly(hipErrorNotSupported, "%s is not supported", call));
+}

@@ -1,0 +1,74 @@
+#include "graph/event.h"
+
+#include "base/thread.h"
+#include "graph/gate.h"
+#include "lib/api.h"
+#include "lib/api/checks.h"
+
+hipError_t api_hipEventCreateWithFlags(hipEvent_t *event, unsigned int flags)
+{
+    const uint32_t scopes =
+        hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem;
+    hipError_t error = event ? check_flags(flags, hipEventBlockingSync | hipEventDisableTiming |
+                                                      hipEventInterprocess | scopes)
+                             : fail_null(event);
+    if (error)
+        return error;
+    if (__builtin_popcount(flags & scopes) > 1)
+        return fail(hipErrorInvalidValue, "the flags 0x%x name more than one scope of release",
+                    flags);
+    if (flags & hipEventInterprocess && !(flags & hipEventDisableTiming))
+        return fail(hipErrorInvalidValue, "hipEventInterprocess needs hipEventDisableTiming");
+    return event_create(this_thread.device, flags, event);
+}
+
+hipError_t api_hipEventCreate(hipEvent_t *event)
+{
+    return api_hipEventCreateWithFlags(event, hipEventDefault);
+}
+
+hipError_t api_hipEventDestroy(hipEvent_t event)
+{
+    return event_destroy(event);
+}
+
+hipError_t api_hipEventRecord(hipEvent_t event, hipStream_t stream)
+{
+    struct event *recorded = NULL;
+    struct stream *resolved = NULL;
+    hipError_t error = event_resolve(event, &recorded);
+    if (!error)
+        error = gate_resolve(stream, &resolved);
+    return error ? error : event_record(recorded, resolved);
+}
+
+/* The external flag matters only during a capture. */
+hipError_t api_hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream, unsigned int flags)
+{
+    hipError_t error = check_flags(flags, hipEventRecordExternal);
+    return error ? error : api_hipEventRecord(event, stream);
+}
+
+hipError_t api_hipEventQuery(hipEvent_t event)
+{
+    struct event *resolved = NULL;
+    hipError_t error = event_resolve(event, &resolved);
+    return error ? error : event_query(resolved);
+}
+
+hipError_t api_hipEventSynchronize(hipEvent_t event)
+{
+    struct event *resolved = NULL;
+    hipError_t error = event_resolve(event, &resolved);
+    return error ? error : event_synchronize(resolved);
+}
+
+hipError_t api_hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop)
+{
+    struct event *first = NULL;
+    struct event *second = NULL;
+    hipError_t error = milliseconds ? event_resolve(start, &first) : fail_null(milliseconds);
+    if (!error)
+        error = event_resolve(stop, &second);
+    return error ? error : event_elapsed(first, second, milliseconds);
+}

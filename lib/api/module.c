@@ -1,0 +1,141 @@
+#include "lib/module.h"
+
+#include "base/handles.h"
+#include "lib/api.h"
+#include "lib/api/checks.h"
+#include "lib/registry.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static hipError_t load(hipModule_t *handle, struct bytes image, const char *origin)
+{
+    struct module *module = NULL;
+    void *created = NULL;
+    hipError_t error = module_load(device_current(), image, IMAGE_IS_BORROWED, origin, &module);
+    if (!error && (error = handle_create(HANDLE_MODULE, module, &created)))
+        (void)module_unload(module);
+    *handle = created;
+    return error;
+}
+
+static hipError_t map_file(const char *path, struct bytes *contents)
+{
+    /* Without blocking, in case it is a pipe. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return fail(hipErrorFileNotFound, "cannot open %.300s: %s", path, strerror(errno));
+
+    struct stat file;
+    void *data = NULL;
+    hipError_t error = hipSuccess;
+    if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
+        error = fail_loudly(hipErrorInvalidImage,
+                            "cannot load %.300s: it is empty or not a regular file; build a code "
+                            "object with hipcc --genco",
+                            path);
+    else if ((data = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)) ==
+             MAP_FAILED)
+        error =
+            fail_loudly(hipErrorOperatingSystem, "cannot map %.300s: %s", path, strerror(errno));
+    else
+        *contents = (struct bytes){data, (size_t)file.st_size};
+    close(descriptor);
+    return error;
+}
+
+hipError_t api_hipModuleLoad(hipModule_t *module, const char *path)
+{
+    if (!module)
+        return fail_null(module);
+    *module = NULL;
+    struct bytes contents;
+    hipError_t error = path && path[0] ? map_file(path, &contents)
+                                       : fail(hipErrorInvalidValue, "the path is null or empty");
+    if (error)
+        return error;
+    error = load(module, contents, path);
+    munmap((void *)contents.data, contents.size);
+    return error;
+}
+
+hipError_t api_hipModuleLoadData(hipModule_t *module, const void *image)
+{
+    if (!module)
+        return fail_null(module);
+    *module = NULL;
+    return image ? load(module, (struct bytes){image, BYTES_UNSIZED}, "a module from memory")
+                 : fail_null(image);
+}
+
+/* The options steer a compiler, and a code object is already compiled. */
+hipError_t api_hipModuleLoadDataEx(hipModule_t *module, const void *image,
+                                   unsigned int option_count, hipJitOption *options,
+                                   void **option_values)
+{
+    (void)option_count;
+    (void)options;
+    (void)option_values;
+    return api_hipModuleLoadData(module, image);
+}
+
+static hipError_t not_a_module(hipModule_t handle)
+{
+    return fail(handle ? hipErrorNotFound : hipErrorInvalidHandle,
+                "%p is not a module, or the module was unloaded", (void *)handle);
+}
+
+hipError_t api_hipModuleUnload(hipModule_t module)
+{
+    struct module *loaded = handle_destroy(HANDLE_MODULE, module);
+    return loaded ? module_unload(loaded) : not_a_module(module);
+}
+
+static hipError_t resolve_lookup(hipModule_t handle, const char *name, struct module **module)
+{
+    if (!name || !name[0])
+        return fail(hipErrorInvalidValue, "the name is null or empty");
+    *module = handle_lookup(HANDLE_MODULE, handle);
+    return *module ? hipSuccess : not_a_module(handle);
+}
+
+hipError_t api_hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *name)
+{
+    struct module *loaded = NULL;
+    const struct kernel *kernel = NULL;
+    hipError_t error = function ? resolve_lookup(module, name, &loaded) : fail_null(function);
+    if (!error)
+        error = module_find_kernel(loaded, name, &kernel);
+    if (!error)
+        *function = kernel->handle;
+    return error;
+}
+
+hipError_t api_hipModuleGetGlobal(hipDeviceptr_t *pointer, size_t *size, hipModule_t module,
+                                  const char *name)
+{
+    struct module *loaded = NULL;
+    uintptr_t address = 0;
+    size_t bytes = 0;
+    hipError_t error = pointer || size ? resolve_lookup(module, name, &loaded) : fail_null(pointer);
+    if (!error)
+        error = module_find_variable(loaded, name, &address, &bytes);
+    if (!error && pointer)
+        *pointer = (void *)address;
+    if (!error && size)
+        *size = bytes;
+    return error;
+}
+
+hipError_t api_hipGetFuncBySymbol(hipFunction_t *function, const void *stub)
+{
+    const struct kernel *kernel = NULL;
+    hipError_t error =
+        function ? registry_find_kernel(stub, device_current(), &kernel) : fail_null(function);
+    if (!error)
+        *function = kernel->handle;
+    return error;
+}

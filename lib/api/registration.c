@@ -1,0 +1,33 @@
+#include "lib/api.h"
+#include "lib/registry.h"
+
+void **api___hipRegisterFatBinary(const void *wrapper)
+{
+    return (void **)registry_add_binary(wrapper);
+}
+
+void api___hipUnregisterFatBinary(void **binary)
+{
+    registry_remove_binary((struct fat_binary *)binary);
+}
+
+void api___hipRegisterFunction(void **binary, const void *stub, const char *host_name,
+                               const char *name)
+{
+    (void)host_name;
+    registry_add_symbol((struct fat_binary *)binary, SYMBOL_KERNEL, stub, name);
+}
+
+void api___hipRegisterVar(void **binary, const void *shadow, const char *host_name,
+                          const char *name)
+{
+    (void)host_name;
+    registry_add_symbol((struct fat_binary *)binary, SYMBOL_VARIABLE, shadow, name);
+}
+
+/* It has no result, so the binary's kernels fail in its place. */
+void api___hipRegisterManagedVar(void **binary)
+{
+    registry_refuse_binary((struct fat_binary *)binary,
+                           "it has __managed__ variables, which are not supported");
+}

@@ -1,0 +1,182 @@
+#include "graph/event.h"
+#include "graph/gate.h"
+#include "lib/api.h"
+#include "lib/api/checks.h"
+#include "lib/device.h"
+#include "lib/runtime.h"
+
+#include <stdlib.h>
+
+/* HIP's numbers: the lower, the more urgent. */
+enum {
+    GREATEST_PRIORITY = -1,
+    LEAST_PRIORITY = 1
+};
+
+hipError_t api_hipStreamCreateWithPriority(hipStream_t *stream, unsigned int flags, int priority)
+{
+    enum priority level = PRIORITY_NORMAL;
+    if (priority != 0)
+        level = priority < 0 ? PRIORITY_HIGH : PRIORITY_LOW;
+    struct stream *created = NULL;
+    hipError_t error = stream ? check_flags(flags, hipStreamNonBlocking) : fail_null(stream);
+    if (!error)
+        error = stream_create(&device_current()->streams, flags, level, &created);
+    if (!error)
+        *stream = created->handle;
+    return error;
+}
+
+hipError_t api_hipStreamCreateWithFlags(hipStream_t *stream, unsigned int flags)
+{
+    return api_hipStreamCreateWithPriority(stream, flags, 0);
+}
+
+hipError_t api_hipStreamCreate(hipStream_t *stream)
+{
+    return api_hipStreamCreateWithPriority(stream, hipStreamDefault, 0);
+}
+
+hipError_t api_hipStreamDestroy(hipStream_t stream)
+{
+    if (!stream || stream == hipStreamLegacy || stream == hipStreamPerThread)
+        return fail(hipErrorInvalidHandle, "a default stream cannot be destroyed");
+    struct stream *resolved = NULL;
+    hipError_t error = gate_resolve(stream, &resolved);
+    return error ? error : stream_destroy(resolved);
+}
+
+hipError_t api_hipDeviceGetStreamPriorityRange(int *least, int *greatest)
+{
+    if (least)
+        *least = LEAST_PRIORITY;
+    if (greatest)
+        *greatest = GREATEST_PRIORITY;
+    return hipSuccess;
+}
+
+static hipError_t resolve_query(hipStream_t handle, const void *answer, struct stream **stream)
+{
+    return answer ? gate_resolve(handle, stream)
+                  : fail(hipErrorInvalidValue, "the place for the answer is null");
+}
+
+hipError_t api_hipStreamGetFlags(hipStream_t stream, unsigned int *flags)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = resolve_query(stream, flags, &resolved);
+    if (!error)
+        *flags = resolved->flags;
+    return error;
+}
+
+hipError_t api_hipStreamGetPriority(hipStream_t stream, int *priority)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = resolve_query(stream, priority, &resolved);
+    if (!error)
+        *priority = (int)resolved->timeline.priority - PRIORITY_NORMAL;
+    return error;
+}
+
+hipError_t api_hipStreamGetDevice(hipStream_t stream, hipDevice_t *device)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = resolve_query(stream, device, &resolved);
+    if (!error)
+        *device = (int)stream_device(resolved);
+    return error;
+}
+
+int api_hipGetStreamDeviceId(hipStream_t stream)
+{
+    hipDevice_t device = -1;
+    return runtime_enter() || api_hipStreamGetDevice(stream, &device) ? -1 : device;
+}
+
+/* No capture can begin, so none is ever active. */
+hipError_t api_hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *status)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = resolve_query(stream, status, &resolved);
+    if (!error)
+        *status = hipStreamCaptureStatusNone;
+    return error;
+}
+
+hipError_t api_hipStreamQuery(hipStream_t stream)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = gate_resolve(stream, &resolved);
+    return error ? error : gate_query(resolved);
+}
+
+hipError_t api_hipStreamSynchronize(hipStream_t stream)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = gate_resolve(stream, &resolved);
+    return error ? error : gate_synchronize(resolved);
+}
+
+hipError_t api_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int flags)
+{
+    struct stream *waiter = NULL;
+    struct event *awaited = NULL;
+    hipError_t error = event_resolve(event, &awaited);
+    if (!error)
+        error = gate_resolve(stream, &waiter);
+    if (!error)
+        error = check_flags(flags, hipEventWaitDefault);
+    return error ? error : event_enqueue_wait(awaited, waiter);
+}
+
+struct callback {
+    hipHostFn_t function;
+    hipStreamCallback_t with_status;
+    hipStream_t stream;
+    void *data;
+};
+
+static void run_callback(void *data, hipError_t status)
+{
+    struct callback callback = *(const struct callback *)data;
+    free(data);
+    if (callback.with_status)
+        callback.with_status(callback.stream, status, callback.data);
+    else if (status == hipSuccess)
+        callback.function(callback.data);
+}
+
+static hipError_t submit_callback(struct callback callback)
+{
+    struct stream *stream = NULL;
+    hipError_t error = gate_resolve(callback.stream, &stream);
+    if (error)
+        return error;
+    struct callback *kept = malloc(sizeof(*kept));
+    if (!kept)
+        return fail_no_host_memory();
+    *kept = callback;
+    error = gate_submit(
+        stream, &(struct operation){.kind = OPERATION_HOST_CALL, .host_call = {run_callback, kept}},
+        NULL);
+    if (error)
+        free(kept);
+    return error; /* NOLINT(clang-analyzer-unix.Malloc): run_callback frees it */
+}
+
+hipError_t api_hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data)
+{
+    return function ? submit_callback(
+                          (struct callback){.function = function, .stream = stream, .data = data})
+                    : fail_null(function);
+}
+
+hipError_t api_hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *data,
+                                    unsigned int flags)
+{
+    hipError_t error = callback ? check_flags(flags, 0) : fail_null(callback);
+    return error ? error
+                 : submit_callback(
+                       (struct callback){.with_status = callback, .stream = stream, .data = data});
+}

@@ -1,0 +1,69 @@
+/* Where a kernel's arguments go, worked out once from its metadata, and packing them for a launch.
+ */
+#ifndef LIB_CODE_ARGUMENTS_H
+#define LIB_CODE_ARGUMENTS_H
+
+#include "lib/code/metadata.h"
+
+/* Laid out as in code objects of version 5 and 6, so that most kernels take it in one copy. */
+struct hidden_arguments {
+    uint32_t block_count[3];
+    uint16_t group_size[3];
+    uint16_t remainder[3];
+    uint64_t reserved[2];
+    uint64_t global_offset[3];
+    uint16_t grid_dims;
+    uint16_t padding[3];
+    uint64_t printf_buffer;
+    uint64_t hostcall_buffer;
+    uint64_t multigrid_sync;
+    uint64_t heap;
+    uint64_t default_queue;
+    uint64_t completion_action;
+    uint32_t dynamic_lds_size;
+    uint32_t tail_padding;
+};
+
+/* What a kernel may call on, going by its hidden arguments. */
+enum service {
+    SERVICE_HOSTCALL = 1,
+    SERVICE_HEAP = 2,
+    SERVICE_BUFFERED_PRINTF = 4
+};
+
+struct parameter {
+    uint32_t offset;
+    uint32_t size;
+};
+
+struct hidden_run {
+    uint32_t to;
+    uint16_t from; /* in struct hidden_arguments */
+    uint16_t size;
+};
+
+struct argument_layout {
+    uint32_t bytes;
+    uint32_t alignment;
+    uint32_t explicit_bytes; /* where the hidden arguments start */
+    uint32_t queue_offset;
+    uint32_t services;
+    uint32_t parameter_count;
+    uint32_t run_count;
+    struct parameter *parameters;
+    struct hidden_run *runs;
+};
+
+/* A failure's message reads on from "cannot use kernel X: ". */
+hipError_t argument_layout_init(struct argument_layout *layout, struct kernel_metadata *metadata);
+void argument_layout_finish(struct argument_layout *layout);
+
+/* `buffer` has `layout->bytes`. False if one of the pointers is null. */
+bool arguments_pack_each(const struct argument_layout *layout, void *const *pointers,
+                         uint8_t *buffer);
+void arguments_pack_block(const struct argument_layout *layout, const void *block, size_t size,
+                          uint8_t *buffer);
+void arguments_pack_hidden(const struct argument_layout *layout,
+                           const struct hidden_arguments *hidden, uint8_t *buffer);
+
+#endif

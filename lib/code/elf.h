@@ -1,0 +1,34 @@
+/* AMDGPU code objects. ROCr's loader trusts every offset in one, so they are checked here first. */
+#ifndef LIB_CODE_ELF_H
+#define LIB_CODE_ELF_H
+
+#include "base/bytes.h"
+#include "base/hsa/target.h"
+
+#include <aquila/hip/error.h>
+
+#define ELF_MAGIC "\177ELF"
+
+/* Far above the largest real ones, which are Tensile's, at about 100 MB. */
+#define CODE_OBJECT_LIMIT (2 * GIB)
+
+struct code_object {
+    struct bytes elf; /* exactly as long as its headers say */
+    struct target target;
+    uint32_t version;
+};
+
+/* `image` may be unsized. A failure's message reads on from "cannot load X: ". */
+hipError_t elf_open(struct bytes image, struct code_object *object);
+
+/* Zero is the start. */
+struct note_cursor {
+    uint32_t segment;
+    uint64_t offset;
+};
+
+/* The next MessagePack document. Compilers write one; Tensile writes one for each kernel. */
+bool elf_next_metadata(const struct code_object *object, struct note_cursor *cursor,
+                       struct bytes *metadata);
+
+#endif

@@ -1,0 +1,104 @@
+#include "lib/memory.h"
+
+#include "aql/fault.h"
+#include "base/log.h"
+
+static struct heap *heap_of(const struct allocation *allocation)
+{
+    return &devices[allocation->device].heaps[allocation->kind];
+}
+
+/* All of them: on an APU, host and device memory are the same. */
+static bool release_idle_memory(void)
+{
+    bool any = false;
+    for (uint32_t i = 0; i < agent_count; i++) {
+        for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+            any |= heap_trim(&devices[i].heaps[kind]);
+    }
+    return any;
+}
+
+hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
+                           uint32_t flags, void **pointer)
+{
+    if (!pointer)
+        return fail(hipErrorInvalidValue, "the place for the pointer is null");
+    *pointer = NULL;
+    hipError_t error = fault_check();
+    if (error || size == 0)
+        return error;
+    error = heap_allocate(&device->heaps[kind], size, flags, pointer);
+    if (error == hipErrorOutOfMemory && release_idle_memory())
+        error = heap_allocate(&device->heaps[kind], size, flags, pointer);
+    return error;
+}
+
+hipError_t memory_find_freeable(const void *pointer, struct allocation *allocation)
+{
+    if (!address_map_find((uintptr_t)pointer, allocation))
+        return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed",
+                    pointer);
+    if (allocation->origin != ORIGIN_HEAP)
+        return fail(hipErrorInvalidValue, "%p is in a device variable, which cannot be freed",
+                    pointer);
+    if (allocation->base != (uintptr_t)pointer)
+        return fail(hipErrorInvalidValue, "%p is %zu bytes into the allocation at %p; free that",
+                    pointer, (size_t)((uintptr_t)pointer - allocation->base),
+                    (void *)allocation->base);
+    return hipSuccess;
+}
+
+hipError_t memory_free(const struct allocation *allocation)
+{
+    struct device *owner = &devices[allocation->device];
+    uint64_t users =
+        agent_bit(owner->agent) | atomic_load_explicit(&owner->sharers, memory_order_relaxed);
+    hipError_t error = devices_synchronize(
+        memory_is_host((enum memory_kind)allocation->kind) ? UINT64_MAX : users);
+    if (!error && !heap_free(heap_of(allocation), allocation))
+        return fail(hipErrorInvalidValue, "another thread freed %p first",
+                    (void *)allocation->base);
+    return error;
+}
+
+hipError_t range_resolve(const void *pointer, size_t size, const char *role, struct range *range)
+{
+    range->address = (uintptr_t)pointer;
+    range->is_known = address_map_find(range->address, &range->allocation);
+    if (!pointer)
+        return fail(hipErrorInvalidValue, "the %s is null", role);
+    if (!range->is_known)
+        return size <= (size_t)INTPTR_MAX - min_u64(range->address, INTPTR_MAX)
+                   ? hipSuccess
+                   : fail(hipErrorInvalidValue, "%zu bytes at the %s %p leave the address space",
+                          size, role, pointer);
+
+    size_t offset = range->address - range->allocation.base;
+    if (size > range->allocation.size - offset)
+        return fail(hipErrorInvalidValue,
+                    "%zu bytes do not fit the %s, which is %zu bytes into an allocation of %zu",
+                    size, role, offset, range->allocation.size);
+    return hipSuccess;
+}
+
+bool range_can_be_shared(const struct range *range, const struct agent *accessor)
+{
+    const struct agent *owner = range_owner(range);
+    /* ROCr maps a code object for its own GPU only. */
+    return !owner || owner == accessor ||
+           (range->allocation.origin == ORIGIN_HEAP && agent_can_reach(accessor, owner));
+}
+
+hipError_t range_share(const struct range *range, const struct agent *accessor)
+{
+    const struct agent *owner = range_owner(range);
+    if (LIKELY(!owner || owner == accessor))
+        return hipSuccess;
+    if (!range_can_be_shared(range, accessor))
+        return fail(hipErrorInvalidValue, "device %u cannot reach %p, which is memory of device %u",
+                    accessor->ordinal, (void *)range->address, owner->ordinal);
+    atomic_fetch_or_explicit(&devices[owner->ordinal].sharers, agent_bit(accessor),
+                             memory_order_relaxed);
+    return heap_share(heap_of(&range->allocation), &range->allocation, accessor);
+}

@@ -1,0 +1,40 @@
+/* Allocation and freeing across devices, and checks of the pointers that programs pass. */
+#ifndef LIB_MEMORY_H
+#define LIB_MEMORY_H
+
+#include "lib/device.h"
+
+/* Zero bytes give a null pointer. So does a failure. */
+hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
+                           uint32_t flags, void **pointer);
+
+/* First waits for every GPU that could be using it. */
+hipError_t memory_free(const struct allocation *allocation);
+
+/* The allocation that starts at `pointer`, if it is the program's to free. */
+hipError_t memory_find_freeable(const void *pointer, struct allocation *allocation);
+
+/* A range as a program gave it, and what it lies in. */
+struct range {
+    uintptr_t address;
+    bool is_known; /* otherwise it is pageable host memory */
+    struct allocation allocation;
+};
+
+/* Refuses a null pointer, and a range that leaves its allocation. `role` names it in the message.
+ */
+hipError_t range_resolve(const void *pointer, size_t size, const char *role, struct range *range);
+
+/* The GPU whose own memory it is, or NULL for host memory. */
+static inline const struct agent *range_owner(const struct range *range)
+{
+    return range->is_known && !memory_is_host((enum memory_kind)range->allocation.kind)
+               ? &agents[range->allocation.device]
+               : NULL;
+}
+
+/* Whether kernels of `accessor` could use a known range, and making it so. */
+bool range_can_be_shared(const struct range *range, const struct agent *accessor);
+hipError_t range_share(const struct range *range, const struct agent *accessor);
+
+#endif

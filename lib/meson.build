@@ -1,0 +1,98 @@
+lib_sources = files(
+  'abi/entry.c',
+  'api/allocation.c',
+  'api/copy.c',
+  'api/device.c',
+  'api/error.c',
+  'api/event.c',
+  'api/fill.c',
+  'api/half.c',
+  'api/launch.c',
+  'api/module.c',
+  'api/pointer.c',
+  'api/registration.c',
+  'api/stream.c',
+  'api/symbol.c',
+  'attributes.c',
+  'code/arguments.c',
+  'code/decompressor.c',
+  'code/elf.c',
+  'code/image.c',
+  'code/metadata.c',
+  'code/msgpack.c',
+  'copy.c',
+  'device.c',
+  'error_names.c',
+  'fill.c',
+  'kernel.c',
+  'launch.c',
+  'memory.c',
+  'module.c',
+  'properties.c',
+  'registry.c',
+  'runtime.c',
+  'services.c',
+)
+
+generate = find_program('abi/generate.py')
+generator_inputs = files(
+  '../include/aquila/aquila.h',
+  '../include/aquila/hip/device.h',
+  '../include/aquila/hip/error.h',
+  '../include/aquila/hip/event.h',
+  '../include/aquila/hip/launch.h',
+  '../include/aquila/hip/memory.h',
+  '../include/aquila/hip/module.h',
+  '../include/aquila/hip/stream.h',
+  'abi/compiler_calls.h',
+  'abi/entry_points.tsv',
+)
+api_header = custom_target(
+  output: 'api.h',
+  depend_files: generator_inputs,
+  command: [generate, 'header', '@OUTPUT@'],
+)
+
+# All that the ABIs share, compiled once.
+core = static_library('core',
+  base_sources, aql_sources, pool_sources, graph_sources, lib_sources, api_header,
+  include_directories: includes,
+  dependencies: runtime_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+core_dep = declare_dependency(
+  link_with: core,
+  sources: api_header,
+  include_directories: includes,
+  dependencies: runtime_deps,
+)
+
+drop_ins = {}
+foreach abi : abis
+  entry_points = custom_target(
+    output: 'entry_points_@0@.c'.format(abi),
+    depend_files: generator_inputs,
+    command: [generate, 'source', '--abi', abi, '@OUTPUT@'],
+  )
+  version_script = custom_target(
+    output: 'abi@0@.map'.format(abi),
+    depend_files: generator_inputs,
+    command: [generate, 'version-script', '--abi', abi, '@OUTPUT@'],
+  )
+  drop_in_arguments = {
+    'sources': entry_points,
+    # A suffix and not a version, which would add a libamdhip64.so that every ABI claims.
+    'name_suffix': abi,
+    'dependencies': core_dep,
+    'gnu_symbol_visibility': 'hidden',
+    # Service threads and ROCr's callbacks outlive dlclose, so the library is never unloaded.
+    'link_args': ['-Wl,--version-script=' + version_script.full_path(), '-Wl,-z,nodelete'],
+    'link_depends': version_script,
+    'install': true,
+    'install_dir': private_libdir,
+    'install_rpath': rocr_rpath,
+  }
+  subdir('abi' / abi)
+  drop_ins += {abi: drop_in}
+endforeach

@@ -1,0 +1,222 @@
+#include "lib/registry.h"
+
+#include "base/log.h"
+#include "lib/runtime.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    WRAPPER_MAGIC = 0x48495046,
+    WRAPPER_MAGIC_EXTERNAL = 0x4b504948
+};
+
+/* What the compiler emits for each translation unit with device code. */
+struct wrapper {
+    uint32_t magic;
+    uint32_t version;
+    const uint8_t *bundle;
+};
+
+struct fat_binary {
+    struct lock lock; /* guards its modules, and its symbols' bindings */
+    const struct wrapper *wrapper;
+    const char *refusal;
+    struct symbol *symbols;
+    struct module **modules; /* by device; made on first use */
+};
+
+struct pointer_map registry_symbols;
+
+static struct lock registry_lock = LOCK_INITIALIZER(LOCK_REGISTRY);
+
+static void report_lost_registration(void)
+{
+    log_line(
+        LOG_NOTICE,
+        "the host ran out of memory while kernels were being registered; some cannot be launched");
+}
+
+struct fat_binary *registry_add_binary(const void *wrapper)
+{
+    struct fat_binary *binary = malloc(sizeof(*binary));
+    if (binary)
+        *binary =
+            (struct fat_binary){.lock = LOCK_INITIALIZER(LOCK_FAT_BINARY), .wrapper = wrapper};
+    else
+        report_lost_registration();
+    return binary;
+}
+
+void registry_refuse_binary(struct fat_binary *binary, const char *reason)
+{
+    if (binary)
+        binary->refusal = reason;
+}
+
+/* An inline or template kernel is registered by every binary that uses it. The first serves. */
+static bool link_symbol(struct symbol *symbol)
+{
+    struct symbol *serving = pointer_map_get(&registry_symbols, symbol->host_address);
+    if (!serving)
+        return pointer_map_set(&registry_symbols, symbol->host_address, symbol);
+    symbol->understudy = serving->understudy;
+    serving->understudy = symbol;
+    return true;
+}
+
+static void unlink_symbol(const struct symbol *symbol)
+{
+    struct symbol *earlier = pointer_map_get(&registry_symbols, symbol->host_address);
+    if (earlier == symbol) {
+        pointer_map_set(&registry_symbols, symbol->host_address, symbol->understudy);
+        return;
+    }
+    while (earlier->understudy != symbol)
+        earlier = earlier->understudy;
+    earlier->understudy = symbol->understudy;
+}
+
+void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const void *host_address,
+                         const char *name)
+{
+    if (!binary || !host_address || !name)
+        return;
+    /* The name is copied, as stock HIP lets a caller that builds one at run time free it. */
+    size_t name_size = strlen(name) + 1;
+    struct symbol *symbol = malloc(sizeof(*symbol) + name_size);
+    bool linked = false;
+    if (symbol) {
+        *symbol = (struct symbol){.kind = kind,
+                                  .host_address = host_address,
+                                  .name = memcpy(symbol + 1, name, name_size),
+                                  .binary = binary};
+        lock_acquire(&registry_lock);
+        if ((linked = link_symbol(symbol))) {
+            symbol->next_in_binary = binary->symbols;
+            binary->symbols = symbol;
+        }
+        lock_release(&registry_lock);
+    }
+    if (!linked) {
+        free(symbol);
+        report_lost_registration();
+    }
+}
+
+void registry_remove_binary(struct fat_binary *binary)
+{
+    /* A forked child must not touch the parent's GPU state, nor locks that its threads held. */
+    if (!binary || atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED)
+        return;
+    lock_acquire(&registry_lock);
+    for (const struct symbol *symbol = binary->symbols; symbol; symbol = symbol->next_in_binary)
+        unlink_symbol(symbol);
+    lock_release(&registry_lock);
+
+    for (uint32_t i = 0; binary->modules && i < agent_count; i++) {
+        if (binary->modules[i])
+            (void)module_unload(binary->modules[i]);
+    }
+    for (struct symbol *symbol = binary->symbols, *next = NULL; symbol; symbol = next) {
+        next = symbol->next_in_binary;
+        free((void *)atomic_load_explicit(&symbol->bindings, memory_order_relaxed));
+        free(symbol);
+    }
+    free((void *)binary->modules);
+    free(binary);
+}
+
+static hipError_t load_binary(struct fat_binary *binary, struct device *device, const char *origin)
+{
+    const struct wrapper *wrapper = binary->wrapper;
+    if (wrapper && wrapper->magic == WRAPPER_MAGIC_EXTERNAL)
+        return fail_loudly(hipErrorNotSupported,
+                           "cannot load %s: it is in external kpack archives (HIPK), which are not "
+                           "supported; use a build with embedded GPU code",
+                           origin);
+    if (!wrapper || wrapper->magic != WRAPPER_MAGIC || wrapper->version != 1)
+        return fail_loudly(hipErrorInvalidImage,
+                           "cannot load %s: it is not a HIP fat binary; rebuild it with hipcc",
+                           origin);
+    if (binary->refusal)
+        return fail_loudly(hipErrorNotSupported, "cannot load %s: %s", origin, binary->refusal);
+    return module_load(device, (struct bytes){wrapper->bundle, BYTES_UNSIZED},
+                       IMAGE_OUTLIVES_MODULE, origin, &binary->modules[device->agent->ordinal]);
+}
+
+static hipError_t look_up(const struct symbol *symbol, struct module *module, const void **binding)
+{
+    const struct kernel *kernel = NULL;
+    uintptr_t address = 0;
+    size_t size = 0;
+    bool is_kernel = symbol->kind == SYMBOL_KERNEL;
+    hipError_t error = is_kernel ? module_find_kernel(module, symbol->name, &kernel)
+                                 : module_find_variable(module, symbol->name, &address, &size);
+    if (error == hipErrorNotFound)
+        return fail_loudly(is_kernel ? hipErrorInvalidDeviceFunction : hipErrorInvalidSymbol,
+                           "%.300s is in the host code but not in the code for %s; look for an #if "
+                           "that hides it from the device pass",
+                           symbol->name, module->device->agent->target.processor);
+    *binding = is_kernel ? (const void *)kernel : (const void *)address;
+    return error;
+}
+
+static hipError_t bind_symbol(struct symbol *symbol, struct device *device, const char *origin,
+                              const void **binding)
+{
+    struct fat_binary *binary = symbol->binary;
+    uint32_t ordinal = device->agent->ordinal;
+    binding_t *bindings = atomic_load_explicit(&symbol->bindings, memory_order_relaxed);
+    if (!bindings)
+        bindings = (binding_t *)calloc(agent_count, sizeof(binding_t));
+    /* Both releases pair with the acquires in registry_find. */
+    atomic_store_explicit(&symbol->bindings, bindings, memory_order_release);
+    if (!binary->modules)
+        binary->modules = (struct module **)calloc(agent_count, sizeof(struct module *));
+    if (!bindings || !binary->modules)
+        return fail_no_host_memory();
+
+    hipError_t error = binary->modules[ordinal] ? hipSuccess : load_binary(binary, device, origin);
+    if (!error)
+        error = look_up(symbol, binary->modules[ordinal], binding);
+    if (!error)
+        atomic_store_explicit(&bindings[ordinal], *binding, memory_order_release);
+    return error;
+}
+
+hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct device *device,
+                         const void **binding)
+{
+    struct symbol *symbol = pointer_map_get(&registry_symbols, host_address);
+    if (!symbol || symbol->kind != kind) {
+        return kind == SYMBOL_KERNEL
+                   ? fail(hipErrorInvalidDeviceFunction, "%p is not a __global__ function",
+                          host_address)
+                   : fail(hipErrorInvalidSymbol, "%p is not a __device__ variable", host_address);
+    }
+
+    /* Before the lock: dladdr takes the loader's, under which constructors launch kernels. */
+    Dl_info file;
+    char origin[256];
+    bool named = dladdr(symbol->binary->wrapper, &file) && file.dli_fname && file.dli_fname[0];
+    text_append(&TEXT_BUFFER(origin), "the GPU code of %s",
+                named ? file.dli_fname : program_invocation_name);
+
+    lock_acquire(&symbol->binary->lock);
+    hipError_t error = bind_symbol(symbol, device, origin, binding);
+    lock_release(&symbol->binary->lock);
+    return error;
+}
+
+hipError_t registry_find_variable(const void *shadow, struct device *device,
+                                  struct allocation *variable)
+{
+    const void *address = NULL;
+    hipError_t error = registry_find(SYMBOL_VARIABLE, shadow, device, &address);
+    /* Only an empty variable is missing from the map. */
+    if (!error && !address_map_find((uintptr_t)address, variable))
+        *variable = (struct allocation){.base = (uintptr_t)address};
+    return error;
+}
