@@ -1,0 +1,64 @@
+project('aquila', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+rocm_path = get_option('rocm_path')
+sanitized = get_option('b_sanitize') != 'none'
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DAQUILA_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wconversion', '-Wformat=2', '-Wmissing-prototypes', '-Wshadow', '-Wstrict-prototypes',
+    '-Wundef', '-Wvla', '-Wno-format-nonliteral', '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+if get_option('checked').enabled() or (get_option('checked').auto()
+    and (sanitized or get_option('buildtype') == 'debug'))
+  add_project_arguments('-DAQUILA_CHECKED', language: 'c')
+endif
+
+# ROCr has no pkg-config file.
+if cc.has_header('hsa/hsa_ext_amd.h')
+  rocr_rpath = ''
+  rocr_dep = cc.find_library('hsa-runtime64')
+else
+  rocr_rpath = rocm_path / 'lib'
+  rocr_dep = declare_dependency(
+    dependencies: cc.find_library('hsa-runtime64', dirs: rocr_rpath),
+    compile_args: ['-isystem', rocm_path / 'include'],
+  )
+endif
+dl_dep = cc.find_library('dl', required: false)
+threads_dep = dependency('threads')
+runtime_deps = [rocr_dep, dl_dep, threads_dep, dependency('libzstd'), dependency('zlib')]
+
+includes = include_directories('.', 'include')
+private_libdir = get_option('libdir') / 'aquila'
+abis = ['5', '6']
+
+if get_option('simgpu')
+  simgpu = subproject('simgpu')
+endif
+
+subdir('base')
+subdir('aql')
+subdir('pool')
+subdir('graph')
+subdir('lib')
+subdir('tools')
+install_subdir('include/aquila', install_dir: get_option('includedir'))
+
+want_tests = get_option('tests').disable_auto_if(meson.is_subproject())
+cmocka_dep = dependency('cmocka', required: want_tests)
+hipcc = find_program('hipcc', rocm_path / 'bin/hipcc', required: want_tests)
+if cmocka_dep.found() and hipcc.found()
+  subdir('examples')
+  subdir('tests')
+endif

@@ -1,0 +1,134 @@
+/* aquila-info: what Aquila finds on this machine, or why it finds no GPU. */
+#include "base/log.h"
+#include "lib/api.h"
+#include "lib/device.h"
+#include "lib/runtime.h"
+#include "tools/info/report.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    EXIT_NO_GPU = 1,
+    EXIT_USAGE = 2
+};
+
+static const char usage[] =
+    "usage: aquila-info [--json]\n"
+    "\n"
+    "Shows the GPUs, memory pools, queues, ROCr and settings that Aquila would use.\n"
+    "With no usable GPU, says why and what to do, and exits with status 1.\n";
+
+/* ROCr has no query for its release, but its file is named after its version. */
+static void report_rocr(struct report *report)
+{
+    Dl_info library;
+    char path[PATH_MAX];
+    bool found =
+        dladdr(dlsym(RTLD_NEXT, "hsa_init"), &library) && realpath(library.dli_fname, path);
+    const char *suffix = found ? strstr(basename(path), ".so.") : NULL;
+    report_open(report, "rocr", false);
+    report_text(report, "library", found ? path : NULL);
+    report_text(report, "version", suffix ? suffix + strlen(".so.") : NULL);
+    report_close(report);
+}
+
+static void report_pools(struct report *report, const struct agent *agent)
+{
+    static const char *const names[MEMORY_KIND_COUNT] = {
+        [MEMORY_DEVICE] = "device",
+        [MEMORY_DEVICE_FINE] = "device_fine_grained",
+        [MEMORY_DEVICE_UNCACHED] = "device_uncached",
+        [MEMORY_HOST] = "host_fine_grained",
+        [MEMORY_HOST_COARSE] = "host_coarse_grained",
+    };
+    report_open(report, "pool_bytes", false);
+    for (uint32_t kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+        if (agent->pools[kind].handle)
+            report_number(report, names[kind], agent_pool_size(agent, (enum memory_kind)kind));
+    }
+    report_close(report);
+}
+
+static void report_device(struct report *report, const struct device *device)
+{
+    const struct agent *agent = device->agent;
+    char bus_id[32];
+    report_open(report, NULL, false);
+    report_number(report, "ordinal", agent->ordinal);
+    report_text(report, "name", device->properties.name);
+    report_text(report, "target", device->properties.gcnArchName);
+    report_text(report, "uuid", agent->uuid);
+    report_text(report, "pci",
+                api_hipDeviceGetPCIBusId(bus_id, sizeof(bus_id), (int)agent->ordinal) ? NULL
+                                                                                      : bus_id);
+    report_number(report, "compute_units", (uint64_t)device->properties.multiProcessorCount);
+    report_flag(report, "large_bar", agent->large_bar);
+    report_pools(report, agent);
+
+    report_open(report, "queues", false);
+    report_number(report, "for_each_priority", setting_value(SETTING_HARDWARE_QUEUES));
+    report_number(report, "packets", queue_size(agent));
+    report_text(report, "kernel_arguments",
+                kernargs_prefer_device(agent) ? "device memory" : "host memory");
+    report_close(report);
+    report_close(report);
+}
+
+static void report_setting(struct report *report, enum setting_id id)
+{
+    const struct setting *setting = &setting_table[id];
+    uint32_t value = setting_value(id);
+    if (setting->type == SETTING_TEXT)
+        report_text(report, setting->name, setting_text(id));
+    else if (setting->type == SETTING_CHOICE)
+        report_text(report, setting->name, setting->choices[value]);
+    else if (value == SETTING_AUTOMATIC)
+        report_text(report, setting->name, "automatic");
+    else
+        report_number(report, setting->name, value);
+}
+
+static int report_all(bool json)
+{
+    struct report report = {.json = json};
+    hipError_t error = runtime_enter();
+    report_open(&report, NULL, false);
+    report_text(&report, "aquila", AQUILA_VERSION);
+    if (error)
+        report_text(&report, "error", failure_message());
+    report_rocr(&report);
+    report_open(&report, "devices", true);
+    for (uint32_t i = 0; !error && i < agent_count; i++)
+        report_device(&report, &devices[i]);
+    report_close(&report);
+    report_open(&report, "settings", false);
+    for (uint32_t id = 0; id < SETTING_COUNT; id++)
+        report_setting(&report, (enum setting_id)id);
+    report_close(&report);
+    report_close(&report);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("aquila-info: cannot write the report");
+        return EXIT_USAGE;
+    }
+    return error ? EXIT_NO_GPU : EXIT_SUCCESS;
+}
+
+int main(int count, char **arguments)
+{
+    bool json = false;
+    for (int i = 1; i < count; i++) {
+        if (strcmp(arguments[i], "--help") == 0 || strcmp(arguments[i], "-h") == 0)
+            return fputs(usage, stdout) < 0;
+        if (strcmp(arguments[i], "--version") == 0 || strcmp(arguments[i], "-V") == 0)
+            return puts("aquila-info " AQUILA_VERSION) < 0;
+        json = strcmp(arguments[i], "--json") == 0;
+        if (!json) {
+            (void)fprintf(stderr, "aquila-info: %s is not an option\n%s", arguments[i], usage);
+            return EXIT_USAGE;
+        }
+    }
+    return report_all(json);
+}

@@ -1,0 +1,41 @@
+# The dynamic loader gives it a namespace of its own, where no sanitizer's runtime can live.
+audit_lib = shared_module('aquila-audit', 'run/audit.c',
+  override_options: ['b_sanitize=none'],
+  dependencies: dl_dep,
+  install: true,
+  install_dir: private_libdir,
+)
+
+# aquila-run looks for its libraries beside itself, which serves the build tree, and then where
+# they are installed relative to it, so that the installed tree can be moved.
+runtime_files = [audit_lib]
+linked_in = get_option('simgpu') ? {'libsimgpu.so': simgpu.get_variable('simgpu_lib')} : {}
+foreach abi, library : drop_ins
+  linked_in += {'libamdhip64.so.' + abi: library}
+endforeach
+foreach name, library : linked_in
+  runtime_files += custom_target(
+    input: library,
+    output: name,
+    command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endforeach
+libraries_from_bindir = run_command('realpath', '-ms',
+  '--relative-to=' + get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / private_libdir,
+  check: true,
+).stdout().strip()
+
+aquila_run = executable('aquila-run',
+  'run/environment.c', 'run/main.c', 'run/options.c', 'run/supervise.c',
+  c_args: '-DLIBRARIES_FROM_BINDIR="@0@"'.format(libraries_from_bindir),
+  install: true,
+)
+
+aquila_info = executable('aquila-info',
+  'info/main.c', 'info/report.c', '../lib/abi/6/abi.c',
+  dependencies: core_dep,
+  install: true,
+  install_rpath: rocr_rpath,
+)

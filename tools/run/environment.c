@@ -1,0 +1,111 @@
+#include "run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define AUDIT_LIBRARY "libaquila-audit.so"
+#define STATIC_TLS_TUNABLE "glibc.rtld.optional_static_tls="
+
+void environment_set(const char *name, const char *value)
+{
+    if (value && setenv(name, value, 1) != 0)
+        die("cannot set %s: %s", name, strerror(errno));
+}
+
+/* Keeps what the user has there first, as a sanitizer's runtime must be. */
+static void append_to_list(const char *name, const char *item)
+{
+    const char *list = getenv(name);
+    char *longer = NULL;
+    if (list && strstr(list, item))
+        return;
+    if (asprintf(&longer, "%s%s%s", list ? list : "", list && list[0] ? ":" : "", item) < 0)
+        die("out of memory");
+    environment_set(name, longer);
+    free(longer);
+}
+
+static bool find_library(const char *name, char path[PATH_MAX])
+{
+    char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program))
+        die("cannot find my own folder: /proc/self/exe: %s", strerror(errno));
+    *strrchr(program, '/') = '\0';
+
+    static const char *const folders[] = {".", LIBRARIES_FROM_BINDIR};
+    for (size_t i = 0; i < sizeof(folders) / sizeof(folders[0]); i++) {
+        char candidate[2 * PATH_MAX];
+        (void)snprintf(candidate, sizeof(candidate), "%s/%s/%s", program, folders[i], name);
+        if (realpath(candidate, path))
+            return true;
+    }
+    return false;
+}
+
+static void select_aquila(void)
+{
+    char path[PATH_MAX];
+    if (!find_library(AUDIT_LIBRARY, path))
+        die("cannot find " AUDIT_LIBRARY " in " LIBRARIES_FROM_BINDIR
+            ", counted from my folder; move the installed tree only as a whole");
+    if (strchr(path, ':'))
+        die("the dynamic loader cannot take %s, because of the colon; move Aquila to another "
+            "folder",
+            path);
+    append_to_list("LD_AUDIT", path);
+
+    /* With an auditor, the loader sizes static TLS before it has seen the program's libraries. */
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    if (!tunables || !strstr(tunables, STATIC_TLS_TUNABLE))
+        append_to_list("GLIBC_TUNABLES", STATIC_TLS_TUNABLE "1048576");
+}
+
+/* Inside another aquila-run, --stock must undo its choice. */
+static void select_stock(void)
+{
+    const char *auditors = getenv("LD_AUDIT");
+    char *list = auditors ? strdup(auditors) : NULL;
+    if (!list)
+        return;
+    unsetenv("LD_AUDIT");
+    char *rest = list;
+    for (const char *item = NULL; (item = strsep(&rest, ":"));) {
+        if (item[0] && !strstr(item, AUDIT_LIBRARY))
+            append_to_list("LD_AUDIT", item);
+    }
+    free(list);
+}
+
+static void select_simgpu(const struct options *options)
+{
+    char path[PATH_MAX];
+    if (!find_library("libsimgpu.so", path))
+        die("--sim needs libsimgpu.so, which is not installed; build Aquila with -Dsimgpu=true");
+    /* LD_PRELOAD splits at these. We outlive the program, so our descriptor can name the file. */
+    if (strpbrk(path, " :")) {
+        int file = open(path, O_RDONLY | O_CLOEXEC);
+        if (file < 0)
+            die("cannot open %s: %s", path, strerror(errno));
+        (void)snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), file);
+    }
+    append_to_list("LD_PRELOAD", path);
+    environment_set("SIMGPU_TARGET", options->target);
+    environment_set("SIMGPU_GPUS", options->gpus);
+    environment_set("SIMGPU_SEED", options->seed);
+    environment_set("SIMGPU_NULL", options->null_device ? "1" : NULL);
+}
+
+void environment_prepare(const struct options *options)
+{
+    if (options->stock)
+        select_stock();
+    else
+        select_aquila();
+    if (options->simulate)
+        select_simgpu(options);
+}

@@ -1,0 +1,123 @@
+#include "run.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GPU_LIMIT = 8
+};
+
+static const char usage[] =
+    "usage: aquila-run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
+    "\n"
+    "Runs an unmodified HIP program, and its child processes, on Aquila.\n"
+    "\n"
+    "  --sim[=TARGET]  use simgpu, a virtual GPU: gfx90a (the default), gfx942 or mi300a;\n"
+    "                  gfx950 with --null\n"
+    "  --gpus N        simulate N GPUs, from 0 to 8\n"
+    "  --seed N        choose among the orders and delays that hardware is allowed\n"
+    "  --null          retire kernels without running them, to measure host cost\n"
+    "  --stock         keep the system's HIP, for comparison\n"
+    "  -h, --help      show this text\n"
+    "  -V, --version   show the version\n"
+    "\n"
+    "The exit status is the program's, but 1 instead of 0 if simgpu reported a fault. It is 125\n"
+    "for a mistake in these options, 126 if the program cannot be run and 127 if it is not "
+    "found.\n";
+
+static const char *const targets[] = {"gfx90a", "gfx942", "gfx950", "mi210",
+                                      "mi300x", "mi300a", "mi350x"};
+
+static const char *known_target(const char *text)
+{
+    for (size_t i = 0; i < sizeof(targets) / sizeof(targets[0]); i++) {
+        if (strcasecmp(text, targets[i]) == 0)
+            return targets[i];
+    }
+    return NULL;
+}
+
+static const char *checked_number(const char *option, const char *text, uint64_t most)
+{
+    char *end = NULL;
+    errno = 0;
+    unsigned long long value = strtoull(text, &end, strpbrk(text, "xX") ? 16 : 10);
+    if (errno || end == text || end[strspn(end, " \t\r\n")] || strchr(text, '-') || value > most)
+        die("%s takes a whole number from 0 to %llu, not \"%s\"", option, (unsigned long long)most,
+            text);
+    return text;
+}
+
+static void take_target(int count, char **arguments, struct options *options)
+{
+    options->simulate = true;
+    /* getopt takes an optional value only after "=", but people leave that out. */
+    if (!optarg && optind + 1 < count && known_target(arguments[optind]))
+        optarg = arguments[optind++];
+    if (optarg && !(options->target = known_target(optarg)))
+        die("--sim takes gfx90a, gfx942, gfx950 or mi300a, not \"%s\"", optarg);
+}
+
+void options_parse(int count, char **arguments, struct options *options)
+{
+    enum {
+        SIM = 256,
+        GPUS,
+        SEED,
+        NULL_DEVICE,
+        STOCK,
+        TRACE
+    };
+    static const struct option known[] = {
+        {"sim", optional_argument, NULL, SIM},
+        {"gpus", required_argument, NULL, GPUS},
+        {"seed", required_argument, NULL, SEED},
+        {"null", no_argument, NULL, NULL_DEVICE},
+        {"stock", no_argument, NULL, STOCK},
+        {"trace", required_argument, NULL, TRACE},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
+    };
+
+    *options = (struct options){0};
+    for (int option = 0, at = optind;
+         (option = getopt_long(count, arguments, "+:hV", known, NULL)) != -1; at = optind) {
+        switch (option) {
+        case SIM:
+            take_target(count, arguments, options);
+            break;
+        case GPUS:
+            options->gpus = checked_number("--gpus", optarg, GPU_LIMIT);
+            break;
+        case SEED:
+            options->seed = checked_number("--seed", optarg, UINT64_MAX);
+            break;
+        case NULL_DEVICE:
+            options->null_device = true;
+            break;
+        case STOCK:
+            options->stock = true;
+            break;
+        case TRACE:
+            die("--trace is not supported");
+        case 'h':
+            exit(fputs(usage, stdout) < 0);
+        case 'V':
+            exit(puts("aquila-run " AQUILA_VERSION) < 0);
+        case ':':
+            die("%s needs a value", arguments[at]);
+        default:
+            die("%s is not an option; see aquila-run --help", arguments[at]);
+        }
+    }
+    if (!options->simulate && (options->gpus || options->seed || options->null_device))
+        die("--gpus, --seed and --null describe a simulated GPU; add --sim");
+    if (optind >= count)
+        die("no program to run; see aquila-run --help");
+    options->command = arguments + optind;
+}

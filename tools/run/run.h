@@ -1,0 +1,38 @@
+/* aquila-run: starts a program on Aquila, on simgpu, or on both. */
+#ifndef TOOLS_RUN_RUN_H
+#define TOOLS_RUN_RUN_H
+
+#include <stdbool.h>
+
+/* As env(1) has them. */
+enum {
+    EXIT_OURS = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127
+};
+
+/* A null string is an option that was not given. */
+struct options {
+    bool simulate;
+    bool null_device;
+    bool stock;
+    const char *target;
+    const char *gpus;
+    const char *seed;
+    char **command;
+};
+
+/* Exits after --help, --version or a mistake. */
+void options_parse(int count, char **arguments, struct options *options);
+
+void environment_prepare(const struct options *options);
+void environment_set(const char *name, const char *value);
+
+_Noreturn void execute(char **command);
+
+/* Runs the command as a child and ends as it does, but never in success if simgpu made a report. */
+_Noreturn void supervise(char **command);
+
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

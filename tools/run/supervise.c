@@ -1,0 +1,98 @@
+#include "run.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define REPORT_SETTING "SIMGPU_REPORT_FILE"
+
+/* A file that every descendant's simgpu appends to, and that leaves nothing behind. */
+static const char *choose_report_file(void)
+{
+    const char *chosen = getenv(REPORT_SETTING);
+    if (chosen && chosen[0])
+        return chosen;
+    static char path[64];
+    int file = memfd_create("simgpu reports", MFD_CLOEXEC);
+    if (file < 0)
+        die("cannot make a file for simgpu's reports: %s", strerror(errno));
+    (void)snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), file);
+    environment_set(REPORT_SETTING, path);
+    return path;
+}
+
+static off_t size_of(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 ? file.st_size : 0;
+}
+
+static int wait_forwarding_signals(pid_t child, const sigset_t *signals)
+{
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t received;
+        /* What the terminal sends reaches the child by itself. */
+        if (sigwaitinfo(signals, &received) > 0 && received.si_signo != SIGCHLD &&
+            received.si_code != SI_KERNEL)
+            kill(child, received.si_signo);
+    }
+    return status;
+}
+
+static _Noreturn void end_by_signal(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    /* The core that matters is the program's. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    (void)signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    (void)raise(number);
+    _exit(128 + number);
+}
+
+void supervise(char **command)
+{
+    static const int handled[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    const char *reports = choose_report_file();
+    off_t size_before = size_of(reports);
+
+    sigset_t signals;
+    sigset_t original;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < sizeof(handled) / sizeof(handled[0]); i++)
+        sigaddset(&signals, handled[i]);
+    sigprocmask(SIG_BLOCK, &signals, &original);
+    /* If it were ignored, the child's status would be lost. */
+    (void)signal(SIGCHLD, SIG_DFL);
+
+    pid_t child = fork();
+    if (child < 0)
+        die("cannot start %s: %s", command[0], strerror(errno));
+    if (child == 0) {
+        /* A time limit that kills us must not leave the program running. */
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigprocmask(SIG_SETMASK, &original, NULL);
+        execute(command);
+    }
+
+    int status = wait_forwarding_signals(child, &signals);
+    if (WIFSIGNALED(status))
+        end_by_signal(WTERMSIG(status));
+    if (WEXITSTATUS(status) == 0 && size_of(reports) > size_before) {
+        dprintf(STDERR_FILENO, "aquila-run: failing because of simgpu's reports above\n");
+        _exit(EXIT_FAILURE);
+    }
+    _exit(WEXITSTATUS(status));
+}
