@@ -65,20 +65,38 @@ static void select_aquila(void)
         append_to_list("GLIBC_TUNABLES", STATIC_TLS_TUNABLE "1048576");
 }
 
-/* Inside another aquila-run, --stock must undo its choice. */
-static void select_stock(void)
+/* Our auditor, or a folder that holds it and so our libraries. */
+static bool leads_to_aquila(const char *item)
 {
-    const char *auditors = getenv("LD_AUDIT");
-    char *list = auditors ? strdup(auditors) : NULL;
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof(path), "%s/" AUDIT_LIBRARY, item[0] ? item : ".");
+    return strstr(item, AUDIT_LIBRARY) || access(path, F_OK) == 0;
+}
+
+static void remove_aquila_from(const char *name)
+{
+    const char *list = getenv(name);
     if (!list)
         return;
-    unsetenv("LD_AUDIT");
-    char *rest = list;
-    for (const char *item = NULL; (item = strsep(&rest, ":"));) {
-        if (item[0] && !strstr(item, AUDIT_LIBRARY))
-            append_to_list("LD_AUDIT", item);
+    char *items = strdup(list);
+    char *kept = calloc(strlen(list) + 2, 1);
+    if (!items || !kept)
+        die("out of memory");
+    char *end = kept;
+    for (char *rest = items, *item = NULL; (item = strsep(&rest, ":"));) {
+        if (!leads_to_aquila(item))
+            end = stpcpy(stpcpy(end, ":"), item);
     }
-    free(list);
+    environment_set(name, kept + 1);
+    free(items);
+    free(kept);
+}
+
+/* Otherwise a comparison could measure Aquila against itself. */
+static void select_stock(void)
+{
+    remove_aquila_from("LD_AUDIT");
+    remove_aquila_from("LD_LIBRARY_PATH");
 }
 
 static void select_simgpu(const struct options *options)
