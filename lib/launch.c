@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "graph/gate.h"
-#include "lib/services.h"
+#include "lib/services/services.h"
 
 #include <aquila/hip/launch.h>
 #include <inttypes.h>
@@ -30,12 +30,12 @@ void launch_configure(void)
 static hipError_t check_axis(const struct kernel *kernel, const struct launch *launch, size_t axis)
 {
     char name = "xyz"[axis];
+    if (UNLIKELY(launch->block[axis] == 0))
+        return refuse(kernel, hipErrorInvalidValue, "its block is empty in %c", name);
     /* An empty grid is how many programs skip a launch, so it stays quiet. */
     if (UNLIKELY(launch->items[axis] == 0))
-        return fail(hipErrorInvalidConfiguration,
-                    "cannot launch %.200s: its grid or block is empty in %c", kernel->name, name);
-    if (UNLIKELY(launch->block[axis] == 0))
-        return refuse(kernel, hipErrorInvalidConfiguration, "its block is empty in %c", name);
+        return fail(hipErrorInvalidValue, "cannot launch %.200s: its grid is empty in %c",
+                    kernel->name, name);
     if (UNLIKELY(launch->items[axis] > UINT32_MAX))
         return refuse(kernel, hipErrorInvalidConfiguration,
                       "grid times block is %" PRIu64
@@ -54,7 +54,7 @@ static hipError_t check_resources(const struct device *device, const struct kern
                       "it was loaded for device %u, and the stream belongs to device %u",
                       kernel->device, device->agent->ordinal);
     if (UNLIKELY(threads > (uint64_t)device->properties.maxThreadsPerBlock))
-        return refuse(kernel, hipErrorInvalidConfiguration,
+        return refuse(kernel, hipErrorInvalidValue,
                       "a block of %u x %u x %u exceeds the limit of %d threads", block[0], block[1],
                       block[2], device->properties.maxThreadsPerBlock);
     if (UNLIKELY(threads > kernel->group_item_limit))

@@ -31,8 +31,8 @@ lib_sources = files(
   'properties.c',
   'registry.c',
   'runtime.c',
-  'services.c',
 )
+subdir('services')
 
 generate = find_program('abi/generate.py')
 generator_inputs = files(

@@ -118,7 +118,7 @@ static hipError_t extract(struct bundle *bundle, struct bundle_entry entry, stru
     if (entry.size > CODE_OBJECT_LIMIT)
         return fail(hipErrorInvalidImage,
                     "it claims to hold %" PRIu64 " bytes for this GPU, and the limit is %zu; "
-                                                 "rebuild it, in smaller parts if that is true",
+                    "rebuild it, in smaller parts if that is true",
                     entry.size, CODE_OBJECT_LIMIT);
     if (!bundle->compressed)
         return bytes_slice(bundle->plain, entry.offset, entry.size, code)

@@ -1,6 +1,6 @@
 /* What kernels can ask of the runtime while they run: printf, assert and malloc. */
-#ifndef LIB_SERVICES_H
-#define LIB_SERVICES_H
+#ifndef LIB_SERVICES_SERVICES_H
+#define LIB_SERVICES_SERVICES_H
 
 #include "lib/device.h"
 #include "lib/kernel.h"

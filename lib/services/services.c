@@ -1,4 +1,4 @@
-#include "lib/services.h"
+#include "lib/services/services.h"
 
 #include "base/log.h"
 
