@@ -26,9 +26,10 @@ endif
 
 # Version 4 is the newest code object that ROCr 5.2 loads.
 amdgpu_flags = ['--target=amdgcn-amd-amdhsa', '-nogpulib', '-ffreestanding', '-std=c11', '-O2']
-blit_objects = []
+blit_objects = {}
+blit_inputs = []
 foreach target : get_option('gpu_targets')
-  blit_objects += custom_target(
+  blit_object = custom_target(
     input: 'kernels/blit.c',
     output: target + '.co',
     depend_files: 'kernels/arguments.h',
@@ -36,9 +37,11 @@ foreach target : get_option('gpu_targets')
               '-Wall', '-Wextra', '-Wconversion', get_option('werror') ? ['-Werror'] : [],
               '@INPUT@', '-o', '@OUTPUT@'],
   )
+  blit_objects += {target: blit_object}
+  blit_inputs += blit_object
 endforeach
 aql_sources += custom_target(
-  input: blit_objects,
+  input: blit_inputs,
   output: 'blit_images.c',
   command: [find_program('kernels/embed.py'), '@OUTPUT@', '@INPUT@'],
 )

@@ -1,0 +1,121 @@
+/* Calls that ABI 5 lacks, and the forms for the per-thread default stream. */
+#include "support.h"
+
+#include <hip/hip_deprecated.h>
+
+/* Exported for older programs, and no longer declared. */
+hipError_t hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int device);
+
+TEST(both_layouts_of_the_properties_agree)
+{
+    hipDeviceProp_tR0000 old;
+    hipDeviceProp_tR0600 properties;
+    OK(hipGetDevicePropertiesR0000(&old, 0));
+    OK(hipGetDevicePropertiesR0600(&properties, 0));
+    assert_string_equal(old.gcnArchName, properties.gcnArchName);
+    assert_int_equal(old.totalGlobalMem, properties.totalGlobalMem);
+    assert_int_equal(old.asicRevision, properties.asicRevision);
+    assert_int_equal(old.gcnArch / 10, properties.minor ? 90 + properties.minor : 91);
+}
+
+TEST(the_driver_spellings_name_errors)
+{
+    const char *text = NULL;
+    OK(hipDrvGetErrorName(hipErrorNotReady, &text));
+    assert_string_equal(text, "hipErrorNotReady");
+    OK(hipDrvGetErrorString(hipErrorOutOfMemory, &text));
+    assert_string_equal(text, "out of memory");
+    EXPECT(hipErrorInvalidValue, hipDrvGetErrorName((hipError_t)1000, &text));
+    EXPECT(hipErrorInvalidDevice, hipSetDevice(-1));
+    EXPECT(hipErrorInvalidDevice, hipExtGetLastError());
+}
+
+static void increment(void *word)
+{
+    ++*(uint32_t *)word;
+}
+
+TEST(a_stub_gives_a_function_and_a_host_function_follows_it)
+{
+    uint32_t *word = pinned_alloc(sizeof(*word), 0);
+    hipFunction_t function = NULL;
+    hipEvent_t event = new_event(0);
+    hipDevice_t device = -1;
+    OK(hipGetFuncBySymbol(&function, kernels.store));
+    OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, hipStreamLegacy,
+                             (void *[]){&word, &(uint32_t){10}}, NULL));
+    OK(hipLaunchHostFunc(NULL, increment, word));
+    OK(hipEventRecordWithFlags(event, NULL, hipEventRecordDefault));
+    OK(hipEventSynchronize(event));
+    assert_int_equal(*word, 11);
+    OK(hipStreamGetDevice(NULL, &device));
+    assert_int_equal(device, 0);
+    OK(hipEventDestroy(event));
+    OK(hipHostFree(word));
+}
+
+static void increment_in_callback(hipStream_t stream, hipError_t status, void *word)
+{
+    (void)stream;
+    (void)status;
+    increment(word);
+}
+
+/* The legacy null stream would wait for the held stream, so each call that returns did not use it.
+ */
+TEST(the_spt_forms_use_the_per_thread_stream)
+{
+    only_on_aquila();
+    uint32_t *device = device_alloc(3 * sizeof(*device));
+    uint32_t *host = pinned_alloc(4 * sizeof(*host), 0);
+    hipStream_t blocking = new_stream(hipStreamDefault);
+    hipEvent_t event = new_event(0);
+    struct latch *latch = latch_create();
+    latch_hold(latch, blocking);
+
+    OK(hipMemset_spt(device, 1, sizeof(*device)));
+    OK(hipMemsetAsync_spt(device + 1, 2, sizeof(*device), NULL));
+    OK(hipLaunchKernel_spt(kernels.store, DIM(1), DIM(1),
+                           (void *[]){&(uint32_t *){device + 2}, &(uint32_t){3}}, 0, NULL));
+    OK(hipMemcpyToSymbol_spt(kernels.table, device, 4, 0, hipMemcpyDeviceToDevice));
+    OK(hipMemcpyToSymbolAsync_spt(kernels.table, device + 1, 4, 4, hipMemcpyDeviceToDevice, NULL));
+    OK(hipMemcpyFromSymbol_spt(host, kernels.table, 4, 0, hipMemcpyDeviceToHost));
+    OK(hipMemcpyFromSymbolAsync_spt(host + 1, kernels.table, 4, 4, hipMemcpyDeviceToHost, NULL));
+    OK(hipMemcpy_spt(host + 2, device + 2, sizeof(*host), hipMemcpyDeviceToHost));
+    OK(hipMemcpyAsync_spt(host + 3, device + 2, sizeof(*host), hipMemcpyDeviceToHost, NULL));
+    OK(hipLaunchHostFunc_spt(NULL, increment, host + 3));
+    OK(hipStreamAddCallback_spt(NULL, increment_in_callback, host + 3, 0));
+    OK(hipEventRecord_spt(event, NULL));
+    OK(hipStreamWaitEvent_spt(NULL, event, 0));
+    OK(hipStreamSynchronize_spt(NULL));
+    OK(hipStreamQuery_spt(NULL));
+    const uint32_t expected[] = {0x01010101, 0x02020202, 3, 5};
+    assert_memory_equal(host, expected, sizeof(expected));
+
+    uint32_t flags = 1;
+    int priority = 1;
+    hipStreamCaptureStatus status = hipStreamCaptureStatusActive;
+    OK(hipStreamGetFlags_spt(NULL, &flags));
+    OK(hipStreamGetPriority_spt(NULL, &priority));
+    OK(hipStreamIsCapturing_spt(NULL, &status));
+    assert_true(flags == 0 && priority == 0 && status == hipStreamCaptureStatusNone);
+    EXPECT(hipErrorNotReady, hipStreamQuery(NULL));
+
+    latch_open(latch);
+    latch_destroy(latch);
+    OK(hipEventDestroy(event));
+    OK(hipStreamDestroy(blocking));
+    OK(hipFree(device));
+    OK(hipHostFree(host));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(both_layouts_of_the_properties_agree),
+        cmocka_unit_test(the_driver_spellings_name_errors),
+        cmocka_unit_test(a_stub_gives_a_function_and_a_host_function_follows_it),
+        cmocka_unit_test(the_spt_forms_use_the_per_thread_stream),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

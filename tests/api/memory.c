@@ -1,0 +1,168 @@
+#include "support.h"
+
+#if HIP_VERSION_MAJOR < 6
+#define TYPE_OF(attributes) ((attributes).memoryType)
+#else
+#define TYPE_OF(attributes) ((attributes).type)
+#endif
+
+TEST(live_blocks_are_aligned_and_keep_their_contents)
+{
+    enum {
+        BLOCKS = 64,
+        ROUNDS = 300
+    };
+    struct {
+        uint8_t *pointer;
+        size_t size;
+        uint8_t mark;
+    } blocks[BLOCKS] = {0};
+    uint64_t random = 3;
+    for (uint32_t round = 0; round < ROUNDS + BLOCKS; round++) {
+        size_t slot = round < ROUNDS ? random_below(&random, BLOCKS) : round - ROUNDS;
+        uint8_t ends[2];
+        if (blocks[slot].pointer) {
+            OK(hipMemcpy(&ends[0], blocks[slot].pointer, 1, hipMemcpyDeviceToHost));
+            OK(hipMemcpy(&ends[1], blocks[slot].pointer + blocks[slot].size - 1, 1,
+                         hipMemcpyDeviceToHost));
+            assert_true(ends[0] == blocks[slot].mark && ends[1] == blocks[slot].mark);
+            OK(hipFree(blocks[slot].pointer));
+        }
+        if (round >= ROUNDS)
+            continue;
+        blocks[slot].size = 1 + random_below(&random, (size_t)2 << random_below(&random, 21));
+        blocks[slot].mark = (uint8_t)(round % 255 + 1);
+        OK(hipMalloc((void **)&blocks[slot].pointer, blocks[slot].size));
+        assert_int_equal((uintptr_t)blocks[slot].pointer % 256, 0);
+        OK(hipMemset(blocks[slot].pointer, blocks[slot].mark, 1));
+        OK(hipMemset(blocks[slot].pointer + blocks[slot].size - 1, blocks[slot].mark, 1));
+    }
+}
+
+TEST(zero_bytes_are_a_null_pointer)
+{
+    void *pointer = &pointer;
+    OK(hipMalloc(&pointer, 0));
+    assert_null(pointer);
+    OK(hipFree(NULL));
+    OK(hipHostFree(NULL));
+}
+
+TEST(too_much_is_out_of_memory_and_no_more)
+{
+    void *pointer = NULL;
+    EXPECT(hipErrorOutOfMemory, hipMalloc(&pointer, (size_t)1 << 46));
+    EXPECT(hipErrorOutOfMemory, hipMalloc(&pointer, SIZE_MAX));
+    assert_null(pointer);
+    OK(hipFree(device_alloc(100)));
+}
+
+TEST(bad_allocations_and_frees_are_invalid)
+{
+    void *pointer = NULL;
+    uint8_t *device = device_alloc(1024);
+    EXPECT(hipErrorInvalidValue, hipMalloc(NULL, 1));
+    EXPECT(hipErrorInvalidValue,
+           hipHostMalloc(&pointer, 1, hipHostMallocCoherent | hipHostMallocNonCoherent));
+    EXPECT(hipErrorInvalidValue, hipFree((void *)&pointer));
+    if (on_aquila()) {
+        EXPECT(hipErrorInvalidValue, hipFree(device + 256));
+        assert_contains(last_message(), "256 bytes into the allocation");
+        EXPECT(hipErrorInvalidValue, hipHostFree(device));
+    }
+    OK(hipMemset(device, 1, 1024));
+    OK(hipFree(device));
+    EXPECT(hipErrorInvalidValue, hipFree(device));
+}
+
+TEST(a_free_waits_for_the_device)
+{
+    void *device = device_alloc(100);
+    struct latch *latch = latch_create();
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    latch_hold(latch, stream);
+    latch_open_soon(latch);
+    OK(hipFree(device));
+    assert_true(__atomic_load_n(&latch->open, __ATOMIC_RELAXED));
+    latch_destroy(latch);
+    OK(hipStreamDestroy(stream));
+}
+
+TEST(interior_pointers_are_described)
+{
+    uint8_t *device = device_alloc(1000);
+    uint8_t *host = pinned_alloc(1000, hipHostMallocMapped);
+    hipPointerAttribute_t attributes;
+    OK(hipPointerGetAttributes(&attributes, device + 999));
+    assert_int_equal(TYPE_OF(attributes), hipMemoryTypeDevice);
+    assert_ptr_equal(attributes.devicePointer, device + 999);
+    assert_null(attributes.hostPointer);
+    OK(hipPointerGetAttributes(&attributes, host + 5));
+    assert_int_equal(TYPE_OF(attributes), hipMemoryTypeHost);
+    assert_ptr_equal(attributes.hostPointer, host + 5);
+
+    void *base = NULL;
+    size_t size = 0;
+    uint32_t flags = 0;
+    OK(hipMemGetAddressRange(&base, &size, device + 500));
+    assert_true(base == device && size == 1000);
+    OK(hipHostGetDevicePointer(&base, host + 5, 0));
+    assert_ptr_equal(base, host + 5);
+    OK(hipHostGetFlags(&flags, host));
+    assert_int_equal(flags, hipHostMallocMapped);
+    OK(hipFree(device));
+    OK(hipHostFree(host));
+}
+
+TEST(a_plain_pointer_is_described_as_its_abi_has_it)
+{
+    hipPointerAttribute_t attributes = {0};
+#if HIP_VERSION_MAJOR < 6
+    EXPECT(hipErrorInvalidValue, hipPointerGetAttributes(&attributes, &attributes));
+#else
+    OK(hipPointerGetAttributes(&attributes, &attributes));
+    assert_int_equal(attributes.type, hipMemoryTypeUnregistered);
+#endif
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+TEST(the_older_spellings_give_page_aligned_pinned_memory)
+{
+    void *pointers[3] = {NULL};
+    OK(hipMallocHost(&pointers[0], 10));
+    OK(hipMemAllocHost(&pointers[1], 10));
+    OK(hipHostAlloc(&pointers[2], 10, 0));
+    for (size_t i = 0; i < LENGTH(pointers); i++) {
+        assert_int_equal((uintptr_t)pointers[i] % 4096, 0);
+        launch_store(NULL, pointers[i], 5);
+        OK(hipDeviceSynchronize());
+        assert_int_equal(*(uint32_t *)pointers[i], 5);
+        OK(hipFreeHost(pointers[i]));
+    }
+}
+
+TEST(a_channel_description_holds_its_arguments)
+{
+    hipChannelFormatDesc description =
+        hipCreateChannelDesc(8, 16, 32, 0, hipChannelFormatKindFloat);
+    assert_true(description.x == 8 && description.y == 16 && description.z == 32 &&
+                description.w == 0);
+    assert_int_equal(description.f, hipChannelFormatKindFloat);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(live_blocks_are_aligned_and_keep_their_contents),
+        cmocka_unit_test(zero_bytes_are_a_null_pointer),
+        cmocka_unit_test(too_much_is_out_of_memory_and_no_more),
+        cmocka_unit_test(bad_allocations_and_frees_are_invalid),
+        cmocka_unit_test(a_free_waits_for_the_device),
+        cmocka_unit_test(interior_pointers_are_described),
+        cmocka_unit_test(a_plain_pointer_is_described_as_its_abi_has_it),
+        cmocka_unit_test(the_older_spellings_give_page_aligned_pinned_memory),
+        cmocka_unit_test(a_channel_description_holds_its_arguments),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,95 @@
+api_kernels = custom_target(
+  input: 'kernels.hip',
+  output: 'kernels.o',
+  depend_files: 'kernels.h',
+  command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+)
+api_support = static_library('api_support', 'support.c', api_kernels,
+  dependencies: [test_dep, hip_dep],
+)
+api_dep = declare_dependency(link_with: api_support, dependencies: [test_dep, hip_dep])
+
+# The first is a plain bundle that this lane's ROCr loads.
+module_flags = [['v4', [offload_flags, '-mcode-object-version=4']]]
+if hip_major >= 6
+  module_flags += [
+    ['v5', [offload_flags, '-mcode-object-version=5']],
+    ['v6-compressed', [offload_flags, '-mcode-object-version=6', '--offload-compress']],
+  ]
+endif
+module_files = []
+foreach variant : module_flags
+  module_files += custom_target(
+    input: 'module_kernels.hip',
+    output: 'module-@0@.co'.format(variant[0]),
+    command: [hip_compile, variant[1], '--genco', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+
+# Tests whose results come from kernels, and so must fail when kernels are skipped.
+result_tests = ['copy', 'launch', 'module', 'programs']
+api_tests = result_tests + ['device', 'event', 'memory', 'peers', 'stream']
+if hip_version.version_compare('>= 6.4')
+  api_tests += 'abi6'
+endif
+
+api_programs = {}
+foreach name : api_tests + ['fault']
+  api_programs += {name: executable(name, name + '.c', dependencies: api_dep)}
+endforeach
+
+foreach name : api_tests
+  command = ['--', api_programs[name], name == 'module' ? module_files : []]
+  # Each entry: a suite, a label, aquila-run's options and the environment.
+  runs = has_gpu ? [['hardware', 'on the GPU', [], {}]] : []
+  if has_sim
+    machine = [sim, name == 'peers' ? ['--gpus=2'] : []]
+    # These three seeds cover all the liberties that simgpu takes.
+    foreach seed : ['1', '2', '3']
+      runs += [['api', 'seed ' + seed, [machine, '--seed=' + seed], {}]]
+    endforeach
+    if name in ['copy', 'launch', 'programs']
+      runs += [
+        ['api', 'small BAR', machine, {'SIMGPU_BAR': 'small'}],
+        ['api', 'other kernargs', machine,
+         {'HIP_FORCE_DEV_KERNARG': sim_target == 'gfx90a' ? '1' : '0'}],
+      ]
+    elif name == 'peers'
+      runs += [['api', 'no links', machine, {'SIMGPU_PEERS': 'none'}]]
+    endif
+    if name == 'programs'
+      runs += [['api', 'one queue', [machine, '--seed=4'], {'GPU_MAX_HW_QUEUES': '1'}]]
+    endif
+    if hip_major >= 6 and name in result_tests
+      runs += [['api', 'gfx90a', ['--sim=gfx90a'], {}], ['api', 'MI300A', ['--sim=mi300a'], {}]]
+    endif
+    if has_oracle
+      runs += [['stock', 'on stock', [machine, '--seed=1', '--stock'], {'EXPECT_STOCK': '1'}]]
+    endif
+  endif
+  foreach run : runs
+    test('@0@ (@1@)'.format(name, run[1]), aquila_run,
+      args: [run[2], command], env: run[3], suite: run[0], depends: runtime_files, timeout: 120,
+    )
+  endforeach
+endforeach
+
+if has_sim
+  # simgpu reports these faults, which here are the point.
+  foreach provocation : ['memory', 'trap']
+    test('fault (@0@)'.format(provocation), aquila_run,
+      args: [sim, '--', api_programs['fault'], provocation],
+      env: {'SIMGPU_REPORT_FILE': '/dev/null'}, suite: 'api', depends: runtime_files, timeout: 60,
+    )
+  endforeach
+endif
+
+# It replaces malloc and forbids system calls, as a sanitizer's runtime cannot bear.
+if has_sim and not sanitized
+  test('cost', aquila_run,
+    args: [sim, '--null', '--',
+           executable('cost', 'cost.c',
+             dependencies: [api_dep, simgpu.get_variable('simgpu_headers_dep')])],
+    suite: 'api', depends: runtime_files, timeout: 60,
+  )
+endif

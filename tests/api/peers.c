@@ -1,0 +1,100 @@
+/* Needs two GPUs. */
+#include "support.h"
+
+static void require_two_devices(void)
+{
+    int count = 0;
+    OK(hipGetDeviceCount(&count));
+    if (count < 2)
+        skip();
+    OK(hipSetDevice(0));
+}
+
+static void *allocate_on(int device, size_t size)
+{
+    OK(hipSetDevice(device));
+    void *memory = device_alloc(size);
+    OK(hipSetDevice(0));
+    return memory;
+}
+
+TEST(bytes_travel_between_devices)
+{
+    require_two_devices();
+    static const size_t sizes[] = {5, 100 * KIB, 2 * MIB + 3};
+    for (size_t i = 0; i < LENGTH(sizes); i++) {
+        size_t size = sizes[i];
+        uint8_t *expected = heap_alloc(size);
+        uint8_t *actual = heap_alloc(size);
+        void *chain[] = {expected,
+                         allocate_on(1, size),
+                         allocate_on(0, size),
+                         allocate_on(1, size),
+                         allocate_on(1, size),
+                         actual};
+        random_fill(&(uint64_t){i}, expected, size);
+        for (size_t hop = 1; hop < LENGTH(chain); hop++)
+            OK(hipMemcpy(chain[hop], chain[hop - 1], size, hipMemcpyDefault));
+        assert_true(memcmp(actual, expected, size) == 0);
+        for (size_t hop = 1; hop + 1 < LENGTH(chain); hop++)
+            OK(hipFree(chain[hop]));
+        free(expected);
+        free(actual);
+    }
+}
+
+TEST(devices_take_turns_through_events)
+{
+    require_two_devices();
+    uint32_t *word = pinned_alloc(sizeof(*word), on_aquila() ? hipHostMallocNonCoherent : 0);
+    hipStream_t streams[2];
+    hipEvent_t events[2];
+    for (int device = 0; device < 2; device++) {
+        OK(hipSetDevice(device));
+        streams[device] = new_stream(hipStreamNonBlocking);
+        events[device] = new_event(hipEventDisableTiming);
+        assert_int_equal(hipGetStreamDeviceId(streams[device]), device);
+    }
+    uint32_t expected = 0;
+    for (uint32_t turn = 0; turn < 40; turn++) {
+        OK(hipSetDevice((int)turn % 2));
+        OK(hipStreamWaitEvent(streams[turn % 2], events[(turn + 1) % 2], 0));
+        launch_step(streams[turn % 2], word, word, 1, turn);
+        OK(hipEventRecord(events[turn % 2], streams[turn % 2]));
+        expected = stepped(expected, turn);
+    }
+    OK(hipEventSynchronize(events[1]));
+    assert_int_equal(*word, expected);
+    EXPECT(hipErrorInvalidHandle, hipEventRecord(events[0], streams[1]));
+    for (size_t device = 0; device < 2; device++) {
+        OK(hipEventDestroy(events[device]));
+        OK(hipStreamDestroy(streams[device]));
+    }
+    OK(hipHostFree(word));
+}
+
+TEST(each_device_has_its_own_variables)
+{
+    require_two_devices();
+    void *addresses[2];
+    for (int device = 0; device < 2; device++) {
+        OK(hipSetDevice(device));
+        OK(hipGetSymbolAddress(&addresses[device], kernels.table));
+    }
+    OK(hipLaunchKernel(kernels.double_table, DIM(1), DIM(TABLE_LENGTH), NULL, 0, NULL));
+    OK(hipDeviceSynchronize());
+    assert_int_equal(read_word(addresses[1]), 2);
+    if (!on_aquila())
+        OK(hipSetDevice(0));
+    assert_int_equal(read_word(addresses[0]), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bytes_travel_between_devices),
+        cmocka_unit_test(devices_take_turns_through_events),
+        cmocka_unit_test(each_device_has_its_own_variables),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,60 @@
+/* What the API tests share. They use the system's HIP headers and link to its library, so the same
+ * binaries run on Aquila and on stock HIP. */
+#ifndef TESTS_API_SUPPORT_H
+#define TESTS_API_SUPPORT_H
+
+#include "kernels.h"
+#include "tests/random.h"
+#include "tests/test.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+void expect_result(hipError_t expected, hipError_t actual, const char *call, const char *file,
+                   int line);
+
+#define EXPECT(expected, call) expect_result(expected, call, #call, __FILE__, __LINE__)
+#define OK(call) expect_result(hipSuccess, call, #call, __FILE__, __LINE__)
+
+#define DIM(x) ((dim3){x, 1, 1})
+/* The variable arguments are the addresses of the kernel's. */
+#define LAUNCH(kernel, blocks, threads, stream, ...) \
+    hipLaunchKernel(kernels.kernel, DIM(blocks), DIM(threads), (void *[]){__VA_ARGS__}, 0, stream)
+
+bool on_aquila(void);
+/* Skips a test of something that only Aquila promises. */
+void only_on_aquila(void);
+/* The cause of the latest failure. Aquila only. */
+const char *last_message(void);
+
+/* Each fails the test unless it succeeds. Memory comes zeroed. */
+void *device_alloc(size_t size);
+void *pinned_alloc(size_t size, uint32_t flags);
+void *heap_alloc(size_t size);
+hipStream_t new_stream(uint32_t flags);
+hipEvent_t new_event(uint32_t flags);
+uint32_t read_word(const uint32_t *device);
+void launch_step(hipStream_t stream, uint32_t *out, const uint32_t *in, uint32_t count,
+                 uint32_t term);
+
+static inline uint32_t stepped(uint32_t value, uint32_t term)
+{
+    return value * STEP_FACTOR + term;
+}
+
+/* Keeps streams busy for exactly as long as a test wants. */
+struct latch {
+    uint32_t arrived;
+    uint32_t open;
+};
+
+struct latch *latch_create(void);
+void latch_hold(struct latch *latch, hipStream_t stream);
+void latch_open(struct latch *latch);
+/* Opens it from another thread after a moment, for a test whose own thread will be blocked. */
+void latch_open_soon(struct latch *latch);
+void latch_destroy(struct latch *latch);
+
+void wait_until_at_least(const uint32_t *word, uint32_t value);
+
+#endif

@@ -1,0 +1,27 @@
+/* Reads files, and builds offload bundles the way clang lays them out. */
+#ifndef TESTS_BUNDLES_H
+#define TESTS_BUNDLES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Free `data` when done. */
+struct blob {
+    uint8_t *data;
+    size_t size;
+};
+
+enum compression {
+    COMPRESSION_ZLIB,
+    COMPRESSION_ZSTD
+};
+
+struct blob blob_read(const char *path);
+struct blob blob_bundle(size_t count, const char *const *ids, const struct blob *contents);
+struct blob blob_compress(struct blob bundle, uint16_t version, enum compression method);
+
+/* A copy of the first `size` bytes that ends where an inaccessible page begins. */
+uint8_t *guarded_copy(const uint8_t *data, size_t size);
+void guarded_free(uint8_t *copy, size_t size);
+
+#endif
