@@ -1,1 +1,1 @@
-lib_sources += files('services.c')
+lib_sources += files('format.c', 'hostcall.c', 'malloc.c', 'printf.c', 'services.c')
