@@ -26,3 +26,4 @@ streams_example = custom_target(
   command: [hip_compile, offload_flags, '@INPUT@', '-o', '@OUTPUT@'],
   build_by_default: true,
 )
+alias_target('demo', streams_example, aquila_run, runtime_files)

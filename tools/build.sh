@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Shared by the project's scripts: installs what the build needs, and builds.
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=tools/packages.sh
+source "$checkout/tools/packages.sh"
+
+has_gpu() {
+    [[ -r /dev/kfd && -w /dev/kfd ]]
+}
+
+# AMD's own ROCm packages conflict with Debian's, and bring a compiler of their own.
+has_vendor_rocm() {
+    [[ -x ${ROCM_PATH:-/opt/rocm}/bin/hipcc ]]
+}
+
+install_build_packages() {
+    local packages=(gcc g++ libc6-dev meson ninja-build pkgconf libcmocka-dev libdrm-dev libzstd-dev
+        zlib1g-dev)
+    if ! has_vendor_rocm; then
+        packages+=(hipcc libamdhip64-dev libhsa-runtime-dev "$@")
+        # Debian 12's hipcc has a clang that does not know gfx942.
+        grep -qs bookworm /etc/os-release && packages+=(clang-22 lld-22)
+    fi
+    install_packages "${packages[@]}"
+}
+
+# usage: configure FOLDER [MESON_OPTIONS]
+configure() {
+    local folder=$1 again=()
+    shift
+    [[ -f $folder/build.ninja ]] && again=(--reconfigure)
+    mkdir -p "$folder"
+    meson setup "${again[@]}" -Dtests=enabled "-Drocm_path=${ROCM_PATH:-/opt/rocm}" "$@" \
+        "$folder" "$checkout" >"$folder/configure.log" 2>&1 || {
+        cat "$folder/configure.log" >&2
+        return 1
+    }
+}
+
+# A build belongs to the system that made it, so the lanes do not share one.
+default_build_folder() {
+    echo "$checkout/build${AQUILA_LANE:+-$AQUILA_LANE}"
+}
