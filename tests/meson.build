@@ -23,7 +23,28 @@ sim = ['--sim=' + sim_target]
 # Stock HIP before 6 has too many faults of its own to be an oracle.
 has_oracle = hip_major >= 6 and not sanitized
 
+python = import('python').find_installation()
+expect_wrong_results = find_program('expect-wrong-results')
+add_test_setup('default', exclude_suites: 'heavy', is_default: true)
+
+subdir('unit')
 subdir('api')
+subdir('clients')
+subdir('services')
 if has_sim and not sanitized
-  subdir('bench')
+  foreach name : ['copy', 'launch', 'module']
+    test(name + ' (fails without kernels)', expect_wrong_results,
+      args: [aquila_run, sim, '--null', api_programs[name], name == 'module' ? module_files : []],
+      suite: 'null', depends: runtime_files, timeout: 120,
+    )
+  endforeach
+  # Its threads fail at once, which cmocka does not survive.
+  test('programs (fails without kernels)', aquila_run,
+    args: [sim, '--null', api_programs['programs']],
+    should_fail: true, suite: 'null', depends: runtime_files, timeout: 120,
+  )
+  if 'gfx90a' in blit_objects and 'gfx942' in blit_objects
+    subdir('tools')
+    subdir('bench')
+  endif
 endif

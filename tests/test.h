@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The runtime has a macro of the same name as one of cmocka's. Include this header last. */
+#undef fail
 #include <cmocka.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))

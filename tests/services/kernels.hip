@@ -1,0 +1,65 @@
+// Kernels that call on the runtime while they run. The argument picks one.
+#include <hip/hip_runtime.h>
+
+#include <cassert>
+#include <cstdio>
+#include <cstring>
+
+__global__ void greet(int *lengths)
+{
+    int item = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    lengths[item] = printf("item %03d: %s, %.2f, %llx\n", item,
+                           "a string that is longer than one piece of a message can be", item / 4.0,
+                           0x123456789abcULL);
+}
+
+__global__ void insist(int value)
+{
+    assert(value == 1);
+}
+
+__global__ void allocate(int **blocks, size_t words)
+{
+    int *block = blocks[threadIdx.x] = static_cast<int *>(malloc(words * sizeof(int)));
+    if (block) {
+        block[0] = static_cast<int>(threadIdx.x);
+        block[words - 1] = -1;
+    }
+}
+
+__global__ void release(int **blocks, int *results)
+{
+    results[threadIdx.x] = blocks[threadIdx.x] ? blocks[threadIdx.x][0] : -1;
+    free(blocks[threadIdx.x]);
+}
+
+int main(int count, char **arguments)
+{
+    constexpr int items = 200;
+    const char *action = count > 1 ? arguments[1] : "";
+    int *results = nullptr;
+    int **blocks = nullptr;
+    if (hipHostMalloc(&results, items * sizeof(int)) != hipSuccess ||
+        hipMalloc(&blocks, items * sizeof(int *)) != hipSuccess)
+        return 1;
+    std::memset(results, 0, items * sizeof(int));
+
+    if (std::strcmp(action, "printf") == 0) {
+        greet<<<2, items / 2>>>(results);
+    } else if (std::strcmp(action, "assert") == 0) {
+        insist<<<1, 1>>>(1);
+        insist<<<1, 1>>>(2);
+    } else {
+        // Blocks within slabs, and then some that the host must supply whole.
+        allocate<<<1, items>>>(blocks, 25);
+        release<<<1, items>>>(blocks, results);
+        allocate<<<1, 3>>>(blocks, 300000);
+        release<<<1, 3>>>(blocks, results);
+    }
+    hipError_t error = hipDeviceSynchronize();
+    int sum = 0;
+    for (int i = 0; i < items; i++)
+        sum += results[i];
+    std::printf("%s %d\n", hipGetErrorName(error), sum);
+    return 0;
+}

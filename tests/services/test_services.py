@@ -1,0 +1,37 @@
+"""usage: test_services.py HIP_MAJOR COMMAND..., where the command runs kernels.hip's program."""
+
+import subprocess
+import sys
+import unittest
+
+HIP_MAJOR = int(sys.argv[1])
+COMMAND = sys.argv[2:]
+
+
+def run(action):
+    result = subprocess.run([*COMMAND, action], capture_output=True, text=True, timeout=60, check=False)
+    return result.returncode, result.stdout.splitlines(), result.stderr
+
+
+class Services(unittest.TestCase):
+    def test_every_work_item_prints_one_whole_line(self):
+        text = "a string that is longer than one piece of a message can be"
+        expected = [f"item {i:03}: {text}, {i / 4:.2f}, 123456789abc" for i in range(200)]
+        status, lines, errors = run("printf")
+        self.assertEqual((status, sorted(lines[:-1])), (0, expected), errors)
+        self.assertEqual(lines[-1], f"hipSuccess {sum(len(line) + 1 for line in expected)}")
+
+    @unittest.skipIf("--stock" in COMMAND, "stock HIP aborts the process")
+    def test_a_failed_assertion_is_printed_and_becomes_an_error(self):
+        status, lines, errors = run("assert")
+        self.assertEqual((status, lines), (0, ["hipErrorLaunchFailure 0"]), errors)
+        self.assertEqual(errors.count("value == 1"), 1)
+
+    @unittest.skipIf(HIP_MAJOR < 6, "older compilers do not ask the runtime for memory")
+    def test_blocks_from_malloc_outlive_their_kernel(self):
+        status, lines, errors = run("malloc")
+        self.assertEqual((status, lines), (0, [f"hipSuccess {sum(range(200))}"]), errors)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])

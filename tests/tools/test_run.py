@@ -1,0 +1,97 @@
+import os
+import shutil
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import HIP_MAJOR, PROBE, RUN, SIM, TestCase, run
+
+STOCK = os.environ["STOCK_LIBRARY"]
+
+
+class Run(TestCase):
+    def test_arguments_and_exit_status_pass_through(self):
+        for launcher in ([RUN], SIM):
+            script = 'printf "%s|" "$@"; exit 42'
+            result = run(*launcher, "--", "sh", "-c", script, "sh", "a b", "--null", "$HOME", "")
+            self.assertEqual((result.returncode, result.stdout), (42, "a b|--null|$HOME||"))
+
+    def test_a_fatal_signal_passes_through(self):
+        self.assertEqual(run(*SIM, "sh", "-c", "kill -USR1 $$").returncode, -signal.SIGUSR1)
+
+    def test_a_signal_reaches_the_program(self):
+        script = "trap 'exit 9' TERM; echo ready; while :; do sleep 0.05; done"
+        with subprocess.Popen([*SIM, "sh", "-c", script], stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            process.terminate()
+            self.assertEqual(process.wait(timeout=30), 9)
+
+    def test_simulation_is_announced_and_never_automatic(self):
+        show = ["sh", "-c", 'echo "$SIMGPU_TARGET $SIMGPU_GPUS $SIMGPU_SEED $LD_PRELOAD"']
+        result = run(RUN, "--sim", "GFX942", "--gpus", "2", "--seed=0x10", *show)
+        self.assertIn("on 2 simulated gfx942", result.stderr)
+        self.assertRegex(result.stdout, r"^gfx942 2 0x10 .*libsimgpu\.so")
+        plain = run(RUN, *show)
+        self.assertEqual(plain.stderr, "")
+        self.assertNotIn("simgpu", plain.stdout)
+
+    def test_a_report_fails_a_program_that_succeeded(self):
+        result = run(*SIM, "sh", "-c", '"$0" memory; exit 0', os.environ["FAULT"])
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("simgpu: memory fault", result.stderr)
+
+    def test_mistakes_are_named_and_run_nothing(self):
+        marker = self.folder / "ran"
+        for options, complaint in (
+            (["--sim=gfx1100"], "gfx1100"),
+            (["--sim", "--gpus=9"], "0 to 8"),
+            (["--sim", "--seed=-1"], '"-1"'),
+            (["--sim", "--seed=1.5"], '"1.5"'),
+            (["--null"], "add --sim"),
+            (["--fast"], "--fast is not an option"),
+        ):
+            result = run(RUN, *options, "touch", marker)
+            self.assertEqual(result.returncode, 125)
+            self.assertIn(complaint, result.stderr)
+        self.assertFalse(marker.exists())
+        self.assertEqual(run(RUN).returncode, 125)
+        self.assertEqual(run(*SIM, marker).returncode, 127)
+        self.assertEqual(run(RUN, self.folder).returncode, 126)
+        self.assertIn("--stock", run(RUN, "--help").stdout)
+
+    def test_every_name_leads_to_aquila_at_its_own_abi(self):
+        for name, abi in (
+            ("libamdhip64.so", HIP_MAJOR),
+            (STOCK, HIP_MAJOR),
+            (os.path.realpath(STOCK), HIP_MAJOR),
+            ("libamdhip64.so.5", 5),
+            ("libamdhip64.so.6", 6),
+            ("/nowhere/libamdhip64.so", 6),
+        ):
+            result = run(RUN, "sh", "-c", '"$0" open "$1"', PROBE, name)
+            self.assertEqual(result.stdout, f"aquila {abi} hipSuccess\n", name)
+
+    def test_an_abi_that_aquila_lacks_is_refused(self):
+        result = run(RUN, PROBE, "open", "libamdhip64.so.4")
+        self.assertIn("HIP ABI 4", result.stderr)
+        self.assertTrue(result.stdout.startswith("other 0"))
+
+    def test_stock_means_stock_even_with_aquila_on_the_paths(self):
+        command = [RUN, RUN, "--stock", PROBE, "open", f"libamdhip64.so.{HIP_MAJOR}"]
+        result = run(*command, LD_LIBRARY_PATH=str(Path(RUN).parent))
+        self.assertRegex(result.stdout, r"^other \d hip")
+
+    def test_the_installed_tree_can_be_moved(self):
+        staged = self.folder / "staged"
+        installed = run("meson", "install", "--no-rebuild", "-C", os.environ["BUILD"], DESTDIR=str(staged))
+        self.assertEqual(installed.returncode, 0, installed.stdout)
+        moved = self.folder / "a new place"
+        shutil.move(next(staged.rglob("aquila-run")).parent.parent, moved)
+        result = run(moved / "bin/aquila-run", "--sim", PROBE, "count", AQUILA_LOG="info")
+        self.assertEqual(result.stdout, "1 hipSuccess\n", result.stderr)
+        self.assertIn("aquila: version", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,65 @@
+"""The exports, and the rules that keep the source in order."""
+
+import os
+import re
+import unittest
+from pathlib import Path
+
+from harness import HIP_MAJOR, ROOT, RUN, TestCase, run
+
+LAYERS = ["base", "aql", "pool", "graph", "lib"]
+
+
+def sources(folder):
+    return [path for path in (ROOT / folder).rglob("*") if path.suffix in (".c", ".h", ".hip")]
+
+
+def exports(library):
+    rows = (line.split() for line in run("nm", "-D", "--defined-only", library).stdout.splitlines())
+    return {name for _, kind, name in rows if kind != "A"}
+
+
+class Tree(TestCase):
+    def test_every_stock_symbol_is_exported_at_its_version(self):
+        ours = exports(Path(RUN).parent / f"libamdhip64.so.{HIP_MAJOR}")
+        stock = exports(os.environ["STOCK_LIBRARY"])
+        self.assertGreater(len(stock), 400)
+        self.assertEqual(stock - ours, set())
+        self.assertEqual({name for name in ours if not re.search(r"@@(hip|aquila)_", name)}, set())
+
+    def test_the_library_needs_no_cxx_comgr_or_llvm(self):
+        dynamic = run("readelf", "-d", Path(RUN).parent / "libamdhip64.so.6").stdout
+        self.assertIn("soname: [libamdhip64.so.6]", dynamic)
+        self.assertNotRegex(dynamic, r"stdc\+\+|comgr|LLVM|simgpu")
+
+    def test_the_coverage_page_is_current(self):
+        run(ROOT / "lib/abi/generate.py", "coverage", self.folder / "coverage.md")
+        self.assertEqual(
+            (self.folder / "coverage.md").read_text(), (ROOT / "docs/coverage.md").read_text(),
+            "run lib/abi/generate.py coverage docs/coverage.md",
+        )
+
+    def test_a_test_calls_every_supported_entry_point(self):
+        page = (ROOT / "docs/coverage.md").read_text()
+        supported = re.findall(r"`(\w+)`", page.split("## Supported")[1].split("## Not")[0])
+        code = "".join(path.read_text() for path in sources("tests"))
+        words = set(re.findall(r"\w+", re.sub(r'"\s+"', "", code)))
+        # Compilers emit the calls that begin with two underscores.
+        untested = [name for name in supported if name not in words and not name.startswith("__")]
+        self.assertEqual(untested, [])
+
+    def test_includes_point_one_way(self):
+        for rank, layer in enumerate(LAYERS):
+            for path in sources(layer):
+                for folder in re.findall(r'#include "([^"/]+)/', path.read_text()):
+                    self.assertIn(folder, LAYERS[: rank + 1], path)
+
+    def test_the_runtime_and_simgpu_do_not_know_of_each_other(self):
+        for path in (path for layer in LAYERS for path in sources(layer)):
+            self.assertNotIn("simgpu", path.read_text().lower(), path)
+        for path in sources("subprojects/simgpu"):
+            self.assertNotIn("aquila", path.read_text().lower(), path)
+
+
+if __name__ == "__main__":
+    unittest.main()

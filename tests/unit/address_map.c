@@ -1,0 +1,123 @@
+#include "base/hsa/address_map.h"
+
+#include "tests/random.h"
+#include "tests/test.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    SLOTS = 300
+};
+
+static const struct allocation *model_find(const struct allocation *model, uintptr_t address)
+{
+    for (size_t i = 0; i < SLOTS; i++) {
+        if (address - model[i].base < model[i].size)
+            return &model[i];
+    }
+    return NULL;
+}
+
+static bool overlaps(const struct allocation *model, uintptr_t base, size_t size)
+{
+    for (size_t i = 0; i < SLOTS; i++) {
+        if (model[i].size && base < model[i].base + model[i].size && model[i].base < base + size)
+            return true;
+    }
+    return false;
+}
+
+static void check_address(const struct allocation *model, uintptr_t address)
+{
+    struct allocation found;
+    const struct allocation *expected = model_find(model, address);
+    assert_int_equal(address_map_find(address, &found), expected != NULL);
+    assert_true(!expected || (found.base == expected->base && found.size == expected->size &&
+                              found.flags == expected->flags));
+}
+
+/* Addresses and sizes of every magnitude, so that paths part at every level. */
+static uint64_t of_any_magnitude(uint64_t *random, uint32_t bits)
+{
+    return random_next(random) >> (63 - random_below(random, bits));
+}
+
+TEST(lookups_match_a_list)
+{
+    static struct allocation model[SLOTS];
+    uint64_t random = 1;
+    for (uint32_t step = 0; step < 20000; step++) {
+        struct allocation *slot = &model[random_below(&random, SLOTS)];
+        uintptr_t near = model[random_below(&random, SLOTS)].base / 2 * 2;
+        struct allocation next = {.base =
+                                      1 + (near ^ of_any_magnitude(&random, 62)) % (UINT64_MAX / 2),
+                                  .size = 1 + of_any_magnitude(&random, 24),
+                                  .flags = step};
+        struct allocation touched = slot->size ? *slot : next;
+        if (slot->size) {
+            assert_true(slot->size == 1 || !address_map_remove(slot->base + 1));
+            assert_true(address_map_remove(slot->base));
+            assert_false(address_map_remove(slot->base));
+            slot->size = 0;
+        } else if (!overlaps(model, next.base, next.size)) {
+            assert_int_equal(address_map_insert(&next), hipSuccess);
+            *slot = next;
+        }
+        const uintptr_t probes[] = {touched.base - 1, touched.base, touched.base + touched.size - 1,
+                                    touched.base + touched.size, near + touched.size};
+        for (size_t i = 0; i < LENGTH(probes); i++)
+            check_address(model, probes[i]);
+    }
+    for (size_t i = 0; i < SLOTS; i++)
+        assert_true(!model[i].size || address_map_remove(model[i].base));
+}
+
+enum {
+    STRIDE = 4096,
+    LASTING = 64,
+    LASTING_SIZE = 1000
+};
+
+static void *churn_between(void *done)
+{
+    uint64_t random = 2;
+    while (!atomic_load_explicit((_Atomic bool *)done, memory_order_relaxed)) {
+        uintptr_t base = (uintptr_t)(1 + random_below(&random, LASTING)) * STRIDE + 1024 +
+                         (uintptr_t)random_below(&random, 4) * 512;
+        if (!address_map_remove(base))
+            address_map_insert(&(struct allocation){.base = base, .size = 512});
+    }
+    return NULL;
+}
+
+TEST(a_reader_is_never_misled_by_a_writer)
+{
+    for (uintptr_t i = 1; i <= LASTING; i++)
+        assert_int_equal(
+            address_map_insert(&(struct allocation){.base = i * STRIDE, .size = LASTING_SIZE}),
+            hipSuccess);
+    _Atomic bool done = false;
+    pthread_t writer;
+    require(pthread_create(&writer, NULL, churn_between, (void *)&done) == 0);
+    uint32_t wrong = 0;
+    for (uintptr_t i = 0; i < 300000; i++) {
+        uintptr_t base = (1 + i % LASTING) * STRIDE;
+        struct allocation found;
+        wrong += !address_map_find(base + i % LASTING_SIZE, &found) || found.base != base ||
+                 found.size != LASTING_SIZE;
+        wrong += address_map_find(base + LASTING_SIZE, &found);
+    }
+    atomic_store_explicit(&done, true, memory_order_relaxed);
+    pthread_join(writer, NULL);
+    assert_int_equal(wrong, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lookups_match_a_list),
+        cmocka_unit_test(a_reader_is_never_misled_by_a_writer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,8 @@
+foreach name : ['address_map', 'containers', 'format', 'half', 'image', 'msgpack', 'settings',
+                'target', 'tlsf', 'trail']
+  test(name,
+    executable(name, name + '.c', dependencies: [core_dep, test_dep, cc.find_library('m')]),
+    suite: 'unit',
+    timeout: 60,
+  )
+endforeach
