@@ -74,8 +74,8 @@ static void choose_shape(const struct extent *extent, uint32_t group_limit,
     uint32_t group[3] = {width, height, 1};
     uint64_t wanted[3] = {pieces, extent->size[1], extent->size[2]};
     for (size_t axis = 0; axis < 3; axis++) {
-        uint32_t groups =
-            (uint32_t)min_u64(((wanted[axis] - 1) >> lowest_bit(group[axis])) + 1, group_limit);
+        uint64_t needed = ((wanted[axis] - 1) >> lowest_bit(group[axis])) + 1;
+        uint32_t groups = (uint32_t)max_u64(min_u64(needed, group_limit), 1);
         group_limit /= groups;
         shape->group[axis] = (uint16_t)group[axis];
         shape->items[axis] = groups * group[axis];

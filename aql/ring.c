@@ -188,9 +188,10 @@ hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach,
                       struct signal **signal, struct stall *stall)
 {
     hipError_t error = hipSuccess;
-    struct signal *found = NULL;
     lock_acquire(&ring->lock);
-    if (position > ring_reached(ring, reach) && !(found = covering_signal(ring, position, reach))) {
+    bool pending = position > ring_reached(ring, reach);
+    struct signal *found = pending ? covering_signal(ring, position, reach) : NULL;
+    if (pending && !found) {
         error = send_barrier(ring, &(struct barrier){.is_marker = true, .reach = reach}, &position,
                              stall);
         found = error ? NULL : covering_signal(ring, position, reach);

@@ -37,9 +37,12 @@ static struct stream *obtain_stream(struct stream_set *set, enum priority priori
         set->spares = stream->next_spare;
     lock_release(&set->lock);
 
-    if (stream)
+    if (stream) {
         timeline_recycle(&stream->timeline, priority);
-    else if ((stream = aligned_alloc(_Alignof(struct stream), sizeof(*stream))))
+        return stream;
+    }
+    stream = aligned_alloc(_Alignof(struct stream), sizeof(*stream));
+    if (stream)
         init_stream(stream, set, priority);
     return stream;
 }

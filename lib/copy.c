@@ -85,7 +85,9 @@ struct arrival {
 /* Passes an earlier failure on, and returns the buffer either way. */
 static hipError_t collect(struct staging *staging, struct arrival *arrival, hipError_t error)
 {
-    if (arrival->buffer && !error && !(error = point_wait(arrival->point, REACH_RELEASED)))
+    if (arrival->buffer && !error)
+        error = point_wait(arrival->point, REACH_RELEASED);
+    if (arrival->buffer && !error)
         memcpy(arrival->to, arrival->buffer->memory, arrival->size);
     staging_return(staging, arrival->buffer, arrival->point);
     arrival->buffer = NULL;
@@ -174,7 +176,10 @@ static hipError_t share_both(const struct agent *gpu, const struct range *to,
     const struct agent *users[] = {gpu, range_owner(to), range_owner(from)};
     hipError_t error = hipSuccess;
     for (size_t i = 0; i < ARRAY_LENGTH(users) && !error; i++) {
-        if (users[i] && !(error = range_share(to, users[i])))
+        if (!users[i])
+            continue;
+        error = range_share(to, users[i]);
+        if (!error)
             error = range_share(from, users[i]);
     }
     return error;

@@ -35,8 +35,10 @@ static hipError_t run_kernels(struct module *module, enum kernel_role role)
     hipError_t error = hipSuccess;
     for (uint32_t i = 0; i < module->index.count && !error; i++) {
         const struct kernel *kernel = NULL;
-        if (module->index.entries[i].role == role &&
-            !(error = kernel_of_entry(module, &module->index.entries[i], &kernel)))
+        if (module->index.entries[i].role != role)
+            continue;
+        error = kernel_of_entry(module, &module->index.entries[i], &kernel);
+        if (!error)
             error = run_alone(module->device, kernel);
     }
     return error;

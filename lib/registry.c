@@ -93,7 +93,8 @@ void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const
                                   .name = memcpy(symbol + 1, name, name_size),
                                   .binary = binary};
         lock_acquire(&registry_lock);
-        if ((linked = link_symbol(symbol))) {
+        linked = link_symbol(symbol);
+        if (linked) {
             symbol->next_in_binary = binary->symbols;
             binary->symbols = symbol;
         }

@@ -24,6 +24,16 @@ void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind ki
     list_init(&heap->slabs);
 }
 
+static hipError_t map_slab(struct slab *slab, uint64_t gpus)
+{
+    if (!(gpus & ~slab->gpus))
+        return hipSuccess;
+    hipError_t error = raw_set_access(slab->base, slab->gpus | gpus);
+    if (!error)
+        slab->gpus |= gpus;
+    return error;
+}
+
 static hipError_t add_slab(struct heap *heap, size_t size, bool is_shared, struct block **whole)
 {
     struct slab *slab = malloc(sizeof(*slab));
@@ -167,9 +177,8 @@ hipError_t heap_share(struct heap *heap, const struct allocation *allocation,
     if (!slab)
         error = fail(hipErrorInvalidValue, "%p was freed while it was being copied",
                      (void *)allocation->base);
-    else if (!(slab->gpus & agent_bit(peer)) &&
-             !(error = raw_set_access(slab->base, slab->gpus | agent_bit(peer))))
-        slab->gpus |= agent_bit(peer);
+    else
+        error = map_slab(slab, agent_bit(peer));
     lock_release(&heap->lock);
     return error;
 }

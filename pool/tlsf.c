@@ -45,7 +45,10 @@ static void remove_free(struct tlsf *tlsf, struct block *block)
     }
     struct size_class class = class_of(block->size);
     tlsf->free_lists[class.first][class.second] = block->next_free;
-    if (!block->next_free && (tlsf->second_level[class.first] &= ~(1U << class.second)) == 0)
+    if (block->next_free)
+        return;
+    tlsf->second_level[class.first] &= ~(1U << class.second);
+    if (tlsf->second_level[class.first] == 0)
         tlsf->first_level &= ~(UINT64_C(1) << class.first);
 }
 

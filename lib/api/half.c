@@ -1,3 +1,4 @@
+#include "base/compiler.h"
 #include "lib/api.h"
 
 #include <string.h>
@@ -50,7 +51,8 @@ uint16_t api___gnu_f2h_ieee(float single)
         half = HALF_INFINITY | HALF_QUIET | (magnitude >> EXTRA_FRACTION_BITS & HALF_FRACTION);
     else if (magnitude < LEAST_NORMAL)
         half = shift_rounding((magnitude & 0x7fffffU) | 0x800000U, 126 - (magnitude >> 23));
-    else if ((half = shift_rounding(magnitude - REBIAS, EXTRA_FRACTION_BITS)) > HALF_INFINITY)
-        half = HALF_INFINITY;
+    else
+        half = (uint32_t)min_u64(shift_rounding(magnitude - REBIAS, EXTRA_FRACTION_BITS),
+                                 HALF_INFINITY);
     return (uint16_t)(half | (bits_of(single) >> 16 & 0x8000U));
 }

@@ -16,10 +16,28 @@ static hipError_t load(hipModule_t *handle, struct bytes image, const char *orig
     struct module *module = NULL;
     void *created = NULL;
     hipError_t error = module_load(device_current(), image, IMAGE_IS_BORROWED, origin, &module);
-    if (!error && (error = handle_create(HANDLE_MODULE, module, &created)))
+    if (error)
+        return error;
+    error = handle_create(HANDLE_MODULE, module, &created);
+    if (error)
         (void)module_unload(module);
     *handle = created;
     return error;
+}
+
+static hipError_t map_descriptor(int descriptor, const char *path, struct bytes *contents)
+{
+    struct stat file;
+    if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
+        return fail_loudly(hipErrorInvalidImage,
+                           "cannot load %.300s: it is empty or not a regular file; build a code "
+                           "object with hipcc --genco",
+                           path);
+    void *data = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return fail_loudly(hipErrorOperatingSystem, "cannot map %.300s: %s", path, strerror(errno));
+    *contents = (struct bytes){data, (size_t)file.st_size};
+    return hipSuccess;
 }
 
 static hipError_t map_file(const char *path, struct bytes *contents)
@@ -28,21 +46,7 @@ static hipError_t map_file(const char *path, struct bytes *contents)
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return fail(hipErrorFileNotFound, "cannot open %.300s: %s", path, strerror(errno));
-
-    struct stat file;
-    void *data = NULL;
-    hipError_t error = hipSuccess;
-    if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
-        error = fail_loudly(hipErrorInvalidImage,
-                            "cannot load %.300s: it is empty or not a regular file; build a code "
-                            "object with hipcc --genco",
-                            path);
-    else if ((data = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)) ==
-             MAP_FAILED)
-        error =
-            fail_loudly(hipErrorOperatingSystem, "cannot map %.300s: %s", path, strerror(errno));
-    else
-        *contents = (struct bytes){data, (size_t)file.st_size};
+    hipError_t error = map_descriptor(descriptor, path, contents);
     close(descriptor);
     return error;
 }

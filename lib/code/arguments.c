@@ -74,9 +74,11 @@ static hipError_t read_arguments(struct argument_layout *layout, struct kernel_m
         else if (text_equals(argument.kind, "dynamic_shared_pointer"))
             return fail(hipErrorNotSupported,
                         "argument %u is an OpenCL __local pointer, which HIP cannot pass", i);
-        else if ((sound = sound && argument.offset + argument.size <= layout->explicit_bytes))
+        else if (sound && argument.offset + argument.size <= layout->explicit_bytes)
             layout->parameters[layout->parameter_count++] =
                 (struct parameter){argument.offset, argument.size};
+        else
+            sound = false;
         if (!sound)
             return fail(hipErrorInvalidImage,
                         "the metadata of argument %u is malformed; rebuild the code object", i);

@@ -83,7 +83,9 @@ hipError_t decompressor_create(struct bytes image, struct decompressor **created
         return fail_no_host_memory();
     uint16_t method = 0;
     hipError_t error = read_header(self, image, &method);
-    if (!error && method == METHOD_ZSTD && (self->zstd = ZSTD_createDCtx())) {
+    if (!error && method == METHOD_ZSTD)
+        self->zstd = ZSTD_createDCtx();
+    if (self->zstd) {
         /* LLVM matches across a whole bundle, so its window can exceed zstd's default limit. */
         ZSTD_DCtx_setParameter(self->zstd, ZSTD_d_windowLogMax,
                                ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);

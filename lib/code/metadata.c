@@ -59,6 +59,7 @@ static bool append_entry(struct kernel_index *index, struct kernel_entry entry)
             return false;
         index->entries = entries;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it misses that 2 * count > count. */
     index->entries[index->count++] = entry;
     return true;
 }

@@ -22,6 +22,7 @@ foreach variant : module_flags
   module_files += custom_target(
     input: 'module_kernels.hip',
     output: 'module-@0@.co'.format(variant[0]),
+    build_by_default: true,
     command: [hip_compile, variant[1], '--genco', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
