@@ -91,7 +91,9 @@ int kfd_alloc_memory(unsigned unused UNUSED, void *argument)
         return error;
 
     unsigned permissions = VM_READ;
-    if (args->flags & (uint32_t)KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE)
+    /* KFD's header spells this flag as a signed shift that overflows. */
+    const uint32_t writable = UINT32_C(1) << 31;
+    if (args->flags & writable)
         permissions |= VM_WRITE;
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE)
         permissions |= VM_EXECUTE;
