@@ -25,7 +25,15 @@ has_oracle = hip_major >= 6 and not sanitized
 
 python = import('python').find_installation()
 expect_wrong_results = find_program('expect-wrong-results')
-add_test_setup('default', exclude_suites: 'heavy', is_default: true)
+add_test_setup('default',
+  exclude_suites: 'heavy',
+  env: {
+    'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'lsan.supp',
+    'TSAN_OPTIONS': 'halt_on_error=1',
+    'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  },
+  is_default: true,
+)
 
 subdir('unit')
 subdir('api')

@@ -4,34 +4,18 @@
 usage: compare.py AQUILA_RUN TARGET COSTS FLOOR KERNELS
 """
 
-import statistics
-import subprocess
 import sys
+
+from runs import medians
 
 ROUNDS = 5
 LAUNCH_GOAL = 10  # times cheaper than stock
 
 
-def run(*command):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
-    rows = (line.split("\t") for line in result.stdout.splitlines())
-    return {name: [float(value) for value in values] for name, *values in rows}
-
-
-def medians(runs):
-    return {
-        name: [statistics.median(column) for column in zip(*(rows[name] for rows in runs))]
-        for name in runs[0]
-    }
-
-
 def main(aquila_run, target, costs, floor, kernels):
     sim = [aquila_run, f"--sim={target}", "--null"]
     commands = [[*sim, "--stock", costs], [*sim, costs], [*sim, floor, kernels]]
-    rounds = [[run(*command) for command in commands] for _ in range(ROUNDS)]
-    stock, aquila, bare = (medians(runs) for runs in zip(*rounds))
+    stock, aquila, bare = medians(commands, ROUNDS)
 
     print(f"Host cost on a simulated {target} that skips kernels; medians of {ROUNDS} rounds.")
     print("Counts are packets / signals / system fences for one operation.\n")

@@ -53,8 +53,12 @@ endforeach
 # Debian's own tests of rocPRIM, which tools/test --heavy installs and runs.
 rocprim_tests = '/usr/libexec/rocm/librocprim-tests'
 if has_sim and fs.is_dir(rocprim_tests)
-  foreach name, filter : {'test_intrinsics': '*', 'test_warp_reduce': '*',
-                          'test_device_select': '-*Large*'}
+  # The cases left out by number capture graphs too, which Aquila does not support.
+  foreach name, filter : {
+    'test_intrinsics': '*',
+    'test_warp_reduce': '*',
+    'test_device_select': '-*Large*:*WithGraphs:*DeviceSelectTests/9.*:*UniqueByKeyTests/8.*',
+  }
     foreach runtime, options : {'Aquila': [], 'stock': ['--stock']}
       test('@0@ (on @1@)'.format(name, runtime), aquila_run,
         args: ['--sim=gfx90a', options, rocprim_tests / name, '--gtest_filter=' + filter],

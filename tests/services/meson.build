@@ -1,7 +1,7 @@
 service_kernels = custom_target(
   input: 'kernels.hip',
   output: 'kernels',
-  command: [hip_compile, offload_flags, '@INPUT@', '-o', '@OUTPUT@'],
+  command: [hip_compile, hip_link, offload_flags, '@INPUT@', '-o', '@OUTPUT@'],
   build_by_default: true,
 )
 
