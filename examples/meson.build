@@ -20,19 +20,10 @@ if get_option('werror')
   hip_compile += '-Werror'
 endif
 
-# A sanitizer's runtime must be loaded before the library that needs it.
-hip_link = []
-foreach sanitizer, runtime : {'address': 'libasan.so', 'thread': 'libtsan.so'}
-  if get_option('b_sanitize').contains(sanitizer)
-    path = run_command(cc.cmd_array(), '-print-file-name=' + runtime, check: true).stdout().strip()
-    hip_link += '-Wl,--no-as-needed,' + path
-  endif
-endforeach
-
 streams_example = custom_target(
   input: 'streams.hip',
   output: 'streams',
-  command: [hip_compile, hip_link, offload_flags, '@INPUT@', '-o', '@OUTPUT@'],
+  command: [hip_compile, offload_flags, '@INPUT@', '-o', '@OUTPUT@'],
   build_by_default: true,
 )
 alias_target('demo', streams_example, aquila_run, runtime_files)

@@ -1,5 +1,6 @@
 # Code that others wrote. Each entry: a name, the program, and the simulated GPU that it has code for.
-clients = [['example', streams_example, sim_target]]
+# What hipcc links lacks the runtimes of the C compiler's sanitizers.
+clients = sanitized ? [] : [['example', streams_example, sim_target]]
 
 # Debian builds its libraries for gfx90a and not for gfx942.
 rocrand_lib = cc.find_library('rocrand', dirs: rocm_path / 'lib', required: false)

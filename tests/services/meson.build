@@ -1,8 +1,12 @@
-service_kernels = custom_target(
-  input: 'kernels.hip',
-  output: 'kernels',
-  command: [hip_compile, hip_link, offload_flags, '@INPUT@', '-o', '@OUTPUT@'],
-  build_by_default: true,
+# Linked by the C compiler, which adds the runtimes of its sanitizers.
+service_kernels = executable('kernels',
+  custom_target(
+    input: 'kernels.hip',
+    output: 'kernels.o',
+    command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@',
+              '-o', '@OUTPUT@'],
+  ),
+  dependencies: hip_dep,
 )
 
 # Each entry: a suite, a label and aquila-run's options.

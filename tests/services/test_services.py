@@ -8,8 +8,9 @@ HIP_MAJOR = int(sys.argv[1])
 COMMAND = sys.argv[2:]
 
 
-def run(action):
-    result = subprocess.run([*COMMAND, action], capture_output=True, text=True, timeout=60, check=False)
+def run(action, *settings):
+    command = ["env", *settings, *COMMAND, action]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     return result.returncode, result.stdout.splitlines(), result.stderr
 
 
@@ -23,7 +24,8 @@ class Services(unittest.TestCase):
 
     @unittest.skipIf("--stock" in COMMAND, "stock HIP aborts the process")
     def test_a_failed_assertion_is_printed_and_becomes_an_error(self):
-        status, lines, errors = run("assert")
+        # After a fault the module stays loaded, since its code may still be running.
+        status, lines, errors = run("assert", "ASAN_OPTIONS=detect_leaks=0")
         self.assertEqual((status, lines), (0, ["hipErrorLaunchFailure 0"]), errors)
         self.assertEqual(errors.count("value == 1"), 1)
 
