@@ -14,7 +14,11 @@ has_vendor_rocm() {
     [[ -x ${ROCM_PATH:-/opt/rocm}/bin/hipcc ]]
 }
 
+# usage: install_build_packages [MORE_ROCM_PACKAGES]
+# shellcheck disable=SC2120 # the arguments are optional
 install_build_packages() {
+    # tools/lane has seen to its own tree.
+    [[ -z ${AQUILA_LANE:-} ]] || return 0
     local packages=(gcc g++ libc6-dev meson ninja-build pkgconf libcmocka-dev libdrm-dev libzstd-dev
         zlib1g-dev)
     if ! has_vendor_rocm; then

@@ -52,8 +52,10 @@ static bool add_messages(void)
 /* Without memory, an ID that no message has. */
 static uint64_t open_message(void)
 {
-    if (first_free == message_count && !add_messages())
-        return UINT32_MAX;
+    while (first_free >= message_count) {
+        if (!add_messages())
+            return UINT32_MAX;
+    }
     size_t id = first_free;
     first_free = messages[id].next_free;
     messages[id].is_open = true;

@@ -26,8 +26,8 @@ static hipError_t obtain(struct device *device, void *_Atomic *slot,
     if (UNLIKELY(!memory)) {
         lock_acquire(&setup_lock);
         memory = atomic_load_explicit(slot, memory_order_relaxed);
-        if (!memory && !(error = create(device, &memory)))
-            atomic_store_explicit(slot, memory, memory_order_release);
+        error = memory ? hipSuccess : create(device, &memory);
+        atomic_store_explicit(slot, memory, memory_order_release);
         lock_release(&setup_lock);
     }
     *argument = (uintptr_t)memory;

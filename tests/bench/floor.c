@@ -138,7 +138,7 @@ int main(int count, char **arguments)
         double start = nanoseconds();
         for (size_t i = 0; i < BATCH; i++)
             launch(queue, index++, kernel, kernargs + i * ARGUMENT_STRIDE, (hsa_signal_t){0});
-        times[batch] = (nanoseconds() - start) / BATCH;
+        times[batch] = (nanoseconds() - start) / (double)BATCH;
 
         hsa_signal_store_relaxed(done, 1);
         launch(queue, index++, kernel, kernargs + (size_t)BATCH * ARGUMENT_STRIDE, done);

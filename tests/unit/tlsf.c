@@ -78,9 +78,11 @@ static void run_against_model(uint64_t random)
         size_t size = (size_t)(1 + random_below(&random, (size_t)1 << random_below(&random, 12))) *
                       TLSF_GRANULE;
         require(tlsf_reserve(&tlsf));
+        struct block *found = tlsf_find(&tlsf, size);
         if (slots[slot]) {
             free_slot(&tlsf, &model, slots, slot);
-        } else if ((slots[slot] = tlsf_find(&tlsf, size))) {
+        } else if (found) {
+            slots[slot] = found;
             tlsf_take(&tlsf, slots[slot], size);
             assert_int_equal(slots[slot]->size, size);
             change_owner(&model, slots[slot], NOBODY, (uint8_t)(slot + 1));

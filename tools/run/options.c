@@ -58,7 +58,8 @@ static void take_target(int count, char **arguments, struct options *options)
     /* getopt takes an optional value only after "=", but people leave that out. */
     if (!optarg && optind + 1 < count && known_target(arguments[optind]))
         optarg = arguments[optind++];
-    if (optarg && !(options->target = known_target(optarg)))
+    options->target = optarg ? known_target(optarg) : NULL;
+    if (optarg && !options->target)
         die("--sim takes gfx90a, gfx942, gfx950 or mi300a, not \"%s\"", optarg);
 }
 

@@ -41,7 +41,7 @@ KERNEL sum_in_lds(GLOBAL uint32_t *sums)
 {
     SHARED uint32_t terms[256];
     uint32_t i = ITEM(x);
-    if (__builtin_amdgcn_readfirstlane(i) >= 192)
+    if (__builtin_amdgcn_readfirstlane((int32_t)i) >= 192)
         return;
     terms[i] = GROUP(x) + i;
     for (uint32_t step = 1; step < 192; step *= 2) {
@@ -66,7 +66,7 @@ KERNEL wait_for_next(GLOBAL uint32_t *flags)
 KERNEL wait_for_next_quietly(GLOBAL uint32_t *flags)
 {
     uint32_t seen;
-    do
+    do /* NOLINT(bugprone-infinite-loop): the assembly updates `seen` */
         __asm__ volatile("global_load_dword %0, %1, off" : "=v"(seen) : "v"(&flags[GROUP(x) + 1]));
     while (!seen);
     flags[GROUP(x)] = seen + 1;

@@ -20,7 +20,7 @@ kernel void add(ARGUMENTS)
 
 kernel void fill_alternate_bytes(ARGUMENTS)
 {
-    ((global unsigned char *)out)[2 * work_item()] = value;
+    ((global unsigned char *)out)[2 * (unsigned long)work_item()] = value;
 }
 
 /* Records when it ran, by the counter at `in`. */
@@ -46,8 +46,8 @@ kernel void consume(ARGUMENTS)
 #define USE_SCRATCH(words)                                    \
     volatile uint table[words];                               \
     for (uint i = 0; i < 64; i++)                             \
-        table[i * (words / 64)] = i + value;                  \
-    out[work_item()] = table[work_item() % 64 * (words / 64)]
+        table[(unsigned long)i * ((words) / 64)] = i + value; \
+    out[work_item()] = table[(unsigned long)work_item() % 64 * ((words) / 64)]
 
 kernel void small_scratch(ARGUMENTS)
 {
