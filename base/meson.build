@@ -10,6 +10,7 @@ base_sources = files(
   'hsa/rocr.c',
   'hsa/target.c',
   'hsa/visibility.c',
+  'hsa/vram.c',
   'lock.c',
   'log.c',
   'pointer_map.c',
@@ -18,3 +19,5 @@ base_sources = files(
   'thread.c',
   'worker.c',
 )
+
+runtime_deps += dependency('libdrm_amdgpu')

@@ -140,6 +140,9 @@ hipError_t attribute_read(const struct device *device, hipDeviceAttribute_t attr
         *value = (int)agent_number(agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT);
         break;
     case hipDeviceAttributeFineGrainSupport:
+        *value =
+            agent->pools[MEMORY_DEVICE_FINE].handle || agent->pools[MEMORY_DEVICE_UNCACHED].handle;
+        break;
     case hipDeviceAttributeCanUseStreamWaitValue:
     case hipDeviceAttributeImageSupport:
     case hipDeviceAttributeVirtualMemoryManagementSupported:

@@ -144,11 +144,11 @@ static hipError_t relay(struct stream *stream, const struct range *to, const str
             error =
                 move_piece(movers[0], side_of_buffer(buffer), side_at(from, done), piece, &last);
         else
-            memcpy(buffer->memory, (const void *)(from->address + done), piece);
+            memcpy(buffer->memory, (const void *)(from->host_address + done), piece);
         if (!error && movers[1])
             error = move_piece(movers[1], side_at(to, done), side_of_buffer(buffer), piece, &last);
         else if (!error)
-            memcpy((void *)(to->address + done), buffer->memory, piece);
+            memcpy((void *)(to->host_address + done), buffer->memory, piece);
     }
     staging_return(staging, buffer, last);
     for (size_t i = 0; i < 2; i++) {
@@ -164,7 +164,7 @@ static hipError_t copy_on_host(struct stream *stream, const struct range *to,
     hipError_t error = gate_wait_for_turn(stream);
     if (error)
         return error;
-    memmove((void *)to->address, (const void *)from->address, size);
+    memmove((void *)to->host_address, (const void *)from->host_address, size);
     fence_begin_epoch();
     return hipSuccess;
 }
@@ -249,7 +249,9 @@ hipError_t copy_linear(struct stream *stream, void *to, const void *from, size_t
     struct point last = {0};
     error = route(stream, &destination, &source, size, &last);
     const struct agent *gpu = stream->timeline.gpu->agent;
-    bool stays_on_gpu = range_owner(&destination) == gpu && range_owner(&source) == gpu;
-    return error || completion == COMPLETE_LATER || stays_on_gpu ? error
-                                                                 : point_wait(last, REACH_RELEASED);
+    bool returns_early = range_owner(&destination) == gpu && range_owner(&source) == gpu &&
+                         !range_is_synchronous(&destination) && !range_is_synchronous(&source);
+    return error || completion == COMPLETE_LATER || returns_early
+               ? error
+               : point_wait(last, REACH_RELEASED);
 }

@@ -39,6 +39,7 @@ hipError_t fill_linear(struct stream *stream, void *to, uint32_t value, size_t e
     error = gate_submit(stream, &operation, &point);
     /* Stock HIP returns early only for a fill from the start of a device allocation. */
     bool returns_early = completion == COMPLETE_LATER ||
-                         (range_owner(&range) == gpu && range.address == range.allocation.base);
+                         (range_owner(&range) == gpu && range.address == range.allocation.base &&
+                          !range_is_synchronous(&range));
     return error || returns_early ? error : point_wait(point, REACH_RELEASED);
 }

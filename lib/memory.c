@@ -1,6 +1,7 @@
 #include "lib/memory.h"
 
 #include "aql/fault.h"
+#include "base/hsa/vram.h"
 #include "base/log.h"
 
 static struct heap *heap_of(const struct allocation *allocation)
@@ -28,10 +29,25 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     hipError_t error = fault_check();
     if (error || size == 0)
         return error;
-    error = heap_allocate(&device->heaps[kind], size, flags, pointer);
+    struct heap *heap = &device->heaps[kind];
+    error = heap_allocate_with_traits(heap, size, flags, TRAIT_PROGRAMS, pointer);
     if (error == hipErrorOutOfMemory && release_idle_memory())
-        error = heap_allocate(&device->heaps[kind], size, flags, pointer);
+        error = heap_allocate_with_traits(heap, size, flags, TRAIT_PROGRAMS, pointer);
     return error;
+}
+
+hipError_t memory_available(struct device *device, size_t *bytes)
+{
+    size_t available = 0;
+    hipError_t error = vram_available(device->agent, &available);
+    if (error)
+        return error;
+    for (uint32_t kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+        if (!memory_is_host((enum memory_kind)kind))
+            available += heap_idle_bytes(&device->heaps[kind]);
+    }
+    *bytes = min_u64(available, device->properties.totalGlobalMem);
+    return hipSuccess;
 }
 
 hipError_t memory_find_freeable(const void *pointer, struct allocation *allocation)
@@ -39,7 +55,10 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     if (!address_map_find((uintptr_t)pointer, allocation))
         return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed",
                     pointer);
-    if (allocation->origin != ORIGIN_HEAP)
+    if (allocation->origin == ORIGIN_REGISTERED || allocation->origin == ORIGIN_REGISTERED_GPU)
+        return fail(hipErrorInvalidValue, "%p is registered memory; use hipHostUnregister",
+                    pointer);
+    if (!(allocation->traits & TRAIT_PROGRAMS))
         return fail(hipErrorInvalidValue, "%p is in a device variable, which cannot be freed",
                     pointer);
     if (allocation->base != (uintptr_t)pointer)
@@ -64,7 +83,7 @@ hipError_t memory_free(const struct allocation *allocation)
 
 hipError_t range_resolve(const void *pointer, size_t size, const char *role, struct range *range)
 {
-    range->address = (uintptr_t)pointer;
+    range->address = range->host_address = (uintptr_t)pointer;
     range->is_known = address_map_find(range->address, &range->allocation);
     if (!pointer)
         return fail(hipErrorInvalidValue, "the %s is null", role);
@@ -79,6 +98,8 @@ hipError_t range_resolve(const void *pointer, size_t size, const char *role, str
         return fail(hipErrorInvalidValue,
                     "%zu bytes do not fit the %s, which is %zu bytes into an allocation of %zu",
                     size, role, offset, range->allocation.size);
+    range->address = allocation_for_gpu(&range->allocation, (uintptr_t)pointer);
+    range->host_address = allocation_for_host(&range->allocation, (uintptr_t)pointer);
     return hipSuccess;
 }
 

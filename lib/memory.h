@@ -8,6 +8,9 @@
 hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
                            uint32_t flags, void **pointer);
 
+/* What could still be allocated on the device. */
+hipError_t memory_available(struct device *device, size_t *bytes);
+
 /* First waits for every GPU that could be using it. */
 hipError_t memory_free(const struct allocation *allocation);
 
@@ -16,7 +19,8 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
 
 /* A range as a program gave it, and what it lies in. */
 struct range {
-    uintptr_t address;
+    uintptr_t address; /* for kernels and engines, if it is known */
+    uintptr_t host_address;
     bool is_known; /* otherwise it is pageable host memory */
     struct allocation allocation;
 };
@@ -31,6 +35,12 @@ static inline const struct agent *range_owner(const struct range *range)
     return range->is_known && !memory_is_host((enum memory_kind)range->allocation.kind)
                ? &agents[range->allocation.device]
                : NULL;
+}
+
+/* Whether the program wants the synchronous calls to be so for device memory too. */
+static inline bool range_is_synchronous(const struct range *range)
+{
+    return range->is_known && range->allocation.traits & TRAIT_SYNCHRONOUS;
 }
 
 /* Whether kernels of `accessor` could use a known range, and making it so. */

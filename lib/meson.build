@@ -28,6 +28,7 @@ lib_sources = files(
   'launch.c',
   'memory.c',
   'module.c',
+  'pinning.c',
   'properties.c',
   'registry.c',
   'runtime.c',

@@ -125,7 +125,8 @@ static hipError_t enter_variable(struct module *module, uintptr_t address, size_
                                      .size = size,
                                      .device = (uint8_t)module->device->agent->ordinal,
                                      .kind = MEMORY_DEVICE,
-                                     .origin = ORIGIN_MODULE};
+                                     .origin = ORIGIN_MODULE,
+                                     .serial = allocation_next_serial()};
     hipError_t error = address_map_insert(&allocation);
     if (!error)
         *(uintptr_t *)fifo_push(&module->variables) = address;

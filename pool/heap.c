@@ -108,6 +108,12 @@ static void return_block(struct heap *heap, struct block *block)
 
 hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, void **pointer)
 {
+    return heap_allocate_with_traits(heap, size, flags, 0, pointer);
+}
+
+hipError_t heap_allocate_with_traits(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                                     void **pointer)
+{
     if (size > TLSF_SIZE_LIMIT)
         return fail(hipErrorOutOfMemory,
                     "cannot allocate %zu bytes: that is more than the address space", size);
@@ -124,6 +130,8 @@ hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, void **
             .device = (uint8_t)heap->agent->ordinal,
             .kind = (uint8_t)heap->kind,
             .origin = ORIGIN_HEAP,
+            .traits = traits,
+            .serial = allocation_next_serial(),
         });
         if (error)
             return_block(heap, block);
@@ -165,6 +173,14 @@ bool heap_trim(struct heap *heap)
         remove_slab(heap, idle);
     lock_release(&heap->lock);
     return idle != NULL;
+}
+
+size_t heap_idle_bytes(struct heap *heap)
+{
+    lock_acquire(&heap->lock);
+    size_t bytes = heap->idle ? heap->idle->size : 0;
+    lock_release(&heap->lock);
+    return bytes;
 }
 
 hipError_t heap_share(struct heap *heap, const struct allocation *allocation,

@@ -26,11 +26,17 @@ void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind ki
 /* Enters the block into the address map, with `flags`. `size` is not zero. */
 hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, void **pointer);
 
+hipError_t heap_allocate_with_traits(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                                     void **pointer);
+
 /* No GPU may still use it. False if another thread freed it first. */
 bool heap_free(struct heap *heap, const struct allocation *allocation);
 
 /* Gives the idle slab back to ROCr, and says whether there was one. */
 bool heap_trim(struct heap *heap);
+
+/* What heap_trim would give back. */
+size_t heap_idle_bytes(struct heap *heap);
 
 /* Maps a block of device memory, with the rest of its slab, for another GPU. */
 hipError_t heap_share(struct heap *heap, const struct allocation *allocation,

@@ -105,10 +105,10 @@ static bool read_allocation(uintptr_t address, struct allocation *allocation)
     for (size_t i = 0; i < ALLOCATION_WORDS; i++)
         words[i] = GET(leaf->words[i]);
     memcpy(allocation, words, sizeof(words));
-    return address - allocation->base < allocation->size;
+    return true;
 }
 
-bool address_map_find(uintptr_t address, struct allocation *allocation)
+bool address_map_find_below(uintptr_t address, struct allocation *allocation)
 {
     for (uint32_t attempt = 0; attempt < OPTIMISTIC_ATTEMPTS; attempt++) {
         uint64_t version = GET(map.version);
@@ -120,6 +120,26 @@ bool address_map_find(uintptr_t address, struct allocation *allocation)
     bool found = read_allocation(address, allocation);
     lock_release(&map.lock);
     return found;
+}
+
+bool address_map_find(uintptr_t address, struct allocation *allocation)
+{
+    return address_map_find_below(address, allocation) &&
+           address - allocation->base < allocation->size;
+}
+
+uint64_t allocation_next_serial(void)
+{
+    static _Atomic uint64_t count;
+    return atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) + 1;
+}
+
+static void write_leaf(struct leaf *leaf, const struct allocation *allocation)
+{
+    uint64_t words[ALLOCATION_WORDS];
+    memcpy(words, allocation, sizeof(words));
+    for (size_t i = 0; i < ALLOCATION_WORDS; i++)
+        PUT(leaf->words[i], words[i]);
 }
 
 static void advance_version(void)
@@ -172,9 +192,6 @@ static void link_leaf(uintptr_t leaf, uint64_t key)
 
 hipError_t address_map_insert(const struct allocation *allocation)
 {
-    uint64_t words[ALLOCATION_WORDS];
-    memcpy(words, allocation, sizeof(words));
-
     lock_acquire(&map.lock);
     if (!map.free_leaves)
         map.free_leaves = calloc(1, sizeof(struct leaf));
@@ -184,13 +201,29 @@ hipError_t address_map_insert(const struct allocation *allocation)
     if (leaf) {
         map.free_leaves = leaf->next_free;
         advance_version();
-        for (size_t i = 0; i < ALLOCATION_WORDS; i++)
-            PUT(leaf->words[i], words[i]);
+        write_leaf(leaf, allocation);
         link_leaf((uintptr_t)leaf + LEAF_TAG, allocation->base);
         advance_version();
     }
     lock_release(&map.lock);
     return leaf ? hipSuccess : fail_no_host_memory();
+}
+
+bool address_map_set_trait(uintptr_t address, enum allocation_trait trait, bool value)
+{
+    struct allocation allocation;
+    lock_acquire(&map.lock);
+    bool found =
+        read_allocation(address, &allocation) && address - allocation.base < allocation.size;
+    if (found) {
+        allocation.traits =
+            (uint8_t)(value ? allocation.traits | trait : allocation.traits & ~trait);
+        advance_version();
+        write_leaf(leaf_at_or_below(address), &allocation);
+        advance_version();
+    }
+    lock_release(&map.lock);
+    return found;
 }
 
 /* Removes a child of the branch at `slot`, and the branch too if that leaves it only one. */

@@ -5,19 +5,49 @@
 #include "base/hsa/agent.h"
 
 enum allocation_origin {
-    ORIGIN_HEAP,   /* hipMalloc and hipHostMalloc */
-    ORIGIN_MODULE, /* a variable in a code object */
+    ORIGIN_HEAP,           /* hipMalloc and hipHostMalloc */
+    ORIGIN_MODULE,         /* a variable in a code object */
+    ORIGIN_SHARED_VIRTUAL, /* host pages that the driver migrates */
+    ORIGIN_REGISTERED,     /* the program's own pages, at the host's address */
+    ORIGIN_REGISTERED_GPU, /* the same pages at the GPUs' address, if that is another */
+};
+
+enum allocation_trait {
+    TRAIT_PROGRAMS = 1, /* the program asked for it, and may free it */
+    TRAIT_MANAGED = 2,
+    TRAIT_SYNCHRONOUS = 4, /* HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS */
 };
 
 struct allocation {
     uintptr_t base;
     size_t size;
-    void *owner;    /* for ORIGIN_HEAP, the block */
+    union {
+        void *owner;    /* for ORIGIN_HEAP, the block */
+        uintptr_t twin; /* for registered memory, its base as the other side sees it */
+    };
     uint32_t flags; /* as the program gave them */
     uint8_t device;
-    uint8_t kind;   /* enum memory_kind */
-    uint8_t origin; /* enum allocation_origin */
+    uint8_t kind;    /* enum memory_kind */
+    uint8_t origin;  /* enum allocation_origin */
+    uint8_t traits;  /* enum allocation_trait */
+    uint64_t serial; /* tells it from earlier allocations at the same address */
 };
+
+uint64_t allocation_next_serial(void);
+
+/* Where kernels, and where the host, find the byte at `address` in the allocation. */
+static inline uintptr_t allocation_for_gpu(const struct allocation *allocation, uintptr_t address)
+{
+    return allocation->origin == ORIGIN_REGISTERED ? allocation->twin + (address - allocation->base)
+                                                   : address;
+}
+
+static inline uintptr_t allocation_for_host(const struct allocation *allocation, uintptr_t address)
+{
+    return allocation->origin == ORIGIN_REGISTERED_GPU
+               ? allocation->twin + (address - allocation->base)
+               : address;
+}
 
 /* The range must not overlap another. */
 hipError_t address_map_insert(const struct allocation *allocation);
@@ -27,5 +57,11 @@ bool address_map_remove(uintptr_t base);
 
 /* Copies out the allocation that holds `address`. */
 bool address_map_find(uintptr_t address, struct allocation *allocation);
+
+/* Copies out the allocation with the greatest base that is not above `address`. */
+bool address_map_find_below(uintptr_t address, struct allocation *allocation);
+
+/* Sets or clears a trait of the allocation that holds `address`, if one does. */
+bool address_map_set_trait(uintptr_t address, enum allocation_trait trait, bool value);
 
 #endif

@@ -48,3 +48,23 @@ hipError_t raw_open_to_cpu(const struct agent *agent, void *base)
     return rocr_check(rocr.amd_agents_allow_access(2, both, NULL, base),
                       "map device memory for the CPU");
 }
+
+hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **for_gpus)
+{
+    hsa_agent_t list[AGENT_LIMIT];
+    for (uint32_t i = 0; i < agent_count; i++)
+        list[i] = agents[i].gpu;
+    hsa_status_t status = rocr.amd_memory_lock_to_pool(host, size, list, (int)agent_count,
+                                                       agent->pools[MEMORY_HOST], 0, for_gpus);
+    return status == HSA_STATUS_SUCCESS
+               ? hipSuccess
+               : fail(hipErrorInvalidValue,
+                      "cannot pin %zu bytes at %p: they are not all mapped and writable, or the "
+                      "driver's limit is reached",
+                      size, host);
+}
+
+void raw_unpin(void *host)
+{
+    rocr.amd_memory_unlock(host);
+}

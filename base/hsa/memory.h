@@ -14,4 +14,8 @@ hipError_t raw_set_access(void *base, uint64_t gpus);
 /* Lets the CPU write device memory, which needs a large BAR. */
 hipError_t raw_open_to_cpu(const struct agent *agent, void *base);
 
+/* Pins the program's own pages for every GPU, which may see them at another address. */
+hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **for_gpus);
+void raw_unpin(void *host);
+
 #endif

@@ -17,9 +17,11 @@
     X(amd_agent_memory_pool_get_info)        \
     X(amd_agents_allow_access)               \
     X(amd_memory_async_copy)                 \
+    X(amd_memory_lock_to_pool)               \
     X(amd_memory_pool_allocate)              \
     X(amd_memory_pool_free)                  \
     X(amd_memory_pool_get_info)              \
+    X(amd_memory_unlock)                     \
     X(amd_profiling_get_dispatch_time)       \
     X(amd_profiling_set_profiler_enabled)    \
     X(amd_queue_set_priority)                \
@@ -58,6 +60,7 @@ extern struct rocr rocr;
 
 /* Values that the headers of ROCr 5.2 lack. An older library answers them with an error. */
 enum {
+    ROCR_AGENT_MEMORY_AVAILABLE = 0xA015,
     ROCR_AGENT_TIMESTAMP_FREQUENCY = 0xA016,
     ROCR_AGENT_MEMORY_PROPERTIES = 0xA114,
     ROCR_POOL_EXTENDED_SCOPE = 8,

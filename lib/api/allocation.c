@@ -1,10 +1,57 @@
 #include "lib/api.h"
 #include "lib/api/checks.h"
 #include "lib/memory.h"
+#include "lib/pinning.h"
 
 hipError_t api_hipMalloc(void **pointer, size_t size)
 {
     return memory_allocate(device_current(), MEMORY_DEVICE, size, 0, pointer);
+}
+
+/* Uncached memory is fine-grained too, and older GPUs cache neither. Coarse-grained memory, which
+ * stock HIP falls back on, would lose the program's atomics. */
+static hipError_t choose_fine_grained(enum memory_kind wanted, enum memory_kind other,
+                                      enum memory_kind *kind)
+{
+    const struct agent *agent = device_current()->agent;
+    *kind = agent->pools[wanted].handle ? wanted : other;
+    return agent->pools[*kind].handle
+               ? hipSuccess
+               : fail_loudly(hipErrorOutOfMemory,
+                             "ROCr offers no fine-grained memory on device %u; over PCIe, set "
+                             "HSA_FORCE_FINE_GRAIN_PCIE=1",
+                             agent->ordinal);
+}
+
+static hipError_t kind_of_flags(uint32_t flags, size_t size, enum memory_kind *kind)
+{
+    switch (flags) {
+    case hipDeviceMallocDefault:
+        *kind = MEMORY_DEVICE;
+        return hipSuccess;
+    case hipDeviceMallocFinegrained:
+        return choose_fine_grained(MEMORY_DEVICE_FINE, MEMORY_DEVICE_UNCACHED, kind);
+    case hipDeviceMallocUncached:
+        return choose_fine_grained(MEMORY_DEVICE_UNCACHED, MEMORY_DEVICE_FINE, kind);
+    case hipMallocSignalMemory:
+        *kind = MEMORY_HOST;
+        return size == sizeof(uint64_t)
+                   ? hipSuccess
+                   : fail(hipErrorInvalidValue, "signal memory is 8 bytes, not %zu", size);
+    case hipDeviceMallocContiguous:
+        return fail_loudly(hipErrorNotSupported, "physically contiguous memory is not supported");
+    default:
+        return fail(hipErrorInvalidValue, "0x%x is not a kind of device memory", flags);
+    }
+}
+
+hipError_t api_hipExtMallocWithFlags(void **pointer, size_t size, unsigned int flags)
+{
+    enum memory_kind kind = MEMORY_DEVICE;
+    hipError_t error = kind_of_flags(flags, size, &kind);
+    if (error && pointer)
+        *pointer = NULL;
+    return error ? error : memory_allocate(device_current(), kind, size, flags, pointer);
 }
 
 hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned int flags)
@@ -46,6 +93,30 @@ hipError_t api_hipHostFree(void *pointer)
         !memory_is_host((enum memory_kind)allocation.kind))
         return fail(hipErrorInvalidValue, "%p is device memory; free it with hipFree", pointer);
     return api_hipFree(pointer);
+}
+
+/* hipExtHostRegisterCoarseGrained shares its bit with hipHostRegisterReadOnly. Fine-grained,
+ * writable memory serves both. */
+hipError_t api_hipHostRegister(void *host_pointer, size_t size, unsigned int flags)
+{
+    if (!host_pointer || size == 0)
+        return fail(hipErrorInvalidValue, "the range to register is null or empty");
+    hipError_t error = check_flags(flags, hipHostRegisterPortable | hipHostRegisterMapped |
+                                              hipHostRegisterIoMemory | hipHostRegisterReadOnly);
+    return error ? error : pinning_register(device_current(), host_pointer, size, flags);
+}
+
+hipError_t api_hipHostUnregister(void *host_pointer)
+{
+    return host_pointer ? pinning_unregister(host_pointer) : fail_null(host_pointer);
+}
+
+hipError_t api_hipMemGetInfo(size_t *available, size_t *total)
+{
+    hipError_t error = available ? memory_available(device_current(), available) : hipSuccess;
+    if (!error && total)
+        *total = device_current()->properties.totalGlobalMem;
+    return error;
 }
 
 /* Arrays are not supported, but static texture references call this before main. */

@@ -7,6 +7,29 @@ enum {
     NO_DEVICE = -2
 };
 
+static bool is_on_host(const struct allocation *allocation)
+{
+    return memory_is_host((enum memory_kind)allocation->kind);
+}
+
+static hipError_t not_allocated(const void *pointer)
+{
+    return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed", pointer);
+}
+
+static hipPointerAttribute_t describe(const struct allocation *allocation, const void *pointer)
+{
+    bool on_host = is_on_host(allocation);
+    return (hipPointerAttribute_t){
+        .type = (hipMemoryType)(on_host ? abi.host_memory_type : abi.device_memory_type),
+        .device = allocation->device,
+        .devicePointer = (void *)allocation_for_gpu(allocation, (uintptr_t)pointer),
+        .hostPointer = on_host ? (void *)allocation_for_host(allocation, (uintptr_t)pointer) : NULL,
+        .isManaged = (allocation->traits & TRAIT_MANAGED) != 0,
+        .allocationFlags = allocation->flags,
+    };
+}
+
 hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer)
 {
     if (!attributes || !pointer)
@@ -14,19 +37,128 @@ hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const 
     struct allocation allocation;
     if (!address_map_find((uintptr_t)pointer, &allocation)) {
         if (!abi.describes_unregistered)
-            return fail(hipErrorInvalidValue, "%p was not allocated by HIP", pointer);
+            return not_allocated(pointer);
         *attributes =
             (hipPointerAttribute_t){.type = hipMemoryTypeUnregistered, .device = NO_DEVICE};
         return hipSuccess;
     }
-    bool is_host = memory_is_host((enum memory_kind)allocation.kind);
-    *attributes = (hipPointerAttribute_t){
-        .type = (hipMemoryType)(is_host ? abi.host_memory_type : abi.device_memory_type),
-        .device = allocation.device,
-        .devicePointer = (void *)pointer,
-        .hostPointer = is_host ? (void *)pointer : NULL,
-        .allocationFlags = allocation.flags,
-    };
+    *attributes = describe(&allocation, pointer);
+    return hipSuccess;
+}
+
+/* Each answer has the type that stock HIP stores, which is not always the documented one. Memory
+ * that HIP does not know gets empty answers. */
+static hipError_t store_attribute(void *value, hipPointer_attribute attribute, const void *pointer)
+{
+    struct allocation allocation;
+    hipPointerAttribute_t described = {.device = NO_DEVICE};
+    bool known = address_map_find((uintptr_t)pointer, &allocation);
+    if (known)
+        described = describe(&allocation, pointer);
+    else
+        allocation = (struct allocation){0};
+
+    switch (attribute) {
+    case HIP_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *(uint32_t *)value = described.isManaged ? abi.host_memory_type : described.type;
+        break;
+    case HIP_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        *(void **)value = described.devicePointer;
+        break;
+    case HIP_POINTER_ATTRIBUTE_HOST_POINTER:
+        *(void **)value = described.hostPointer;
+        if (known && !described.hostPointer)
+            return fail(hipErrorInvalidValue, "%p is device memory, and has no host pointer",
+                        pointer);
+        break;
+    case HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+        *(bool *)value = allocation.traits & TRAIT_SYNCHRONOUS;
+        break;
+    case HIP_POINTER_ATTRIBUTE_BUFFER_ID:
+        *(uint32_t *)value = (uint32_t)allocation.serial;
+        break;
+    case HIP_POINTER_ATTRIBUTE_IS_MANAGED:
+        *(bool *)value = described.isManaged;
+        break;
+    case HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        *(int *)value = described.device;
+        break;
+    case HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        *(void **)value = (void *)allocation.base;
+        break;
+    case HIP_POINTER_ATTRIBUTE_RANGE_SIZE:
+        if (allocation.size > UINT32_MAX)
+            return fail(hipErrorInvalidValue,
+                        "%zu bytes do not fit this attribute's 32 bits; use hipMemGetAddressRange",
+                        allocation.size);
+        *(uint32_t *)value = (uint32_t)allocation.size;
+        break;
+    case HIP_POINTER_ATTRIBUTE_MAPPED:
+        *(bool *)value = known;
+        break;
+    case HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+        *(uint32_t *)value = allocation.flags;
+        return hipSuccess;
+    case HIP_POINTER_ATTRIBUTE_CONTEXT:
+    case HIP_POINTER_ATTRIBUTE_P2P_TOKENS:
+    case HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE:
+    case HIP_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+    case HIP_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
+    case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        return fail(hipErrorNotSupported, "pointer attribute %d is not supported", (int)attribute);
+    default:
+        return fail(hipErrorInvalidValue, "%d is not a pointer attribute", (int)attribute);
+    }
+    return known ? hipSuccess : not_allocated(pointer);
+}
+
+hipError_t api_hipPointerGetAttribute(void *value, hipPointer_attribute attribute,
+                                      hipDeviceptr_t pointer)
+{
+    if (!value || !pointer)
+        return value ? fail_null(pointer) : fail_null(value);
+    return store_attribute(value, attribute, pointer);
+}
+
+/* MPI libraries ask this about any buffer, so an attribute that does not apply is no failure. */
+hipError_t api_hipDrvPointerGetAttributes(unsigned int count, hipPointer_attribute *attributes,
+                                          void **values, hipDeviceptr_t pointer)
+{
+    if (count == 0 || !attributes || !values || !pointer)
+        return fail(hipErrorInvalidValue, "the pointer is null, or a list is null or empty");
+    for (uint32_t i = 0; i < count; i++) {
+        if (!values[i])
+            return fail(hipErrorInvalidValue, "the place for attribute %u is null", i);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        (void)store_attribute(values[i], attributes[i], pointer);
+    return hipSuccess;
+}
+
+hipError_t api_hipPointerSetAttribute(const void *value, hipPointer_attribute attribute,
+                                      hipDeviceptr_t pointer)
+{
+    if (!value || !pointer)
+        return value ? fail_null(pointer) : fail_null(value);
+    if (attribute != HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+        return fail(hipErrorInvalidValue, "pointer attribute %d cannot be set", (int)attribute);
+    uint32_t setting = *(const uint32_t *)value;
+    if (setting > 1)
+        return fail(hipErrorInvalidValue, "the attribute is 0 or 1, not %u", setting);
+    return address_map_set_trait((uintptr_t)pointer, TRAIT_SYNCHRONOUS, setting)
+               ? hipSuccess
+               : fail(hipErrorInvalidDevicePointer, "%p was not allocated by HIP", pointer);
+}
+
+hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
+{
+    struct allocation allocation = {0};
+    if (!size)
+        return fail_null(size);
+    /* The null pointer is what an allocation of no bytes gave. */
+    if (pointer && !address_map_find((uintptr_t)pointer, &allocation))
+        return not_allocated(pointer);
+    *size = allocation.size;
     return hipSuccess;
 }
 
@@ -44,8 +176,7 @@ hipError_t api_hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevi
 
 static hipError_t find_pinned(const void *pointer, struct allocation *allocation)
 {
-    bool pinned = address_map_find((uintptr_t)pointer, allocation) &&
-                  memory_is_host((enum memory_kind)allocation->kind);
+    bool pinned = address_map_find((uintptr_t)pointer, allocation) && is_on_host(allocation);
     return pinned ? hipSuccess
                   : fail(hipErrorInvalidValue, "%p is not pinned host memory", pointer);
 }
@@ -58,7 +189,7 @@ hipError_t api_hipHostGetDevicePointer(void **device_pointer, void *host_pointer
     if (!error)
         error = find_pinned(host_pointer, &allocation);
     if (!error)
-        *device_pointer = host_pointer;
+        *device_pointer = (void *)allocation_for_gpu(&allocation, (uintptr_t)host_pointer);
     return error;
 }
 

@@ -109,6 +109,25 @@ TEST(the_spt_forms_use_the_per_thread_stream)
     OK(hipHostFree(host));
 }
 
+TEST(a_fill_of_memory_marked_synchronous_waits)
+{
+    only_on_aquila();
+    void *device = device_alloc(100);
+    struct latch *latch = latch_create();
+    bool marked = false;
+    OK(hipPointerSetAttribute(&(uint32_t){1}, HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, device));
+    OK(hipPointerGetAttribute(&marked, HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, device));
+    assert_true(marked);
+    EXPECT(hipErrorInvalidDevicePointer,
+           hipPointerSetAttribute(&(uint32_t){1}, HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, &marked));
+    latch_hold(latch, NULL);
+    latch_open_soon(latch);
+    OK(hipMemset(device, 1, 100));
+    assert_true(__atomic_load_n(&latch->open, __ATOMIC_RELAXED));
+    latch_destroy(latch);
+    OK(hipFree(device));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +135,7 @@ int main(void)
         cmocka_unit_test(the_driver_spellings_name_errors),
         cmocka_unit_test(a_stub_gives_a_function_and_a_host_function_follows_it),
         cmocka_unit_test(the_spt_forms_use_the_per_thread_stream),
+        cmocka_unit_test(a_fill_of_memory_marked_synchronous_waits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

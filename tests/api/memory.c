@@ -151,8 +151,144 @@ TEST(a_channel_description_holds_its_arguments)
     assert_int_equal(description.f, hipChannelFormatKindFloat);
 }
 
+TEST(free_memory_follows_an_allocation)
+{
+    size_t before = 0;
+    size_t during = 0;
+    size_t after = 0;
+    size_t total = 0;
+    void *pointer = NULL;
+    OK(hipMemGetInfo(&before, &total));
+    OK(hipMalloc(&pointer, 256 * MIB));
+    OK(hipMemGetInfo(&during, NULL));
+    OK(hipFree(pointer));
+    OK(hipMemGetInfo(&after, NULL));
+    assert_true(before <= total && before > 256 * MIB);
+    assert_int_equal(before - during, 256 * MIB);
+    assert_true(after >= before);
+}
+
+TEST(memory_of_each_grain_serves_kernels)
+{
+    const uint32_t flags[] = {hipDeviceMallocDefault, hipDeviceMallocFinegrained,
+                              hipMallocSignalMemory,
+#if HIP_VERSION_MAJOR >= 6
+                              hipDeviceMallocUncached
+#endif
+    };
+    uint32_t *word = NULL;
+    for (size_t i = 0; i < LENGTH(flags); i++) {
+        hipPointerAttribute_t attributes;
+        OK(hipExtMallocWithFlags((void **)&word, 8, flags[i]));
+        OK(hipPointerGetAttributes(&attributes, word));
+        assert_int_equal(attributes.allocationFlags, flags[i]);
+        launch_store(NULL, word, 77);
+        assert_int_equal(read_word(word), 77);
+        OK(hipFree(word));
+    }
+    EXPECT(hipErrorInvalidValue, hipExtMallocWithFlags((void **)&word, 4, hipMallocSignalMemory));
+    EXPECT(hipErrorInvalidValue, hipExtMallocWithFlags((void **)&word, 8, 99));
+}
+
+static uint32_t buffer_id(void *pointer)
+{
+    uint64_t id = 0;
+    OK(hipPointerGetAttribute(&id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, pointer));
+    return (uint32_t)id;
+}
+
+TEST(attributes_can_be_asked_one_by_one_or_together)
+{
+    uint8_t *device = device_alloc(1000);
+    uint32_t type = 99;
+    int ordinal = -1;
+    void *start = NULL;
+    size_t size = 0;
+    hipPointer_attribute asked[] = {
+        HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, HIP_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void *answers[] = {&type, &ordinal, &start, &size};
+    OK(hipDrvPointerGetAttributes(LENGTH(asked), asked, answers, device + 10));
+    assert_true(type == hipMemoryTypeDevice && ordinal == 0 && start == device && size == 1000);
+    OK(hipDrvPointerGetAttributes(LENGTH(asked), asked, answers, &type));
+    assert_true(type == 0 && ordinal == hipInvalidDeviceId && !start && size == 0);
+
+    OK(hipMemPtrGetInfo(device + 1, &size));
+    assert_int_equal(size, 1000);
+    EXPECT(hipErrorInvalidValue, hipMemPtrGetInfo(&type, &size));
+    OK(hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, device + 3));
+    assert_ptr_equal(start, device + 3);
+    EXPECT(hipErrorInvalidValue,
+           hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_HOST_POINTER, device));
+    EXPECT(hipErrorInvalidValue,
+           hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, &type));
+    EXPECT(hipErrorNotSupported,
+           hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_P2P_TOKENS, device));
+
+    uint32_t first_id = buffer_id(device);
+    assert_int_equal(buffer_id(device + 999), first_id);
+    OK(hipFree(device));
+    device = device_alloc(1000);
+    assert_int_not_equal(buffer_id(device), first_id);
+    OK(hipFree(device));
+}
+
+TEST(registered_memory_works_at_both_its_addresses)
+{
+    enum {
+        WORDS = 20000
+    };
+    uint32_t *block = heap_alloc((WORDS + 3) * sizeof(*block));
+    uint32_t *host = block + 3;
+    uint32_t *device = device_alloc(WORDS * sizeof(*device));
+    uint32_t *mapped = NULL;
+    OK(hipHostRegister(host, WORDS * sizeof(*host), hipHostRegisterMapped));
+    OK(hipHostGetDevicePointer((void **)&mapped, host + 1, 0));
+    mapped--;
+    hipPointerAttribute_t attributes;
+    OK(hipPointerGetAttributes(&attributes, mapped + 2));
+    assert_true(attributes.hostPointer == host + 2 && attributes.devicePointer == mapped + 2);
+
+    OK(hipMemsetD32(host, 5, WORDS));
+    launch_step(NULL, mapped, mapped, 2, 1);
+    OK(hipMemcpyAsync(device, host, WORDS * sizeof(*host), hipMemcpyHostToDevice, NULL));
+    OK(hipMemcpyAsync(host + 9, device, sizeof(*host), hipMemcpyDeviceToHost, NULL));
+    assert_int_equal(read_word(mapped + 9), stepped(5, 1));
+    assert_int_equal(read_word(device + WORDS - 1), 5);
+
+    if (on_aquila()) {
+        EXPECT(hipErrorHostMemoryAlreadyRegistered, hipHostRegister(block, 13, 0));
+        EXPECT(hipErrorInvalidValue, hipHostUnregister(host + 1));
+        EXPECT(hipErrorInvalidValue, hipFree(host));
+        EXPECT(hipErrorInvalidValue, hipHostRegister(block, SIZE_MAX, 0));
+    }
+    OK(hipHostUnregister(host));
+    EXPECT(hipErrorHostMemoryNotRegistered, hipHostUnregister(host));
+    EXPECT(hipErrorInvalidValue, hipHostGetDevicePointer((void **)&mapped, host, 0));
+    EXPECT(hipErrorInvalidValue, hipHostRegister(host, 0, 0));
+    EXPECT(hipErrorInvalidValue, hipHostRegister(host, 4, 16));
+    OK(hipFree(device));
+    free(block);
+}
+
+TEST(neighbours_in_one_page_are_registered_apart)
+{
+    uint32_t *host = heap_alloc(64);
+    uint32_t *mapped = NULL;
+    OK(hipHostRegister(host, 32, 0));
+    OK(hipHostRegister(host + 8, 32, 0));
+    OK(hipHostUnregister(host));
+    OK(hipHostGetDevicePointer((void **)&mapped, host + 8, 0));
+    launch_store(NULL, mapped, 4);
+    OK(hipHostUnregister(host + 8));
+    assert_int_equal(host[8], 4);
+    free(host);
+}
+
 int main(void)
 {
+    /* ROCr hides fine-grained device memory from a GPU that has no xGMI link. */
+    setenv("HSA_FORCE_FINE_GRAIN_PCIE", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(live_blocks_are_aligned_and_keep_their_contents),
         cmocka_unit_test(zero_bytes_are_a_null_pointer),
@@ -163,6 +299,11 @@ int main(void)
         cmocka_unit_test(a_plain_pointer_is_described_as_its_abi_has_it),
         cmocka_unit_test(the_older_spellings_give_page_aligned_pinned_memory),
         cmocka_unit_test(a_channel_description_holds_its_arguments),
+        cmocka_unit_test(free_memory_follows_an_allocation),
+        cmocka_unit_test(memory_of_each_grain_serves_kernels),
+        cmocka_unit_test(attributes_can_be_asked_one_by_one_or_together),
+        cmocka_unit_test(registered_memory_works_at_both_its_addresses),
+        cmocka_unit_test(neighbours_in_one_page_are_registered_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
