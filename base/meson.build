@@ -8,6 +8,7 @@ base_sources = files(
   'hsa/executable.c',
   'hsa/memory.c',
   'hsa/rocr.c',
+  'hsa/svm.c',
   'hsa/target.c',
   'hsa/visibility.c',
   'hsa/vram.c',

@@ -6,6 +6,8 @@
 #include "base/thread.h"
 #include "graph/roster.h"
 
+#include <stdlib.h>
+
 hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream)
 {
     struct stream_set *set = stream_sets[this_thread.device];
@@ -77,6 +79,20 @@ hipError_t gate_submit(struct stream *stream, const struct operation *operation,
     /* Even after a failure, since a wait may have gone in. */
     roster_enrol(stream);
     return error;
+}
+
+hipError_t gate_submit_host_call(struct stream *stream, void (*function)(void *, hipError_t),
+                                 const void *data, size_t size)
+{
+    void *kept = malloc(size);
+    if (!kept)
+        return fail_no_host_memory();
+    struct operation operation = {.kind = OPERATION_HOST_CALL,
+                                  .host_call = {function, memcpy(kept, data, size)}};
+    hipError_t error = gate_submit(stream, &operation, NULL);
+    if (error)
+        free(kept);
+    return error; /* NOLINT(clang-analyzer-unix.Malloc): the function frees it */
 }
 
 /* Asks about all of them, so that all their markers are on their way. */

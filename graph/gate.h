@@ -17,6 +17,10 @@ static inline hipError_t gate_resolve(hipStream_t handle, struct stream **stream
 hipError_t gate_submit(struct stream *stream, const struct operation *operation,
                        struct point *point);
 
+/* `function` gets a copy of the `size` bytes at `data`, and frees it. */
+hipError_t gate_submit_host_call(struct stream *stream, void (*function)(void *, hipError_t),
+                                 const void *data, size_t size);
+
 /* Waits for all that an operation submitted now would wait for, so that the host can be it. */
 hipError_t gate_wait_for_turn(struct stream *stream);
 

@@ -219,11 +219,13 @@ static hipError_t route(struct stream *stream, const struct range *to, const str
     return submit_direct(stream, side_at(to, 0), side_at(from, 0), size, last);
 }
 
-static hipError_t check_kind(hipMemcpyKind kind, const struct range *to, const struct range *from)
+static hipError_t check_kind(const struct agent *gpu, hipMemcpyKind kind, const struct range *to,
+                             const struct range *from)
 {
     if ((uint32_t)kind > hipMemcpyDefault && kind != hipMemcpyDeviceToDeviceNoCU)
         return fail(hipErrorInvalidMemcpyDirection, "%d is not a hipMemcpyKind", (int)kind);
-    if (!to->is_known && !from->is_known && kind != hipMemcpyHostToHost && kind != hipMemcpyDefault)
+    if (!to->is_known && !from->is_known && kind != hipMemcpyHostToHost &&
+        kind != hipMemcpyDefault && !gpu->reaches_pageable)
         return fail(
             hipErrorInvalidValue,
             "the copy names the device, but neither %p nor %p was allocated by HIP; was one freed?",
@@ -242,7 +244,7 @@ hipError_t copy_linear(struct stream *stream, void *to, const void *from, size_t
     if (!error)
         error = range_resolve(from, size, "source", &source);
     if (!error)
-        error = check_kind(kind, &destination, &source);
+        error = check_kind(stream->timeline.gpu->agent, kind, &destination, &source);
     if (error)
         return error;
 

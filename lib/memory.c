@@ -1,6 +1,7 @@
 #include "lib/memory.h"
 
 #include "aql/fault.h"
+#include "base/hsa/svm.h"
 #include "base/hsa/vram.h"
 #include "base/log.h"
 
@@ -20,6 +21,15 @@ static bool release_idle_memory(void)
     return any;
 }
 
+static hipError_t take_from_heap(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                                 void **pointer)
+{
+    hipError_t error = heap_allocate_with_traits(heap, size, flags, traits, pointer);
+    if (error == hipErrorOutOfMemory && release_idle_memory())
+        error = heap_allocate_with_traits(heap, size, flags, traits, pointer);
+    return error;
+}
+
 hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
                            uint32_t flags, void **pointer)
 {
@@ -29,11 +39,43 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     hipError_t error = fault_check();
     if (error || size == 0)
         return error;
-    struct heap *heap = &device->heaps[kind];
-    error = heap_allocate_with_traits(heap, size, flags, TRAIT_PROGRAMS, pointer);
-    if (error == hipErrorOutOfMemory && release_idle_memory())
-        error = heap_allocate_with_traits(heap, size, flags, TRAIT_PROGRAMS, pointer);
+    return take_from_heap(&device->heaps[kind], size, flags, TRAIT_PROGRAMS, pointer);
+}
+
+/* The driver keeps advice by the page, so a block has a mapping to itself and takes it along. */
+static hipError_t take_shared_virtual(const struct agent *agent, size_t size, uint8_t traits,
+                                      void **pointer)
+{
+    void *base = NULL;
+    hipError_t error = svm_allocate(size, &base);
+    if (error)
+        return error;
+    error = address_map_insert(&(struct allocation){
+        .base = (uintptr_t)base,
+        .size = size,
+        .device = (uint8_t)agent->ordinal,
+        .kind = MEMORY_HOST,
+        .origin = ORIGIN_SHARED_VIRTUAL,
+        .traits = traits,
+        .serial = allocation_next_serial(),
+    });
+    if (error)
+        svm_free(base, size);
+    else
+        *pointer = base;
     return error;
+}
+
+hipError_t memory_allocate_managed(struct device *device, size_t size, uint8_t traits,
+                                   void **pointer)
+{
+    hipError_t error = fault_check();
+    if (error)
+        return error;
+    traits |= TRAIT_MANAGED;
+    return device->agent->has_svm
+               ? take_shared_virtual(device->agent, size, traits, pointer)
+               : take_from_heap(&device->heaps[MEMORY_HOST], size, 0, traits, pointer);
 }
 
 hipError_t memory_available(struct device *device, size_t *bytes)
@@ -68,6 +110,16 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     return hipSuccess;
 }
 
+static bool release(const struct allocation *allocation)
+{
+    if (allocation->origin == ORIGIN_HEAP)
+        return heap_free(heap_of(allocation), allocation);
+    if (!address_map_remove(allocation->base))
+        return false;
+    svm_free((void *)allocation->base, allocation->size);
+    return true;
+}
+
 hipError_t memory_free(const struct allocation *allocation)
 {
     struct device *owner = &devices[allocation->device];
@@ -75,7 +127,7 @@ hipError_t memory_free(const struct allocation *allocation)
         agent_bit(owner->agent) | atomic_load_explicit(&owner->sharers, memory_order_relaxed);
     hipError_t error = devices_synchronize(
         memory_is_host((enum memory_kind)allocation->kind) ? UINT64_MAX : users);
-    if (!error && !heap_free(heap_of(allocation), allocation))
+    if (!error && !release(allocation))
         return fail(hipErrorInvalidValue, "another thread freed %p first",
                     (void *)allocation->base);
     return error;

@@ -8,6 +8,10 @@
 hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
                            uint32_t flags, void **pointer);
 
+/* Where the driver cannot migrate pages, it is pinned host memory. `size` is not zero. */
+hipError_t memory_allocate_managed(struct device *device, size_t size, uint8_t traits,
+                                   void **pointer);
+
 /* What could still be allocated on the device. */
 hipError_t memory_available(struct device *device, size_t *bytes);
 

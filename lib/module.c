@@ -51,17 +51,25 @@ static void destroy(struct module *module)
     for (uint32_t i = 0; i < module->index.count; i++)
         kernel_destroy(module->index.entries[i].kernel);
     fifo_finish(&module->variables);
+    managed_variables_destroy(module->own_managed);
     executable_unload(&module->executable);
     kernel_index_finish(&module->index);
     selection_finish(&module->code);
     free(module);
 }
 
-static hipError_t load(struct module *module, struct bytes image, enum image_lifetime lifetime)
+struct source {
+    struct bytes image;
+    const char *origin;
+    bool is_registered;
+    const struct managed_variable *managed; /* of the host code, if it is registered */
+};
+
+static hipError_t load(struct module *module, const struct source *source)
 {
     const struct agent *agent = module->device->agent;
-    hipError_t error = image_select(image, &agent->target, &module->code);
-    if (!error && lifetime == IMAGE_IS_BORROWED)
+    hipError_t error = image_select(source->image, &agent->target, &module->code);
+    if (!error && !source->is_registered)
         error = selection_detach(&module->code);
     if (!error)
         error = kernel_index_init(&module->index, &module->code.object);
@@ -69,11 +77,15 @@ static hipError_t load(struct module *module, struct bytes image, enum image_lif
         error = executable_load(&module->executable, agent, module->code.object.elf);
     /* ROCr has written its code and variables from outside any of our rings. */
     fence_begin_epoch();
+    if (!error && !source->is_registered)
+        error = managed_variables_discover(&module->own_managed, module);
+    if (!error)
+        error = managed_variables_bind(
+            source->is_registered ? source->managed : module->own_managed, module);
     return error ? error : run_kernels(module, ROLE_INIT);
 }
 
-hipError_t module_load(struct device *device, struct bytes image, enum image_lifetime lifetime,
-                       const char *origin, struct module **loaded)
+static hipError_t create(struct device *device, const struct source *source, struct module **loaded)
 {
     struct module *module = malloc(sizeof(*module));
     if (!module)
@@ -81,15 +93,29 @@ hipError_t module_load(struct device *device, struct bytes image, enum image_lif
     *module = (struct module){.lock = LOCK_INITIALIZER(LOCK_MODULE), .device = device};
     fifo_init(&module->variables, sizeof(uintptr_t));
 
-    hipError_t error = load(module, image, lifetime);
+    hipError_t error = load(module, source);
     if (error) {
         destroy(module);
-        return fail_loudly(error, "cannot load %.200s: %s", origin, failure_message());
+        return fail_loudly(error, "cannot load %.200s: %s", source->origin, failure_message());
     }
     log_line(LOG_INFO, "device %u: loaded %.200s, a code object of version %u with %u kernels",
-             device->agent->ordinal, origin, module->code.object.version, module->index.count);
+             device->agent->ordinal, source->origin, module->code.object.version,
+             module->index.count);
     *loaded = module;
     return hipSuccess;
+}
+
+hipError_t module_load(struct device *device, struct bytes image, const char *origin,
+                       struct module **module)
+{
+    return create(device, &(struct source){.image = image, .origin = origin}, module);
+}
+
+hipError_t module_load_registered(struct device *device, struct bytes image,
+                                  const struct managed_variable *managed, const char *origin,
+                                  struct module **module)
+{
+    return create(device, &(struct source){image, origin, true, managed}, module);
 }
 
 hipError_t module_unload(struct module *module)

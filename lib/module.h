@@ -6,6 +6,7 @@
 #include "lib/code/image.h"
 #include "lib/device.h"
 #include "lib/kernel.h"
+#include "lib/managed_variable.h"
 
 struct module {
     struct lock lock;
@@ -14,16 +15,17 @@ struct module {
     struct kernel_index index;
     struct executable executable;
     struct fifo variables; /* the addresses of those that are in the address map */
+    struct managed_variable *own_managed;
 };
 
-enum image_lifetime {
-    IMAGE_OUTLIVES_MODULE,
-    IMAGE_IS_BORROWED
-};
+/* `image` may be unsized, and is not needed afterwards. `origin` names it in messages. */
+hipError_t module_load(struct device *device, struct bytes image, const char *origin,
+                       struct module **module);
 
-/* `image` may be unsized. `origin` names it in messages. */
-hipError_t module_load(struct device *device, struct bytes image, enum image_lifetime lifetime,
-                       const char *origin, struct module **module);
+/* For a fat binary, whose host code shares the managed variables. The image outlives the module. */
+hipError_t module_load_registered(struct device *device, struct bytes image,
+                                  const struct managed_variable *managed, const char *origin,
+                                  struct module **module);
 
 /* First waits for the device. If that fails the module stays loaded, since its code may be in use.
  */

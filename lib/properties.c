@@ -165,9 +165,15 @@ static void fill_memory(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->memoryBusWidth = number(agent, HSA_AMD_AGENT_INFO_MEMORY_WIDTH);
     out->textureAlignment = out->texturePitchAlignment = out->surfaceAlignment = PITCH_ALIGNMENT;
     out->hostNativeAtomicSupported = agent->host_atomics;
+    out->managedMemory = out->concurrentManagedAccess = agent->has_svm;
+    out->pageableMemoryAccess = agent->reaches_pageable;
+    out->directManagedMemAccessFromHost =
+        agent->has_svm && (uint8_t)agent_number(agent, HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS);
     out->isLargeBar = agent->large_bar;
     /* ROCr numbers the flag "is an APU" 1, and uses that as the index of its bit. */
     out->integrated = traits[0] >> 1 & 1;
+    out->pageableMemoryAccessUsesHostPageTables = out->integrated && agent->reaches_pageable;
+    out->canUseHostPointerForRegisteredMem = out->pageableMemoryAccessUsesHostPageTables;
     out->unifiedAddressing = out->hostRegisterSupported = 1;
     out->hdpMemFlushCntl = flush.HDP_MEM_FLUSH_CNTL;
     out->hdpRegFlushCntl = flush.HDP_REG_FLUSH_CNTL;

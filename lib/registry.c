@@ -22,7 +22,8 @@ struct wrapper {
 struct fat_binary {
     struct lock lock; /* guards its modules, and its symbols' bindings */
     const struct wrapper *wrapper;
-    const char *refusal;
+    struct managed_variable *managed;
+    hipError_t managed_error;
     struct symbol *symbols;
     struct module **modules; /* by device; made on first use */
 };
@@ -49,10 +50,17 @@ struct fat_binary *registry_add_binary(const void *wrapper)
     return binary;
 }
 
-void registry_refuse_binary(struct fat_binary *binary, const char *reason)
+void registry_add_managed(struct fat_binary *binary, const char *name, size_t size,
+                          size_t alignment, void **host_pointer, void *host_image)
 {
-    if (binary)
-        binary->refusal = reason;
+    if (!binary) {
+        *host_pointer = host_image;
+        return;
+    }
+    hipError_t error = managed_variables_register(&binary->managed, name, size, alignment,
+                                                  host_pointer, host_image);
+    if (error)
+        binary->managed_error = error;
 }
 
 /* An inline or template kernel is registered by every binary that uses it. The first serves. */
@@ -125,6 +133,7 @@ void registry_remove_binary(struct fat_binary *binary)
         free((void *)atomic_load_explicit(&symbol->bindings, memory_order_relaxed));
         free(symbol);
     }
+    managed_variables_destroy(binary->managed);
     free((void *)binary->modules);
     free(binary);
 }
@@ -141,10 +150,13 @@ static hipError_t load_binary(struct fat_binary *binary, struct device *device, 
         return fail_loudly(hipErrorInvalidImage,
                            "cannot load %s: it is not a HIP fat binary; rebuild it with hipcc",
                            origin);
-    if (binary->refusal)
-        return fail_loudly(hipErrorNotSupported, "cannot load %s: %s", origin, binary->refusal);
-    return module_load(device, (struct bytes){wrapper->bundle, BYTES_UNSIZED},
-                       IMAGE_OUTLIVES_MODULE, origin, &binary->modules[device->agent->ordinal]);
+    if (binary->managed_error)
+        return fail_loudly(
+            binary->managed_error,
+            "cannot load %s: one of its __managed__ variables could not be allocated", origin);
+    return module_load_registered(device, (struct bytes){wrapper->bundle, BYTES_UNSIZED},
+                                  binary->managed, origin,
+                                  &binary->modules[device->agent->ordinal]);
 }
 
 static hipError_t look_up(const struct symbol *symbol, struct module *module, const void **binding)
@@ -214,6 +226,10 @@ hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct
 hipError_t registry_find_variable(const void *shadow, struct device *device,
                                   struct allocation *variable)
 {
+    /* Host code names a managed variable by its storage. */
+    if (address_map_find((uintptr_t)shadow, variable) && variable->base == (uintptr_t)shadow &&
+        (variable->traits & (TRAIT_MANAGED | TRAIT_PROGRAMS)) == TRAIT_MANAGED)
+        return hipSuccess;
     const void *address = NULL;
     hipError_t error = registry_find(SYMBOL_VARIABLE, shadow, device, &address);
     /* Only an empty variable is missing from the map. */

@@ -34,8 +34,9 @@ void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const
                          const char *name);
 void registry_remove_binary(struct fat_binary *binary);
 
-/* Makes every use of the binary fail with hipErrorNotSupported. `reason` must be static. */
-void registry_refuse_binary(struct fat_binary *binary, const char *reason);
+/* If it fails, so does every use of the binary. */
+void registry_add_managed(struct fat_binary *binary, const char *name, size_t size,
+                          size_t alignment, void **host_pointer, void *host_image);
 
 hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct device *device,
                          const void **binding) COLD;

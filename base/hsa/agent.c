@@ -159,6 +159,9 @@ static hipError_t describe_agent(struct agent *agent, const struct census *censu
     agent->pools[MEMORY_DEVICE_FINE] = survey.fine;
     agent->pools[MEMORY_DEVICE_UNCACHED] = survey.extended;
     agent->shared_bytes = (uint32_t)survey.group_bytes;
+    rocr.system_get_info(HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED, &agent->has_svm);
+    rocr.system_get_info(HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &agent->reaches_pageable);
+    agent->reaches_pageable &= agent->has_svm;
     agent->large_bar = may_access(agent->nearest_cpu, agent->pools[MEMORY_DEVICE]);
     return hipSuccess;
 }

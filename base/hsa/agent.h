@@ -30,6 +30,8 @@ struct agent {
     bool large_bar;        /* the CPU can reach device memory */
     bool xgmi_to_cpu;
     bool host_atomics;
+    bool has_svm;          /* the driver can share and migrate host pages */
+    bool reaches_pageable; /* with XNACK, kernels can use any host address */
 };
 
 extern struct agent agents[AGENT_LIMIT];

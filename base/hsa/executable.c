@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 
+#include <stdlib.h>
+
 static hipError_t explain_refusal(hsa_status_t status)
 {
     if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES)
@@ -80,4 +82,44 @@ bool executable_find_variable(const struct executable *executable, const char *n
         return false;
     *size = bytes;
     return true;
+}
+
+struct visit {
+    variable_visitor *visitor;
+    void *context;
+    hipError_t error;
+};
+
+static hsa_status_t visit_symbol(hsa_executable_t executable, hsa_agent_t agent,
+                                 hsa_executable_symbol_t symbol, void *data)
+{
+    (void)executable;
+    (void)agent;
+    struct visit *visit = data;
+    hsa_symbol_kind_t kind = HSA_SYMBOL_KIND_KERNEL;
+    uint32_t length = 0;
+    hsa_status_t status =
+        rocr.executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind);
+    if (kind != HSA_SYMBOL_KIND_VARIABLE)
+        return status;
+    status =
+        rocr.executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME_LENGTH, &length);
+    char *name = calloc(1, (size_t)length + 1);
+    if (!name)
+        return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    if (status == HSA_STATUS_SUCCESS)
+        status = rocr.executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME, name);
+    if (status == HSA_STATUS_SUCCESS)
+        visit->error = visit->visitor(visit->context, text_of(name));
+    free(name);
+    return visit->error ? HSA_STATUS_INFO_BREAK : status;
+}
+
+hipError_t executable_visit_variables(const struct executable *executable,
+                                      variable_visitor *visitor, void *context)
+{
+    struct visit visit = {visitor, context, hipSuccess};
+    hsa_status_t status = rocr.executable_iterate_agent_symbols(
+        executable->handle, executable->agent->gpu, visit_symbol, &visit);
+    return visit.error ? visit.error : rocr_check(status, "list a code object's variables");
 }

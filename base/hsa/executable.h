@@ -24,4 +24,11 @@ bool executable_find_kernel(const struct executable *executable, const char *sym
 bool executable_find_variable(const struct executable *executable, const char *name,
                               uintptr_t *address, size_t *size);
 
+/* It runs under a lock of ROCr's, and must not use the executable. */
+typedef hipError_t variable_visitor(void *context, struct text name);
+
+/* Stops at the first failure, and returns it. */
+hipError_t executable_visit_variables(const struct executable *executable,
+                                      variable_visitor *visitor, void *context);
+
 #endif

@@ -26,12 +26,16 @@
     X(amd_profiling_set_profiler_enabled)    \
     X(amd_queue_set_priority)                \
     X(amd_register_system_event_handler)     \
+    X(amd_svm_attributes_get)                \
+    X(amd_svm_attributes_set)                \
+    X(amd_svm_prefetch_async)                \
     X(code_object_reader_create_from_memory) \
     X(code_object_reader_destroy)            \
     X(executable_create_alt)                 \
     X(executable_destroy)                    \
     X(executable_freeze)                     \
     X(executable_get_symbol_by_name)         \
+    X(executable_iterate_agent_symbols)      \
     X(executable_load_agent_code_object)     \
     X(executable_symbol_get_info)            \
     X(init)                                  \

@@ -10,6 +10,7 @@ extern "C" {
 #include "hip/error.h"
 #include "hip/event.h"
 #include "hip/launch.h"
+#include "hip/managed.h"
 #include "hip/memory.h"
 #include "hip/module.h"
 #include "hip/stream.h"

@@ -10,6 +10,7 @@ extern const struct abi {
     /* The values of hipMemoryType. */
     uint32_t host_memory_type;
     uint32_t device_memory_type;
+    uint32_t managed_memory_type;
     /* Whether hipPointerGetAttributes answers for memory that HIP does not know. */
     bool describes_unregistered;
 } abi __attribute__((visibility("hidden")));

@@ -10,7 +10,8 @@ void __hipUnregisterFatBinary(void **binary);
 void __hipRegisterFunction(void **binary, const void *stub, const char *host_name,
                            const char *name);
 void __hipRegisterVar(void **binary, const void *shadow, const char *host_name, const char *name);
-void __hipRegisterManagedVar(void **binary);
+void __hipRegisterManagedVar(void **binary, void **host_pointer, void *host_image, const char *name,
+                             size_t size, unsigned int alignment);
 
 hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
                                       hipStream_t stream);

@@ -15,7 +15,7 @@ static hipError_t load(hipModule_t *handle, struct bytes image, const char *orig
 {
     struct module *module = NULL;
     void *created = NULL;
-    hipError_t error = module_load(device_current(), image, IMAGE_IS_BORROWED, origin, &module);
+    hipError_t error = module_load(device_current(), image, origin, &module);
     if (error)
         return error;
     error = handle_create(HANDLE_MODULE, module, &created);
@@ -125,8 +125,15 @@ hipError_t api_hipModuleGetGlobal(hipDeviceptr_t *pointer, size_t *size, hipModu
     uintptr_t address = 0;
     size_t bytes = 0;
     hipError_t error = pointer || size ? resolve_lookup(module, name, &loaded) : fail_null(pointer);
-    if (!error)
+    if (error)
+        return error;
+    const struct managed_variable *managed = managed_variables_find(loaded->own_managed, name);
+    if (managed) {
+        address = (uintptr_t)managed->storage;
+        bytes = managed->size;
+    } else {
         error = module_find_variable(loaded, name, &address, &bytes);
+    }
     if (!error && pointer)
         *pointer = (void *)address;
     if (!error && size)

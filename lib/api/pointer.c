@@ -3,10 +3,6 @@
 #include "lib/api.h"
 #include "lib/api/checks.h"
 
-enum {
-    NO_DEVICE = -2
-};
-
 static bool is_on_host(const struct allocation *allocation)
 {
     return memory_is_host((enum memory_kind)allocation->kind);
@@ -20,12 +16,14 @@ static hipError_t not_allocated(const void *pointer)
 static hipPointerAttribute_t describe(const struct allocation *allocation, const void *pointer)
 {
     bool on_host = is_on_host(allocation);
+    bool managed = allocation->traits & TRAIT_MANAGED;
+    uint32_t host_type = managed ? abi.managed_memory_type : abi.host_memory_type;
     return (hipPointerAttribute_t){
-        .type = (hipMemoryType)(on_host ? abi.host_memory_type : abi.device_memory_type),
+        .type = (hipMemoryType)(on_host ? host_type : abi.device_memory_type),
         .device = allocation->device,
         .devicePointer = (void *)allocation_for_gpu(allocation, (uintptr_t)pointer),
         .hostPointer = on_host ? (void *)allocation_for_host(allocation, (uintptr_t)pointer) : NULL,
-        .isManaged = (allocation->traits & TRAIT_MANAGED) != 0,
+        .isManaged = managed,
         .allocationFlags = allocation->flags,
     };
 }
@@ -38,8 +36,8 @@ hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const 
     if (!address_map_find((uintptr_t)pointer, &allocation)) {
         if (!abi.describes_unregistered)
             return not_allocated(pointer);
-        *attributes =
-            (hipPointerAttribute_t){.type = hipMemoryTypeUnregistered, .device = NO_DEVICE};
+        *attributes = (hipPointerAttribute_t){.type = hipMemoryTypeUnregistered,
+                                              .device = hipInvalidDeviceId};
         return hipSuccess;
     }
     *attributes = describe(&allocation, pointer);
@@ -51,7 +49,7 @@ hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const 
 static hipError_t store_attribute(void *value, hipPointer_attribute attribute, const void *pointer)
 {
     struct allocation allocation;
-    hipPointerAttribute_t described = {.device = NO_DEVICE};
+    hipPointerAttribute_t described = {.device = hipInvalidDeviceId};
     bool known = address_map_find((uintptr_t)pointer, &allocation);
     if (known)
         described = describe(&allocation, pointer);

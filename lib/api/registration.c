@@ -25,9 +25,9 @@ void api___hipRegisterVar(void **binary, const void *shadow, const char *host_na
     registry_add_symbol((struct fat_binary *)binary, SYMBOL_VARIABLE, shadow, name);
 }
 
-/* It has no result, so the binary's kernels fail in its place. */
-void api___hipRegisterManagedVar(void **binary)
+void api___hipRegisterManagedVar(void **binary, void **host_pointer, void *host_image,
+                                 const char *name, size_t size, unsigned int alignment)
 {
-    registry_refuse_binary((struct fat_binary *)binary,
-                           "it has __managed__ variables, which are not supported");
+    registry_add_managed((struct fat_binary *)binary, name, size, alignment, host_pointer,
+                         host_image);
 }

@@ -151,18 +151,7 @@ static hipError_t submit_callback(struct callback callback)
 {
     struct stream *stream = NULL;
     hipError_t error = gate_resolve(callback.stream, &stream);
-    if (error)
-        return error;
-    struct callback *kept = malloc(sizeof(*kept));
-    if (!kept)
-        return fail_no_host_memory();
-    *kept = callback;
-    error = gate_submit(
-        stream, &(struct operation){.kind = OPERATION_HOST_CALL, .host_call = {run_callback, kept}},
-        NULL);
-    if (error)
-        free(kept);
-    return error; /* NOLINT(clang-analyzer-unix.Malloc): run_callback frees it */
+    return error ? error : gate_submit_host_call(stream, run_callback, &callback, sizeof(callback));
 }
 
 hipError_t api_hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data)

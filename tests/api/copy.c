@@ -234,7 +234,8 @@ TEST(bad_copies_and_fills_change_nothing)
     EXPECT(hipErrorInvalidValue, hipMemcpy(host, device + 1, 1000, hipMemcpyDeviceToHost));
     EXPECT(hipErrorInvalidValue, hipMemcpy(NULL, host, 4, hipMemcpyHostToDevice));
     EXPECT(hipErrorInvalidValue, hipMemcpy(device, NULL, 4, hipMemcpyHostToDevice));
-    EXPECT(hipErrorInvalidValue, hipMemcpy(host, host + 1, 4, hipMemcpyHostToDevice));
+    if (!device_attribute(hipDeviceAttributePageableMemoryAccess))
+        EXPECT(hipErrorInvalidValue, hipMemcpy(host, host + 1, 4, hipMemcpyHostToDevice));
     EXPECT(hipErrorInvalidMemcpyDirection, hipMemcpy(device, host, 4, (hipMemcpyKind)7));
     EXPECT(hipErrorInvalidValue, hipMemset(device, 1, 1001));
     EXPECT(hipErrorInvalidValue, hipMemset(host, 1, 4));

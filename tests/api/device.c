@@ -3,13 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int attribute(hipDeviceAttribute_t which)
-{
-    int value = -1;
-    OK(hipDeviceGetAttribute(&value, which, 0));
-    return value;
-}
-
 TEST(the_version_is_that_of_the_headers_abi)
 {
     int runtime = 0;
@@ -32,12 +25,12 @@ TEST(properties_describe_an_mi_gpu_and_agree_with_the_other_queries)
     assert_int_equal(properties.maxThreadsPerMultiProcessor, 2048);
     assert_true(properties.sharedMemPerBlock >= 64 * KIB && properties.multiProcessorCount > 0 &&
                 properties.arch.hasDoubles);
-    assert_int_equal(attribute(hipDeviceAttributeMultiprocessorCount),
+    assert_int_equal(device_attribute(hipDeviceAttributeMultiprocessorCount),
                      properties.multiProcessorCount);
-    assert_int_equal(attribute(hipDeviceAttributeMaxSharedMemoryPerBlock),
+    assert_int_equal(device_attribute(hipDeviceAttributeMaxSharedMemoryPerBlock),
                      properties.sharedMemPerBlock);
-    assert_int_equal(attribute(hipDeviceAttributeMaxGridDimX), properties.maxGridSize[0]);
-    assert_int_equal(attribute(hipDeviceAttributeIsLargeBar), properties.isLargeBar);
+    assert_int_equal(device_attribute(hipDeviceAttributeMaxGridDimX), properties.maxGridSize[0]);
+    assert_int_equal(device_attribute(hipDeviceAttributeIsLargeBar), properties.isLargeBar);
 
     char name[256];
     hipUUID uuid;
@@ -111,7 +104,7 @@ TEST(an_unsupported_call_says_so)
     EXPECT(hipErrorNotSupported, hipCreateTextureObject(&texture, NULL, NULL, NULL));
     EXPECT(hipErrorNotSupported, hipGetLastError());
     assert_string_equal(last_message(), "hipCreateTextureObject is not supported");
-    assert_int_equal(attribute(hipDeviceAttributeImageSupport), 0);
+    assert_int_equal(device_attribute(hipDeviceAttributeImageSupport), 0);
 }
 
 TEST(a_forked_child_gets_an_error)

@@ -27,20 +27,38 @@ foreach variant : module_flags
   )
 endforeach
 
+managed_kernels = custom_target(
+  input: 'managed_kernels.hip',
+  output: 'managed_kernels.o',
+  command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+)
+managed_module = custom_target(
+  input: 'managed_kernels.hip',
+  output: 'managed.co',
+  build_by_default: true,
+  command: [hip_compile, offload_flags, '--genco', '@INPUT@', '-o', '@OUTPUT@'],
+)
+extra_objects = {'managed': managed_kernels}
+extra_arguments = {'managed': managed_module, 'module': module_files}
+
 # Tests whose results come from kernels, and so must fail when kernels are skipped.
 result_tests = ['copy', 'launch', 'module', 'programs']
-api_tests = result_tests + ['device', 'event', 'memory', 'peers', 'stream']
+api_tests = result_tests + [
+  'device', 'event', 'managed', 'memory', 'peers', 'stream',
+]
 if hip_version.version_compare('>= 6.4')
   api_tests += 'abi6'
 endif
 
 api_programs = {}
 foreach name : api_tests + ['fault']
-  api_programs += {name: executable(name, name + '.c', dependencies: api_dep)}
+  api_programs += {
+    name: executable(name, name + '.c', extra_objects.get(name, []), dependencies: api_dep),
+  }
 endforeach
 
 foreach name : api_tests
-  command = ['--', api_programs[name], name == 'module' ? module_files : []]
+  command = ['--', api_programs[name], extra_arguments.get(name, [])]
   # Each entry: a suite, a label, aquila-run's options and the environment.
   runs = has_gpu ? [['hardware', 'on the GPU', [], {}]] : []
   if has_sim
@@ -55,6 +73,14 @@ foreach name : api_tests
         ['api', 'other kernargs', machine,
          {'HIP_FORCE_DEV_KERNARG': sim_target == 'gfx90a' ? '1' : '0'}],
       ]
+    elif name in ['managed', 'memory']
+      runs += [['api', 'SVM', [machine, '--seed=1'], {'SIMGPU_SVM': '1'}]]
+      if hip_major >= 6
+        runs += [['api', 'MI300A', ['--sim=mi300a'], {}]]
+      endif
+      if has_oracle
+        runs += [['stock', 'MI300A on stock', ['--sim=mi300a', '--stock'], {'EXPECT_STOCK': '1'}]]
+      endif
     elif name == 'peers'
       runs += [['api', 'no links', machine, {'SIMGPU_PEERS': 'none'}]]
     endif

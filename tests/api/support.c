@@ -81,6 +81,13 @@ hipEvent_t new_event(uint32_t flags)
     return event;
 }
 
+int device_attribute(hipDeviceAttribute_t attribute)
+{
+    int value = -1;
+    OK(hipDeviceGetAttribute(&value, attribute, 0));
+    return value;
+}
+
 uint32_t read_word(const uint32_t *device)
 {
     uint32_t value = 0;

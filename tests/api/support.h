@@ -33,6 +33,7 @@ void *pinned_alloc(size_t size, uint32_t flags);
 void *heap_alloc(size_t size);
 hipStream_t new_stream(uint32_t flags);
 hipEvent_t new_event(uint32_t flags);
+int device_attribute(hipDeviceAttribute_t attribute);
 uint32_t read_word(const uint32_t *device);
 void launch_step(hipStream_t stream, uint32_t *out, const uint32_t *in, uint32_t count,
                  uint32_t term);

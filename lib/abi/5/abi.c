@@ -5,5 +5,6 @@ const struct abi abi = {
     .version = 50221153,
     .host_memory_type = 0,
     .device_memory_type = 1,
+    .managed_memory_type = 0,
     .describes_unregistered = false,
 };

@@ -7,5 +7,6 @@ const struct abi abi = {
     .version = 60443484,
     .host_memory_type = hipMemoryTypeHost,
     .device_memory_type = hipMemoryTypeDevice,
+    .managed_memory_type = hipMemoryTypeManaged,
     .describes_unregistered = true,
 };

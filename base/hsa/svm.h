@@ -1,0 +1,15 @@
+/* Shared virtual memory: host pages that the driver maps for the GPUs, and moves between them. */
+#ifndef BASE_HSA_SVM_H
+#define BASE_HSA_SVM_H
+
+#include "base/hsa/agent.h"
+
+/* Page-aligned, zeroed, and open to every GPU. */
+hipError_t svm_allocate(size_t size, void **base);
+void svm_free(void *base, size_t size);
+
+/* Both widen the range to whole pages. */
+hipError_t svm_set(uintptr_t address, size_t size, hsa_amd_svm_attribute_pair_t setting);
+hipError_t svm_get(uintptr_t address, size_t size, hsa_amd_svm_attribute_pair_t *query);
+
+#endif

@@ -1,0 +1,116 @@
+#include "graph/gate.h"
+#include "lib/api.h"
+#include "lib/api/checks.h"
+#include "lib/migration.h"
+
+hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned int flags)
+{
+    if (!pointer)
+        return fail_null(pointer);
+    *pointer = NULL;
+    if (size == 0)
+        return fail(hipErrorInvalidValue, "managed memory cannot be empty");
+    if (flags != hipMemAttachGlobal && flags != hipMemAttachHost)
+        return fail(hipErrorInvalidValue,
+                    "the flags are 0x%x, not hipMemAttachGlobal or hipMemAttachHost", flags);
+    return memory_allocate_managed(device_current(), size, TRAIT_PROGRAMS, pointer);
+}
+
+/* Memory that HIP did not allocate gets `refusal`, unless kernels can use any host address. */
+static hipError_t resolve_range(const void *pointer, size_t size, hipError_t refusal,
+                                struct range *range)
+{
+    hipError_t error = size ? range_resolve(pointer, size, "range", range)
+                            : fail(hipErrorInvalidValue, "the range is empty");
+    if (!error && !range->is_known && !device_current()->agent->reaches_pageable)
+        return fail(refusal, "%p is not managed memory, and plain memory needs HSA_XNACK=1",
+                    pointer);
+    return error;
+}
+
+static hipError_t check_location(int location)
+{
+    struct device *device = NULL;
+    return location == hipCpuDeviceId ? hipSuccess : device_resolve(location, &device);
+}
+
+hipError_t api_hipMemAdvise(const void *pointer, size_t size, hipMemoryAdvise advice, int device)
+{
+    struct range range;
+    bool ignores_device =
+        advice == hipMemAdviseSetReadMostly || advice == hipMemAdviseUnsetReadMostly;
+    hipError_t error = ignores_device ? hipSuccess : check_location(device);
+    if (!error)
+        error = resolve_range(pointer, size, hipErrorInvalidValue, &range);
+    return error ? error : migration_advise(&range, size, advice, device);
+}
+
+hipError_t api_hipMemPrefetchAsync(const void *pointer, size_t size, int device, hipStream_t stream)
+{
+    struct range range;
+    struct stream *resolved = NULL;
+    hipError_t error = resolve_range(pointer, size, hipErrorNotSupported, &range);
+    if (!error)
+        error = gate_resolve(stream, &resolved);
+    if (!error)
+        error = check_location(device);
+    return error ? error : migration_prefetch(resolved, &range, size, device);
+}
+
+static hipError_t check_answer(const void *value, size_t size, hipMemRangeAttribute attribute)
+{
+    bool is_list = attribute == hipMemRangeAttributeAccessedBy;
+    if (!value || size == 0 || size % sizeof(int) != 0 || (!is_list && size != sizeof(int)))
+        return fail(hipErrorInvalidValue, "%zu bytes at %p are no place for range attribute %d",
+                    size, value, (int)attribute);
+    return hipSuccess;
+}
+
+hipError_t api_hipMemRangeGetAttributes(void **values, size_t *value_sizes,
+                                        hipMemRangeAttribute *attributes, size_t count,
+                                        const void *pointer, size_t size)
+{
+    if (!values || !value_sizes || !attributes || count == 0)
+        return fail(hipErrorInvalidValue, "a list is null or empty");
+    struct range range;
+    hipError_t error = resolve_range(pointer, size, hipErrorInvalidValue, &range);
+    for (size_t i = 0; i < count && !error; i++) {
+        error = check_answer(values[i], value_sizes[i], attributes[i]);
+        bool managed = !range.is_known || range.allocation.traits & TRAIT_MANAGED;
+        if (!error && !managed && attributes[i] != hipMemRangeAttributeCoherencyMode)
+            error = fail(hipErrorInvalidValue, "%p is not managed memory", pointer);
+    }
+    for (size_t i = 0; i < count && !error; i++)
+        error =
+            migration_query(&range, size, attributes[i], values[i], value_sizes[i] / sizeof(int));
+    return error;
+}
+
+hipError_t api_hipMemRangeGetAttribute(void *value, size_t value_size,
+                                       hipMemRangeAttribute attribute, const void *pointer,
+                                       size_t size)
+{
+    return api_hipMemRangeGetAttributes(&value, &value_size, &attribute, 1, pointer, size);
+}
+
+/* Attaching promises who will not touch the memory. The host and all streams always may. */
+hipError_t api_hipStreamAttachMemAsync(hipStream_t stream, void *pointer, size_t size,
+                                       unsigned int flags)
+{
+    struct range range;
+    struct stream *resolved = NULL;
+    hipError_t error = resolve_range(pointer, max_u64(size, 1), hipErrorInvalidValue, &range);
+    if (!error)
+        error = gate_resolve(stream, &resolved);
+    if (error)
+        return error;
+    if (flags != hipMemAttachGlobal && flags != hipMemAttachHost && flags != hipMemAttachSingle)
+        return fail(hipErrorInvalidValue, "0x%x is not a way to attach memory", flags);
+    if (flags == hipMemAttachSingle && stream_is_null(resolved))
+        return fail(hipErrorInvalidValue,
+                    "hipMemAttachSingle needs a stream other than the null stream");
+    if (range.is_known ? size != 0 && size != range.allocation.size : size == 0)
+        return fail(hipErrorInvalidValue, "%zu bytes are not the whole allocation at %p", size,
+                    pointer);
+    return hipSuccess;
+}
