@@ -106,7 +106,8 @@ if has_sim
   foreach provocation : ['memory', 'trap']
     test('fault (@0@)'.format(provocation), aquila_run,
       args: [sim, '--', api_programs['fault'], provocation],
-      env: {'SIMGPU_REPORT_FILE': '/dev/null'}, suite: 'api', depends: runtime_files, timeout: 60,
+      env: {'SIMGPU_REPORT_FILE': '/dev/null', 'ASAN_OPTIONS': 'detect_leaks=0'},
+      suite: 'api', depends: runtime_files, timeout: 60,
     )
   endforeach
 endif
