@@ -5,11 +5,6 @@
 
 #include <stdlib.h>
 
-/* ROCr cannot grow scratch beyond this, and reports that only once the kernel is queued. */
-enum {
-    PRIVATE_BYTES_LIMIT = 131056
-};
-
 static hipError_t find_object(const struct executable *executable, struct text symbol,
                               uint64_t *object)
 {
@@ -37,6 +32,7 @@ static hipError_t describe(struct kernel *kernel, const struct kernel_entry *ent
 
     kernel->device = executable->agent->ordinal;
     kernel->group_bytes = metadata.group_bytes;
+    atomic_init(&kernel->dynamic_bytes_limit, kernel_spare_shared_bytes(kernel));
     kernel->private_bytes = metadata.private_bytes;
     kernel->group_item_limit = metadata.group_item_limit;
     kernel->vector_registers = metadata.vector_registers;

@@ -6,6 +6,10 @@
 #include "lib/code/arguments.h"
 
 #include <aquila/hip/types.h>
+#include <stdatomic.h>
+
+/* ROCr cannot grow scratch beyond this, and reports that only once the kernel is queued. */
+#define PRIVATE_BYTES_LIMIT 131056
 
 struct kernel {
     struct argument_layout layout;
@@ -18,9 +22,17 @@ struct kernel {
     uint32_t scalar_registers;
     bool has_dynamic_stack;
     bool needs_whole_groups;
+    _Atomic uint32_t dynamic_bytes_limit; /* only reported: any amount that fits can be launched */
     hipFunction_t handle;
     char name[];
 };
+
+/* The shared memory that its static variables leave. */
+static inline uint32_t kernel_spare_shared_bytes(const struct kernel *kernel)
+{
+    uint32_t total = agents[kernel->device].shared_bytes;
+    return total - (uint32_t)min_u64(kernel->group_bytes, total);
+}
 
 hipError_t kernel_create(const struct kernel_entry *entry, const struct executable *executable,
                          struct kernel **kernel);

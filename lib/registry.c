@@ -223,6 +223,12 @@ hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct
     return error;
 }
 
+const char *registry_kernel_name(const void *stub)
+{
+    const struct symbol *symbol = pointer_map_get(&registry_symbols, stub);
+    return symbol && symbol->kind == SYMBOL_KERNEL ? symbol->name : NULL;
+}
+
 hipError_t registry_find_variable(const void *shadow, struct device *device,
                                   struct allocation *variable)
 {

@@ -64,6 +64,9 @@ static inline hipError_t registry_find_kernel(const void *stub, struct device *d
     return error;
 }
 
+/* NULL if it is no kernel's stub. Loads nothing. */
+const char *registry_kernel_name(const void *stub);
+
 hipError_t registry_find_variable(const void *shadow, struct device *device,
                                   struct allocation *variable);
 

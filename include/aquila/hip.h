@@ -9,6 +9,7 @@ extern "C" {
 #include "hip/device.h"
 #include "hip/error.h"
 #include "hip/event.h"
+#include "hip/function.h"
 #include "hip/launch.h"
 #include "hip/managed.h"
 #include "hip/memory.h"

@@ -4,6 +4,8 @@
 
 #include "base/log.h"
 
+#include <aquila/hip/function.h>
+
 #define fail_null(parameter) fail(hipErrorInvalidValue, "`%s` is null", #parameter)
 
 static inline hipError_t check_flags(uint32_t flags, uint32_t known)
@@ -11,6 +13,22 @@ static inline hipError_t check_flags(uint32_t flags, uint32_t known)
     return flags & ~known
                ? fail(hipErrorInvalidValue, "the flags 0x%x have no meaning here", flags & ~known)
                : hipSuccess;
+}
+
+/* MI GPUs have one split of cache and shared memory, and one bank size. These preferences are
+ * checked, and change nothing. */
+static inline hipError_t check_cache_config(hipFuncCache_t config)
+{
+    return (uint32_t)config <= hipFuncCachePreferEqual
+               ? hipSuccess
+               : fail(hipErrorInvalidValue, "%d is not a hipFuncCache_t", (int)config);
+}
+
+static inline hipError_t check_bank_config(hipSharedMemConfig config)
+{
+    return (uint32_t)config <= hipSharedMemBankSizeEightByte
+               ? hipSuccess
+               : fail(hipErrorInvalidValue, "%d is not a hipSharedMemConfig", (int)config);
 }
 
 #endif

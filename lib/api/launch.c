@@ -5,6 +5,8 @@
 #include "lib/api/checks.h"
 #include "lib/registry.h"
 
+#include <stdlib.h>
+
 /* `<<<>>>` pushes its configuration before it evaluates the arguments, which may launch too. */
 enum {
     CONFIGURATION_DEPTH = 16
@@ -18,6 +20,9 @@ static _Thread_local struct {
         size_t shared_bytes;
         hipStream_t stream;
     } stack[CONFIGURATION_DEPTH];
+    /* From hipSetupArgument. A stub sets them all just before it launches, so they never nest. */
+    uint8_t *arguments;
+    size_t argument_bytes;
 } pending;
 
 hipError_t api___hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
@@ -129,4 +134,49 @@ hipError_t api_hipHccModuleLaunchKernel(hipFunction_t function, uint32_t items_x
     return api_hipExtModuleLaunchKernel(function, items_x, items_y, items_z, block_x, block_y,
                                         block_z, shared_bytes, stream, arguments, extra, start,
                                         stop, 0);
+}
+
+hipError_t api_hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)
+{
+    return api___hipPushCallConfiguration(grid, block, shared_bytes, stream);
+}
+
+static hipError_t not_configured(void)
+{
+    return fail(hipErrorMissingConfiguration, "hipConfigureCall must come first");
+}
+
+hipError_t api_hipSetupArgument(const void *argument, size_t size, size_t offset)
+{
+    if (pending.depth == 0)
+        return not_configured();
+    if (!argument || size == 0 || offset > KERNARG_LIMIT || size > KERNARG_LIMIT - offset)
+        return fail(hipErrorInvalidValue, "%zu bytes from %p cannot be an argument at offset %zu",
+                    size, argument, offset);
+    if (offset + size > pending.argument_bytes) {
+        uint8_t *grown = realloc(pending.arguments, offset + size);
+        if (!grown)
+            return fail_no_host_memory();
+        memset(grown + pending.argument_bytes, 0, offset + size - pending.argument_bytes);
+        pending.arguments = grown;
+        pending.argument_bytes = offset + size;
+    }
+    memcpy(pending.arguments + offset, argument, size);
+    return hipSuccess;
+}
+
+hipError_t api_hipLaunchByPtr(const void *stub)
+{
+    struct configuration top;
+    if (api___hipPopCallConfiguration(&top.grid, &top.block, &top.shared_bytes, &top.stream))
+        return not_configured();
+    void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, pending.arguments,
+                     HIP_LAUNCH_PARAM_BUFFER_SIZE, &pending.argument_bytes, HIP_LAUNCH_PARAM_END};
+    struct launch launch = launch_of_grid(top.grid, top.block, top.shared_bytes);
+    launch.extra = extra;
+    hipError_t error = launch_stub(stub, top.stream, &launch);
+    free(pending.arguments);
+    pending.arguments = NULL;
+    pending.argument_bytes = 0;
+    return error;
 }

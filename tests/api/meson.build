@@ -39,12 +39,12 @@ managed_module = custom_target(
   command: [hip_compile, offload_flags, '--genco', '@INPUT@', '-o', '@OUTPUT@'],
 )
 extra_objects = {'managed': managed_kernels}
-extra_arguments = {'managed': managed_module, 'module': module_files}
+extra_arguments = {'function': module_files[0], 'managed': managed_module, 'module': module_files}
 
 # Tests whose results come from kernels, and so must fail when kernels are skipped.
 result_tests = ['copy', 'launch', 'module', 'programs']
 api_tests = result_tests + [
-  'device', 'event', 'managed', 'memory', 'peers', 'stream',
+  'device', 'event', 'function', 'managed', 'memory', 'peers', 'stream',
 ]
 if hip_version.version_compare('>= 6.4')
   api_tests += 'abi6'

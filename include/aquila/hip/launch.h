@@ -22,6 +22,11 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned int grid_x, un
                                  unsigned int block_z, unsigned int shared_bytes,
                                  hipStream_t stream, void **arguments, void **extra);
 
+/* The launch in three steps that older compilers emit. */
+hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream);
+hipError_t hipSetupArgument(const void *argument, size_t size, size_t offset);
+hipError_t hipLaunchByPtr(const void *stub);
+
 /* These two count work-items, not blocks. */
 hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t items_x, uint32_t items_y,
                                     uint32_t items_z, uint32_t block_x, uint32_t block_y,
