@@ -8,8 +8,10 @@ base_sources = files(
   'hsa/executable.c',
   'hsa/memory.c',
   'hsa/rocr.c',
+  'hsa/svm.c',
   'hsa/target.c',
   'hsa/visibility.c',
+  'hsa/vram.c',
   'lock.c',
   'log.c',
   'pointer_map.c',
@@ -18,3 +20,5 @@ base_sources = files(
   'thread.c',
   'worker.c',
 )
+
+runtime_deps += dependency('libdrm_amdgpu')

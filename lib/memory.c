@@ -1,6 +1,8 @@
 #include "lib/memory.h"
 
 #include "aql/fault.h"
+#include "base/hsa/svm.h"
+#include "base/hsa/vram.h"
 #include "base/log.h"
 
 static struct heap *heap_of(const struct allocation *allocation)
@@ -19,6 +21,15 @@ static bool release_idle_memory(void)
     return any;
 }
 
+static hipError_t take_from_heap(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                                 void **pointer)
+{
+    hipError_t error = heap_allocate_with_traits(heap, size, flags, traits, pointer);
+    if (error == hipErrorOutOfMemory && release_idle_memory())
+        error = heap_allocate_with_traits(heap, size, flags, traits, pointer);
+    return error;
+}
+
 hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
                            uint32_t flags, void **pointer)
 {
@@ -28,10 +39,57 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     hipError_t error = fault_check();
     if (error || size == 0)
         return error;
-    error = heap_allocate(&device->heaps[kind], size, flags, pointer);
-    if (error == hipErrorOutOfMemory && release_idle_memory())
-        error = heap_allocate(&device->heaps[kind], size, flags, pointer);
+    return take_from_heap(&device->heaps[kind], size, flags, TRAIT_PROGRAMS, pointer);
+}
+
+/* The driver keeps advice by the page, so a block has a mapping to itself and takes it along. */
+static hipError_t take_shared_virtual(const struct agent *agent, size_t size, uint8_t traits,
+                                      void **pointer)
+{
+    void *base = NULL;
+    hipError_t error = svm_allocate(size, &base);
+    if (error)
+        return error;
+    error = address_map_insert(&(struct allocation){
+        .base = (uintptr_t)base,
+        .size = size,
+        .device = (uint8_t)agent->ordinal,
+        .kind = MEMORY_HOST,
+        .origin = ORIGIN_SHARED_VIRTUAL,
+        .traits = traits,
+        .serial = allocation_next_serial(),
+    });
+    if (error)
+        svm_free(base, size);
+    else
+        *pointer = base;
     return error;
+}
+
+hipError_t memory_allocate_managed(struct device *device, size_t size, uint8_t traits,
+                                   void **pointer)
+{
+    hipError_t error = fault_check();
+    if (error)
+        return error;
+    traits |= TRAIT_MANAGED;
+    return device->agent->has_svm
+               ? take_shared_virtual(device->agent, size, traits, pointer)
+               : take_from_heap(&device->heaps[MEMORY_HOST], size, 0, traits, pointer);
+}
+
+hipError_t memory_available(struct device *device, size_t *bytes)
+{
+    size_t available = 0;
+    hipError_t error = vram_available(device->agent, &available);
+    if (error)
+        return error;
+    for (uint32_t kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+        if (!memory_is_host((enum memory_kind)kind))
+            available += heap_idle_bytes(&device->heaps[kind]);
+    }
+    *bytes = min_u64(available, device->properties.totalGlobalMem);
+    return hipSuccess;
 }
 
 hipError_t memory_find_freeable(const void *pointer, struct allocation *allocation)
@@ -39,7 +97,10 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     if (!address_map_find((uintptr_t)pointer, allocation))
         return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed",
                     pointer);
-    if (allocation->origin != ORIGIN_HEAP)
+    if (allocation->origin == ORIGIN_REGISTERED || allocation->origin == ORIGIN_REGISTERED_GPU)
+        return fail(hipErrorInvalidValue, "%p is registered memory; use hipHostUnregister",
+                    pointer);
+    if (!(allocation->traits & TRAIT_PROGRAMS))
         return fail(hipErrorInvalidValue, "%p is in a device variable, which cannot be freed",
                     pointer);
     if (allocation->base != (uintptr_t)pointer)
@@ -49,6 +110,16 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     return hipSuccess;
 }
 
+static bool release(const struct allocation *allocation)
+{
+    if (allocation->origin == ORIGIN_HEAP)
+        return heap_free(heap_of(allocation), allocation);
+    if (!address_map_remove(allocation->base))
+        return false;
+    svm_free((void *)allocation->base, allocation->size);
+    return true;
+}
+
 hipError_t memory_free(const struct allocation *allocation)
 {
     struct device *owner = &devices[allocation->device];
@@ -56,7 +127,7 @@ hipError_t memory_free(const struct allocation *allocation)
         agent_bit(owner->agent) | atomic_load_explicit(&owner->sharers, memory_order_relaxed);
     hipError_t error = devices_synchronize(
         memory_is_host((enum memory_kind)allocation->kind) ? UINT64_MAX : users);
-    if (!error && !heap_free(heap_of(allocation), allocation))
+    if (!error && !release(allocation))
         return fail(hipErrorInvalidValue, "another thread freed %p first",
                     (void *)allocation->base);
     return error;
@@ -64,7 +135,7 @@ hipError_t memory_free(const struct allocation *allocation)
 
 hipError_t range_resolve(const void *pointer, size_t size, const char *role, struct range *range)
 {
-    range->address = (uintptr_t)pointer;
+    range->address = range->host_address = (uintptr_t)pointer;
     range->is_known = address_map_find(range->address, &range->allocation);
     if (!pointer)
         return fail(hipErrorInvalidValue, "the %s is null", role);
@@ -79,6 +150,8 @@ hipError_t range_resolve(const void *pointer, size_t size, const char *role, str
         return fail(hipErrorInvalidValue,
                     "%zu bytes do not fit the %s, which is %zu bytes into an allocation of %zu",
                     size, role, offset, range->allocation.size);
+    range->address = allocation_for_gpu(&range->allocation, (uintptr_t)pointer);
+    range->host_address = allocation_for_host(&range->allocation, (uintptr_t)pointer);
     return hipSuccess;
 }
 

@@ -17,19 +17,25 @@
     X(amd_agent_memory_pool_get_info)        \
     X(amd_agents_allow_access)               \
     X(amd_memory_async_copy)                 \
+    X(amd_memory_lock_to_pool)               \
     X(amd_memory_pool_allocate)              \
     X(amd_memory_pool_free)                  \
     X(amd_memory_pool_get_info)              \
+    X(amd_memory_unlock)                     \
     X(amd_profiling_get_dispatch_time)       \
     X(amd_profiling_set_profiler_enabled)    \
     X(amd_queue_set_priority)                \
     X(amd_register_system_event_handler)     \
+    X(amd_svm_attributes_get)                \
+    X(amd_svm_attributes_set)                \
+    X(amd_svm_prefetch_async)                \
     X(code_object_reader_create_from_memory) \
     X(code_object_reader_destroy)            \
     X(executable_create_alt)                 \
     X(executable_destroy)                    \
     X(executable_freeze)                     \
     X(executable_get_symbol_by_name)         \
+    X(executable_iterate_agent_symbols)      \
     X(executable_load_agent_code_object)     \
     X(executable_symbol_get_info)            \
     X(init)                                  \
@@ -58,6 +64,7 @@ extern struct rocr rocr;
 
 /* Values that the headers of ROCr 5.2 lack. An older library answers them with an error. */
 enum {
+    ROCR_AGENT_MEMORY_AVAILABLE = 0xA015,
     ROCR_AGENT_TIMESTAMP_FREQUENCY = 0xA016,
     ROCR_AGENT_MEMORY_PROPERTIES = 0xA114,
     ROCR_POOL_EXTENDED_SCOPE = 8,
