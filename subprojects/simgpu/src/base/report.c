@@ -22,8 +22,9 @@ struct message {
 
 static atomic_uint_least64_t reports;
 
-__attribute__((format(printf, 2, 0))) static void compose(struct message *message,
-                                                          const char *format, va_list arguments)
+/* Without nonnull, gcc warns of the path that UBSan adds for a null format. */
+__attribute__((format(printf, 2, 0), nonnull)) static void
+compose(struct message *message, const char *format, va_list arguments)
 {
     static const char prefix[] = "simgpu: ";
     memcpy(message->text, prefix, sizeof(prefix));
