@@ -216,6 +216,96 @@ TEST(the_host_reads_stale_bytes_until_a_system_release)
     expect_clean_on_seeds(release_before_host_read, CORRECT, "");
 }
 
+static void scattered_race(int variant)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = coarse_host_alloc((size_t)2 * BYTES);
+    uint32_t *result = fine_host_alloc(BYTES);
+    launch(queue, "gather", (struct arguments){result, data, 2}, IN_ORDER, no_signal);
+    launch(queue, "scatter", (struct arguments){&data[variant == BROKEN ? 80 : 81], result, 0},
+           AGENT_FENCES, no_signal);
+    drain(queue);
+}
+
+TEST(a_scattered_read_races_in_its_own_bytes_alone)
+{
+    expect_twins(scattered_race, "", "race: kernel *0x*140*nothing orders the two");
+}
+
+static void scattered_stale_read(int variant)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = coarse_host_alloc((size_t)2 * BYTES);
+    uint32_t *result = fine_host_alloc(BYTES);
+    hsa_signal_t cached = signal_new(1);
+    data[80] = 4;
+    launch(queue, "gather", (struct arguments){result, data, 2}, IN_ORDER, cached);
+    signal_wait(cached);
+    data[variant == BROKEN ? 80 : 81] = 5;
+    /* Reading a byte must not refresh its neighbours. */
+    launch(queue, "gather", (struct arguments){result, data + 1, 2}, IN_ORDER, no_signal);
+    launch(queue, "gather", (struct arguments){fine_host_alloc(BYTES), data, 2}, IN_ORDER,
+           no_signal);
+    drain(queue);
+    REQUIRE(variant == BROKEN || result[40] == 5);
+}
+
+TEST(a_scattered_read_is_stale_in_its_own_bytes_alone)
+{
+    expect_twins(scattered_stale_read, "",
+                 "weak fence: kernel \"gather\"*reads 0x*140*changed since this GPU cached it");
+}
+
+static void scattered_hidden_writes(ANY_VARIANT)
+{
+    /* So far apart that the copies lie in several blocks. */
+    const size_t stride = 300001;
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = coarse_host_alloc(stride * BYTES);
+    uint32_t *source = fine_host_alloc(BYTES);
+    uint32_t *result = fine_host_alloc(BYTES);
+    for (uint32_t i = 0; i < ITEMS; i++)
+        source[i] = i + 1;
+    hsa_signal_t read = signal_new(1);
+    launch(queue, "scatter", (struct arguments){data, source, (uint32_t)stride}, IN_ORDER,
+           no_signal);
+    launch(queue, "gather", (struct arguments){result, data, (uint32_t)stride}, IN_ORDER, read);
+    signal_wait(read);
+    for (size_t i = 0; i < ITEMS; i++) {
+        REQUIRE(result[i] == i + 1 && data[i * stride] == 0);
+        data[i * stride + 1] = 9;
+    }
+    drain(queue);
+    for (size_t i = 0; i < ITEMS; i++)
+        REQUIRE(data[i * stride] == i + 1 && data[i * stride + 1] == 9);
+}
+
+TEST(scattered_writes_stay_hidden_until_a_system_release)
+{
+    expect_clean(scattered_hidden_writes, 0, "");
+}
+
+static void release_within_kernel(ANY_VARIANT)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = coarse_host_alloc((size_t)2 * BYTES);
+    hsa_signal_t written = signal_new(1);
+    launch(queue, "fill_around_release", (struct arguments){data, NULL, 5}, IN_ORDER, written);
+    signal_wait(written);
+    REQUIRE(data[0] == 5 && data[ITEMS] == 0);
+    drain(queue);
+    REQUIRE(data[ITEMS] == 5);
+}
+
+TEST(a_release_within_a_kernel_reveals_what_came_before_it)
+{
+    expect_clean(release_within_kernel, 0, "");
+}
+
 /* Publishes a kernel, and lets `change` at it either before or after it has run. */
 static void change_input(void (*change)(hsa_kernel_dispatch_packet_t *slot), int variant)
 {
@@ -539,6 +629,10 @@ int main(void)
         cmocka_unit_test(a_kernel_needs_a_system_acquire_after_sdma),
         cmocka_unit_test(a_kernel_needs_a_system_acquire_after_the_host),
         cmocka_unit_test(the_host_reads_stale_bytes_until_a_system_release),
+        cmocka_unit_test(a_scattered_read_races_in_its_own_bytes_alone),
+        cmocka_unit_test(a_scattered_read_is_stale_in_its_own_bytes_alone),
+        cmocka_unit_test(scattered_writes_stay_hidden_until_a_system_release),
+        cmocka_unit_test(a_release_within_a_kernel_reveals_what_came_before_it),
         cmocka_unit_test(kernargs_must_not_change_in_use),
         cmocka_unit_test(code_must_not_change_in_use),
         cmocka_unit_test(a_packet_must_be_whole_before_its_header),

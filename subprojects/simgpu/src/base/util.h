@@ -7,6 +7,8 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define EXPORT __attribute__((visibility("default")))
 #define UNUSED __attribute__((unused))
+/* gcc drops calls to a function that only prefetches, unless it has inlined them first. */
+#define PREFETCHES inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define PAGE_BYTES UINT64_C(4096)

@@ -16,38 +16,45 @@ enum {
     USES_CACHE = 8, /* it is a kernel's data access */
 };
 
-/* A page in which accesses of one kind need only be remembered, for the rest of a step. */
+/* A page in which accesses of one kind need not be judged, for the rest of an epoch. */
 struct shortcut {
-    uint64_t page_and_intent;
-    uint64_t step;
+    _Alignas(64) uint64_t page_and_intent;
+    uint64_t epoch;
     struct byte_set *bytes; /* or NULL */
+    uint64_t *bits;         /* of `bytes` if it had any, which saves a cache miss */
+    struct page_copy copy;  /* zeroed unless the memory hides writes */
 };
 
 /* The step of the one kernel that is running. Nothing else changes while it lasts. */
 static struct {
-    uint64_t number;
     struct region regions[2][4]; /* recently read, and recently written */
     unsigned regions_found;
     bool writes_through; /* an atomic or volatile write must not stay hidden */
 } step;
 
-static struct shortcut shortcuts[8192];
+/* An epoch lasts while one kernel has the chip to itself, and makes no system-scope fence. */
+static uint64_t epoch;
+static const struct work *epoch_owner;
+
+static struct shortcut shortcuts[2][4096]; /* for reads, and for writes */
+
+void access_drop_shortcuts(void)
+{
+    epoch++;
+}
 
 static struct shortcut *shortcut_for(uint64_t address, unsigned intent)
 {
-    return &shortcuts[(2 * (address / PAGE_BYTES) + !!(intent & WRITES)) % ARRAY_SIZE(shortcuts)];
+    return &shortcuts[!!(intent & WRITES)][address / PAGE_BYTES % ARRAY_SIZE(shortcuts[0])];
 }
 
-static bool take_shortcut(const struct isa_range *range, unsigned intent)
+static struct shortcut *find_shortcut(const struct isa_range *range, unsigned intent)
 {
-    const struct shortcut *shortcut = shortcut_for(range->address, intent);
-    uint64_t start = range->address % PAGE_BYTES;
+    struct shortcut *shortcut = shortcut_for(range->address, intent);
     if (shortcut->page_and_intent != (page_floor(range->address) | intent) ||
-        shortcut->step != step.number || start + range->size > PAGE_BYTES)
-        return false;
-    if (shortcut->bytes)
-        byte_set_add(shortcut->bytes, (unsigned)start, (unsigned)(start + range->size));
-    return true;
+        shortcut->epoch != epoch || range->address % PAGE_BYTES + range->size > PAGE_BYTES)
+        return NULL;
+    return shortcut;
 }
 
 static bool hides_writes(const struct region *region)
@@ -76,6 +83,30 @@ static void report_stale_read(const struct work *work, uint64_t address)
                label_name(label).text, address);
 }
 
+static inline void prepare_copy(const struct work *work, unsigned intent,
+                                const struct page_copy *copy, uint64_t address, unsigned size)
+{
+    unsigned start = address % PAGE_BYTES;
+    unsigned stale = hidden_prepare(copy, start, start + size, intent & WRITES);
+    if (stale < start + size && !(intent & SYNCHRONISES))
+        report_stale_read(work, page_floor(address) + stale);
+}
+
+static void take_shortcut(const struct work *work, unsigned intent, struct shortcut *shortcut,
+                          const struct isa_range *range)
+{
+    unsigned start = range->address % PAGE_BYTES;
+    unsigned end = start + (unsigned)range->size;
+    if (shortcut->bits && start / 64 == (end - 1) / 64) {
+        shortcut->bits[start / 64] |= byte_set_mask(start, end);
+    } else if (shortcut->bytes) {
+        byte_set_add(shortcut->bytes, start, end);
+        shortcut->bits = shortcut->bytes->bits;
+    }
+    if (shortcut->copy.host)
+        prepare_copy(work, intent, &shortcut->copy, range->address, end - start);
+}
+
 static void touch_coarse_page(struct work *work, unsigned intent, const struct region *region,
                               uint64_t address, unsigned size)
 {
@@ -92,16 +123,21 @@ static void touch_coarse_page(struct work *work, unsigned intent, const struct r
     if (!(intent & USES_CACHE))
         return;
 
+    struct page_copy copy = {0};
     if (hides_writes(region)) {
-        unsigned stale = hidden_prepare(work->queue->setup.gpu, host, size, intent & WRITES);
-        if (stale < size && !synchronises)
-            report_stale_read(work, address + stale);
+        copy = hidden_page(work->queue->setup.gpu, region_at(region, page_floor(address)),
+                           intent & WRITES);
+        prepare_copy(work, intent, &copy, address, size);
         step.writes_through |= synchronises && (intent & WRITES);
-    } else if (read.page_is_harmless && write.page_is_harmless) {
+    }
+    if (read.page_is_harmless && write.page_is_harmless) {
+        struct byte_set *bytes = write.bytes ? write.bytes : read.bytes;
         *shortcut_for(address, intent) = (struct shortcut){
             .page_and_intent = page_floor(address) | intent,
-            .step = step.number,
-            .bytes = write.bytes ? write.bytes : read.bytes,
+            .epoch = epoch,
+            .bytes = bytes,
+            .bits = bytes ? bytes->bits : NULL,
+            .copy = copy,
         };
     }
 }
@@ -123,8 +159,10 @@ static void touch(struct work *work, unsigned intent, const struct region *regio
 void check_transfer(struct work *work, const struct region *region, uint64_t address, uint64_t size,
                     bool writes)
 {
-    if (work->record)
-        touch(work, writes ? WRITES : READS, region, address, size);
+    if (!work->record)
+        return;
+    access_drop_shortcuts();
+    touch(work, writes ? WRITES : READS, region, address, size);
 }
 
 /* Returns NULL if the access is going to fault. */
@@ -152,6 +190,20 @@ static void touch_range(struct work *work, unsigned intent, const struct isa_ran
     }
 }
 
+/* Each scattered lane misses the host's caches, and this lets the misses overlap. */
+static PREFETCHES void prefetch(unsigned intent, const struct isa_range *ranges, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        /* A shortcut for another page only makes for a useless hint. */
+        const struct shortcut *shortcut = shortcut_for(ranges[i].address, intent);
+        unsigned offset = ranges[i].address % PAGE_BYTES;
+        if (shortcut->bits)
+            __builtin_prefetch(&shortcut->bits[offset / 64]);
+        if (shortcut->copy.host)
+            hidden_prefetch(&shortcut->copy, offset);
+    }
+}
+
 void check_kernel_access(void *work, enum isa_access access, enum isa_scope scope,
                          const struct isa_range *ranges, size_t count)
 {
@@ -162,14 +214,22 @@ void check_kernel_access(void *work, enum isa_access access, enum isa_scope scop
         [ISA_ACCESS_FETCH] = READS,
     };
     unsigned intent = intents[access] | (scope == ISA_SCOPE_GROUP ? 0 : SYNCHRONISES);
+    if (work != epoch_owner) {
+        epoch_owner = work;
+        access_drop_shortcuts();
+    }
     if (access == ISA_ACCESS_READ)
         inputs_read(work, ranges, count);
+    prefetch(intent, ranges, count);
     for (size_t i = 0; i < count; i++) {
-        if (!take_shortcut(&ranges[i], intent))
+        struct shortcut *shortcut = find_shortcut(&ranges[i], intent);
+        if (shortcut)
+            take_shortcut(work, intent, shortcut, &ranges[i]);
+        else
             touch_range(work, intent, &ranges[i]);
-        if (access == ISA_ACCESS_FETCH)
-            inputs_fetch(work, ranges[i].address);
     }
+    for (size_t i = 0; access == ISA_ACCESS_FETCH && i < count; i++)
+        inputs_fetch(work, ranges[i].address);
 }
 
 void check_kernel_cache_op(void *work, enum isa_cache_op op, enum isa_scope scope)
@@ -178,6 +238,8 @@ void check_kernel_cache_op(void *work, enum isa_cache_op op, enum isa_scope scop
         return;
     hsa_fence_scope_t fence =
         scope == ISA_SCOPE_SYSTEM ? HSA_FENCE_SCOPE_SYSTEM : HSA_FENCE_SCOPE_AGENT;
+    if (scope == ISA_SCOPE_SYSTEM)
+        access_drop_shortcuts();
     if (op == ISA_CACHE_WRITE_BACK)
         order_release(work, fence);
     else
@@ -187,14 +249,8 @@ void check_kernel_cache_op(void *work, enum isa_cache_op op, enum isa_scope scop
 void check_kernel_window(const struct work *work, const struct region *region, uint64_t address,
                          struct isa_window *window)
 {
-    if (!work->record || !hides_writes(region))
-        return;
-    uint64_t page = page_floor(address);
-    *window = (struct isa_window){
-        .base = page,
-        .size = PAGE_BYTES,
-        .host = hidden_page(work->queue->setup.gpu, region_at(region, page)),
-    };
+    if (work->record && hides_writes(region))
+        *window = hidden_window(work->queue->setup.gpu, region, address);
 }
 
 void check_kernel_paused(struct work *work)
@@ -203,8 +259,8 @@ void check_kernel_paused(struct work *work)
         return;
     if (step.writes_through)
         hidden_reveal_all(work->queue->setup.gpu);
-    hidden_evict_if_full(work->queue->setup.gpu);
-    step.number++;
+    if (hidden_evict_if_full(work->queue->setup.gpu) || step.writes_through)
+        access_drop_shortcuts();
     step.writes_through = false;
     memset(step.regions, 0, sizeof(step.regions));
 }

@@ -19,11 +19,16 @@ static inline bool byte_set_is_empty(const struct byte_set *set)
 
 void byte_set_add_any(struct byte_set *set, unsigned start, unsigned end);
 
-/* Scattered lanes add a few bytes each, millions of times. */
+/* The bits of [start, end) in their word, which must be one word. */
+static inline uint64_t byte_set_mask(unsigned start, unsigned end)
+{
+    return UINT64_MAX >> (64 - (end - start)) << start % 64;
+}
+
 static inline void byte_set_add(struct byte_set *set, unsigned start, unsigned end)
 {
     if (set->bits && start / 64 == (end - 1) / 64)
-        set->bits[start / 64] |= UINT64_MAX >> (64 - (end - start)) << start % 64;
+        set->bits[start / 64] |= byte_set_mask(start, end);
     else
         byte_set_add_any(set, start, end);
 }

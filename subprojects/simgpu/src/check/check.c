@@ -23,6 +23,7 @@ void check_queue_destroyed(struct queue *queue)
 {
     if (!queue->record)
         return;
+    access_drop_shortcuts();
     order_end_queue(queue);
     knowledge_unref(queue->record->launched);
     knowledge_unref(queue->record->finished);
@@ -55,6 +56,7 @@ void check_launched(struct work *work)
 {
     if (!work->record)
         return;
+    access_drop_shortcuts();
     order_launch(work);
     inputs_launch(work);
 }
@@ -78,8 +80,10 @@ void check_inputs(struct work *work)
 
 void check_finished(struct work *work)
 {
-    if (work->record)
-        order_finish(work);
+    if (!work->record)
+        return;
+    access_drop_shortcuts();
+    order_finish(work);
 }
 
 /* What the host does from now on may rely on this signal, so first take in what does not. */
@@ -118,6 +122,7 @@ void check_unmap(unsigned gpu, const struct region *region)
 {
     if (!settings.checks || region->fine_grained)
         return;
+    access_drop_shortcuts();
     uint64_t size = region->end - region->start;
     history_erase(region->host, size);
     if (region->in_host_memory) {
@@ -128,6 +133,7 @@ void check_unmap(unsigned gpu, const struct region *region)
 
 void check_forget(void)
 {
+    access_drop_shortcuts();
     history_erase(NULL, UINT64_MAX);
     hidden_forget();
 }

@@ -5,94 +5,129 @@
 
 #include "base/model.h"
 #include "base/page_map.h"
-#include "check/byte_set.h"
 
 /* Beyond this much the cache evicts, as a real one would. */
 #define CAPACITY_PAGES (64 * MIB / PAGE_BYTES)
 
-struct copy {
-    struct byte_set written;
-    struct byte_set cached; /* accessed since the invalidation of that number */
-    uint64_t invalidations;
-    struct copy *next_hiding;
-    unsigned char *host;
-    _Alignas(16) unsigned char bytes[PAGE_BYTES];
+/*
+ * Copies lie in blocks that mirror the host's addresses, so that one window serves a wave whose
+ * lanes are far apart. Only the pages in use take memory.
+ */
+#define BLOCK_BYTES (32 * MIB)
+
+enum {
+    PAGE_LINES = PAGE_BYTES / LINE_BYTES,
+};
+
+struct entry {
+    struct page_copy copy;
+    uint64_t invalidations; /* how many its marks take into account */
+    struct entry *next_hiding;
+    struct line_marks lines[PAGE_LINES];
 };
 
 struct cache {
-    struct page_map copies;
-    struct copy *hiding; /* those that have been written */
+    struct page_map blocks;
+    struct page_map entries;
+    struct entry *hiding; /* those that have been written */
     uint64_t invalidations;
 };
 
 static struct cache caches[MAX_GPUS];
 
-static struct copy *find_copy(struct cache *cache, unsigned char *host_page)
+static unsigned char *mirror_of(struct cache *cache, const void *host)
 {
-    struct copy *copy = page_map_get(&cache->copies, (uintptr_t)host_page);
-    if (!copy) {
-        copy = must_calloc(1, sizeof(*copy));
-        copy->host = host_page;
-        page_map_add(&cache->copies, (uintptr_t)host_page, copy);
+    uint64_t offset = (uintptr_t)host % BLOCK_BYTES;
+    unsigned char *block = page_map_get(&cache->blocks, (uintptr_t)host - offset);
+    if (!block) {
+        block = must_calloc(BLOCK_BYTES + PAGE_BYTES, 1);
+        page_map_add(&cache->blocks, (uintptr_t)host - offset, block);
     }
-    return copy;
+    return block + (page_ceil((uintptr_t)block) - (uintptr_t)block) + offset;
 }
 
-void *hidden_page(unsigned gpu, void *host_page)
+static struct entry *find_entry(struct cache *cache, void *host_page)
 {
-    return find_copy(&caches[gpu], host_page)->bytes;
-}
-
-/* Exact to the byte, because the rest of the page is the host's to use meanwhile. */
-static void copy_runs(unsigned char *to, const unsigned char *from, const struct byte_set *set,
-                      bool member, unsigned start, unsigned end)
-{
-    while (start < end) {
-        unsigned first = byte_set_find(set, start, end, member);
-        if (first == end)
-            return;
-        start = byte_set_find(set, first, end, !member);
-        memcpy(to + first, from + first, start - first);
+    struct entry *entry = page_map_get(&cache->entries, (uintptr_t)host_page);
+    if (!entry) {
+        entry = must_calloc(1, sizeof(*entry));
+        entry->copy =
+            (struct page_copy){host_page, mirror_of(cache, host_page), entry->lines, false};
+        page_map_add(&cache->entries, (uintptr_t)host_page, entry);
     }
+    return entry;
 }
 
-/* The first byte in [start, end) that is cached, clean and out of date, or `end`. */
-static unsigned find_stale(const struct copy *copy, unsigned start, unsigned end)
-{
-    unsigned first = byte_set_find(&copy->cached, start, end, true);
-    if (first == end || memcmp(copy->bytes + first, copy->host + first, end - first) == 0)
-        return end;
-    for (unsigned i = first; i < end; i++) {
-        if (copy->bytes[i] != copy->host[i] && byte_set_find(&copy->cached, i, i + 1, true) == i &&
-            byte_set_find(&copy->written, i, i + 1, false) == i)
-            return i;
-    }
-    return end;
-}
-
-unsigned hidden_prepare(unsigned gpu, void *host, unsigned size, bool writes)
+struct page_copy hidden_page(unsigned gpu, void *host_page, bool writes)
 {
     struct cache *cache = &caches[gpu];
-    unsigned start = (unsigned)((uintptr_t)host % PAGE_BYTES);
-    unsigned end = start + size;
-    struct copy *copy = find_copy(cache, (unsigned char *)host - start);
-    if (copy->invalidations != cache->invalidations) {
-        copy->invalidations = cache->invalidations;
-        byte_set_clear(&copy->cached);
+    struct entry *entry = find_entry(cache, host_page);
+    if (entry->invalidations != cache->invalidations) {
+        entry->invalidations = cache->invalidations;
+        for (unsigned i = 0; i < PAGE_LINES; i++)
+            entry->lines[i].cached = 0;
     }
-    unsigned first_clean = byte_set_find(&copy->written, start, end, false);
-    unsigned stale = writes ? end : find_stale(copy, first_clean, end);
-    copy_runs(copy->bytes, copy->host, &copy->written, false, first_clean, end);
-    byte_set_add(&copy->cached, start, end);
+    if (writes && !entry->copy.is_hiding) {
+        entry->copy.is_hiding = true;
+        entry->next_hiding = cache->hiding;
+        cache->hiding = entry;
+    }
+    return entry->copy;
+}
 
-    if (writes) {
-        if (byte_set_is_empty(&copy->written)) {
-            copy->next_hiding = cache->hiding;
-            cache->hiding = copy;
-        }
-        byte_set_add(&copy->written, start, end);
+struct isa_window hidden_window(unsigned gpu, const struct region *region, uint64_t address)
+{
+    uint64_t offset = (uintptr_t)region_at(region, address) % BLOCK_BYTES;
+    uint64_t start = address - min_u64(offset, address - region->start);
+    uint64_t end = min_u64(address + (BLOCK_BYTES - offset), region->end);
+    return (struct isa_window){start, end - start,
+                               mirror_of(&caches[gpu], region_at(region, start))};
+}
+
+/* Exact to the byte, because the rest of the line is the host's to use meanwhile. */
+static void copy_marked(unsigned char *to, const unsigned char *from, uint64_t marks)
+{
+    while (marks) {
+        uint64_t rest = marks & (marks + (marks & -marks)); /* without the first run of bits */
+        int first = __builtin_ctzll(marks);
+        int end = LINE_BYTES - __builtin_clzll(marks ^ rest);
+        memcpy(to + first, from + first, (size_t)(end - first));
+        marks = rest;
     }
-    return stale - start;
+}
+
+/* The first marked byte in which two lines differ, or LINE_BYTES. */
+static unsigned find_difference(const unsigned char *a, const unsigned char *b, uint64_t marks)
+{
+    if (!marks || memcmp(a, b, LINE_BYTES) == 0)
+        return LINE_BYTES;
+    for (; marks; marks &= marks - 1) {
+        unsigned i = (unsigned)__builtin_ctzll(marks);
+        if (a[i] != b[i])
+            return i;
+    }
+    return LINE_BYTES;
+}
+
+unsigned hidden_prepare_any(const struct page_copy *copy, unsigned start, unsigned end, bool writes)
+{
+    unsigned stale = end;
+    for (unsigned at = start - start % LINE_BYTES; at < end; at += LINE_BYTES) {
+        struct line_marks *line = &copy->lines[at / LINE_BYTES];
+        uint64_t mask =
+            byte_set_mask((unsigned)max_u64(start, at), (unsigned)min_u64(end, at + LINE_BYTES));
+        uint64_t clean = mask & ~line->written;
+        if (!writes && stale == end) {
+            unsigned first =
+                find_difference(copy->bytes + at, copy->host + at, clean & line->cached);
+            stale = first < LINE_BYTES ? at + first : end;
+        }
+        copy_marked(copy->bytes + at, copy->host + at, clean);
+        line->cached |= mask;
+        if (writes)
+            line->written |= mask;
+    }
+    return stale;
 }
 
 void hidden_invalidate(unsigned gpu)
@@ -100,18 +135,26 @@ void hidden_invalidate(unsigned gpu)
     caches[gpu].invalidations++;
 }
 
+static void write_back(const struct page_copy *copy)
+{
+    for (size_t i = 0; i < PAGE_LINES; i++) {
+        copy_marked(copy->host + i * LINE_BYTES, copy->bytes + i * LINE_BYTES,
+                    copy->lines[i].written);
+        copy->lines[i].written = 0;
+    }
+}
+
 void hidden_reveal(unsigned gpu, const void *host, uint64_t size)
 {
-    for (struct copy **link = &caches[gpu].hiding; *link;) {
-        struct copy *copy = *link;
-        if ((uintptr_t)copy->host - (uintptr_t)host >= size) {
-            link = &copy->next_hiding;
+    for (struct entry **link = &caches[gpu].hiding; *link;) {
+        struct entry *entry = *link;
+        if ((uintptr_t)entry->copy.host - (uintptr_t)host >= size) {
+            link = &entry->next_hiding;
             continue;
         }
-        struct byte_set *written = &copy->written;
-        copy_runs(copy->host, copy->bytes, written, true, written->start, written->end);
-        byte_set_clear(written);
-        *link = copy->next_hiding;
+        write_back(&entry->copy);
+        entry->copy.is_hiding = false;
+        *link = entry->next_hiding;
     }
 }
 
@@ -120,26 +163,20 @@ void hidden_reveal_all(unsigned gpu)
     hidden_reveal(gpu, NULL, UINT64_MAX);
 }
 
-static void destroy_copy(void *value)
-{
-    struct copy *copy = value;
-    byte_set_clear(&copy->written);
-    byte_set_clear(&copy->cached);
-    free(copy);
-}
-
 static void drop_copies(struct cache *cache)
 {
-    page_map_remove_range(&cache->copies, 0, UINT64_MAX, destroy_copy);
+    page_map_remove_range(&cache->entries, 0, UINT64_MAX, free);
+    page_map_remove_range(&cache->blocks, 0, UINT64_MAX, free);
     cache->hiding = NULL;
 }
 
-void hidden_evict_if_full(unsigned gpu)
+bool hidden_evict_if_full(unsigned gpu)
 {
-    if (caches[gpu].copies.count <= CAPACITY_PAGES)
-        return;
+    if (caches[gpu].entries.count <= CAPACITY_PAGES)
+        return false;
     hidden_reveal_all(gpu);
     drop_copies(&caches[gpu]);
+    return true;
 }
 
 void hidden_forget(void)

@@ -92,6 +92,9 @@ void order_end_queue(struct queue *queue);
 bool actor_may_be_cached(const struct actor *actor);
 void actor_unref(struct actor *actor);
 
+/* access.c: for any event that may change a verdict, a mapping or the copies of host memory. */
+void access_drop_shortcuts(void);
+
 /* history.c */
 enum touch {
     TOUCH_READ,

@@ -23,6 +23,24 @@ kernel void fill_alternate_bytes(ARGUMENTS)
     ((global unsigned char *)out)[2 * (unsigned long)work_item()] = value;
 }
 
+/* The lanes of these two are `value` words apart. */
+kernel void gather(ARGUMENTS)
+{
+    out[work_item()] = in[work_item() * value];
+}
+
+kernel void scatter(ARGUMENTS)
+{
+    out[work_item() * value] = in[work_item()];
+}
+
+kernel void fill_around_release(ARGUMENTS)
+{
+    out[work_item()] = value;
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
+    out[work_item() + 64] = value;
+}
+
 /* Records when it ran, by the counter at `in`. */
 kernel void take_ticket(ARGUMENTS)
 {
