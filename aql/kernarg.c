@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define PAYLOAD_ALIGNMENT 16
+/* A few arguments and the hidden block. */
+#define USUAL_LINES 5
 #define ARENA_BYTES (KERNARG_CHUNKS * KERNARG_CHUNK_BYTES)
 
 _Static_assert(2 * KERNARG_LIMIT + SMALL_COPY_LIMIT <= KERNARG_CHUNK_BYTES,
@@ -70,6 +72,15 @@ static void flush_to_device(volatile uint8_t *spare)
     (void)*spare;
 }
 
+/* The circle outgrows the CPU's own caches, and the next launch's lock or fence would wait for each
+ * line that it writes. The CPU ignores this for memory behind the BAR. */
+static void prefetch_next(const struct kernargs *kernargs)
+{
+    const uint8_t *next = (const uint8_t *)align_up((uintptr_t)kernargs->next, KERNARG_ALIGNMENT);
+    for (size_t line = 0; line < USUAL_LINES; line++)
+        cpu_prefetch_for_write(next + line * CACHE_LINE);
+}
+
 void *kernargs_place(struct kernargs *kernargs, const struct dispatch *dispatch,
                      const hsa_queue_t *queue)
 {
@@ -90,6 +101,7 @@ void *kernargs_place(struct kernargs *kernargs, const struct dispatch *dispatch,
     }
     if (kernargs->crosses_pcie)
         flush_to_device(spare);
+    prefetch_next(kernargs);
     return arguments;
 }
 
