@@ -43,9 +43,9 @@ class Info(TestCase):
         self.assertEqual((result.returncode, result.stdout), (2, ""))
 
     def test_the_docs_list_every_setting(self):
-        manual = (ROOT / "docs/using.md").read_text()
-        for name in json.loads(run(*SIM, INFO, "--json").stdout)["settings"]:
-            self.assertIn(f"| `{name}` |", manual)
+        table = run(INFO, "--settings").stdout
+        self.assertIn("| `GPU_MAX_HW_QUEUES` | 4 |", table)
+        self.assertIn(table, (ROOT / "docs/using.md").read_text(), "paste aquila-info --settings")
 
 
 if __name__ == "__main__":

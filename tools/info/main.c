@@ -16,10 +16,11 @@ enum {
 };
 
 static const char usage[] =
-    "usage: aquila-info [--json]\n"
+    "usage: aquila-info [--json | --settings]\n"
     "\n"
     "Shows the GPUs, memory pools, queues, ROCr and settings that Aquila would use.\n"
-    "With no usable GPU, says why and what to do, and exits with status 1.\n";
+    "With no usable GPU, says why and what to do, and exits with status 1.\n"
+    "--settings explains the settings instead, as a Markdown table.\n";
 
 /* ROCr has no query for its release, but its file is named after its version. */
 static void report_rocr(struct report *report)
@@ -91,6 +92,26 @@ static void report_setting(struct report *report, enum setting_id id)
         report_number(report, setting->name, value);
 }
 
+static int explain_settings(void)
+{
+    printf("| Variable | Default | Meaning |\n|---|---|---|\n");
+    for (const struct setting *setting = setting_table; setting < setting_table + SETTING_COUNT;
+         setting++) {
+        printf("| `%s` | ", setting->name);
+        if (setting->type == SETTING_CHOICE)
+            printf("%s", setting->choices[setting->fallback]);
+        else if (setting->type == SETTING_TEXT || setting->fallback == SETTING_AUTOMATIC)
+            printf("%s", setting->type == SETTING_TEXT ? "not set" : "automatic");
+        else
+            printf("%u", setting->fallback);
+        printf(" | %s", setting->description);
+        if (setting->type == SETTING_NUMBER)
+            printf(" From %u to %u.", setting->minimum, setting->maximum);
+        printf(" |\n");
+    }
+    return fflush(stdout) != 0;
+}
+
 static int report_all(bool json)
 {
     struct report report = {.json = json};
@@ -124,6 +145,8 @@ int main(int count, char **arguments)
             return fputs(usage, stdout) < 0;
         if (strcmp(arguments[i], "--version") == 0 || strcmp(arguments[i], "-V") == 0)
             return puts("aquila-info " AQUILA_VERSION) < 0;
+        if (strcmp(arguments[i], "--settings") == 0)
+            return explain_settings();
         json = strcmp(arguments[i], "--json") == 0;
         if (!json) {
             (void)fprintf(stderr, "aquila-info: %s is not an option\n%s", arguments[i], usage);
