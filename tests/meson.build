@@ -37,8 +37,12 @@ add_test_setup('default',
 
 subdir('unit')
 subdir('api')
+subdir('abi')
 subdir('clients')
 subdir('services')
+if not sanitized
+  subdir('scenes')
+endif
 if has_sim and not sanitized
   foreach name : ['copy', 'launch', 'module']
     test(name + ' (fails without kernels)', expect_wrong_results,

@@ -1,0 +1,32 @@
+"""Our headers against the installed HIP's."""
+
+import os
+import unittest
+
+from facts import OURS, SYSTEM, evaluate, expressions
+
+HIP_VERSION = tuple(int(part) for part in os.environ["HIP_VERSION"].split(".")[:2])
+# Our headers are ABI 6's. lib/abi/5 translates the first; the others only end their enumerations.
+CHANGED_IN_6 = ("hipMemoryType", "hipErrorTbd", "hipJitOptionNumOptions", "hipLimitRange")
+
+
+class Headers(unittest.TestCase):
+    def test_every_size_offset_and_constant_is_the_installed_one(self):
+        ours, theirs = expressions(OURS), expressions(SYSTEM)
+        if HIP_VERSION < (6, 0):
+            old_layout = "hipDeviceProp_tR0000"
+            theirs = {label.replace("hipDeviceProp_t", old_layout): e for label, e in theirs.items()}
+            theirs = {label: e for label, e in theirs.items() if not label.startswith(CHANGED_IN_6)}
+        elif HIP_VERSION == (6, 4):
+            self.assertEqual(ours.keys() - theirs.keys(), set())
+
+        common = ours.keys() & theirs.keys()
+        self.assertGreater(len(common), 300)
+        our_values = evaluate(OURS, {label: ours[label] for label in common})
+        their_values = evaluate(SYSTEM, {label: theirs[label] for label in common})
+        different = {n: (v, their_values[n]) for n, v in our_values.items() if v != their_values[n]}
+        self.assertEqual(different, {})
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,46 @@
+"""What Aquila says of a device against what stock HIP says. usage: AQUILA_RUN PROPERTIES"""
+
+import fnmatch
+import re
+import sys
+import unittest
+
+from facts import OURS, ROOT, evaluate, expressions, output_of
+
+RUN, PROGRAM = sys.argv[1:]
+LAYOUT = "hipDeviceProp_tR0600."
+
+
+def describe(facts, *options):
+    dump, *attributes = output_of(RUN, *options, PROGRAM).splitlines()
+    data = bytes.fromhex(dump)
+    values = dict(map(int, line.split()) for line in attributes)
+    device = {}
+    for label, number in facts.items():
+        if label.startswith(LAYOUT):
+            device[label.removeprefix(LAYOUT)] = data[number : number + facts[f"sizeof {label}"]].hex()
+        elif label.startswith("hipDeviceAttribute") and not label.endswith(("Begin", "End")):
+            device[label] = values.get(number)
+    # These are addresses, which differ from run to run.
+    return {name: value for name, value in device.items() if "FlushCntl" not in name}
+
+
+class Properties(unittest.TestCase):
+    def test_they_equal_stocks_or_the_docs_give_the_difference(self):
+        facts = evaluate(OURS, expressions(OURS))
+        documented = re.findall(r"`([^`\s]{6,})`", (ROOT / "docs/differences.md").read_text())
+        for target in ("gfx90a", "gfx942", "mi300a"):
+            ours = describe(facts, f"--sim={target}")
+            stock = describe(facts, f"--sim={target}", "--stock")
+            self.assertGreater(len(ours), 200)
+            unexplained = [
+                f"{name}: {ours[name]}, but stock has {stock[name]}"
+                for name in ours
+                if ours[name] != stock[name] and not any(fnmatch.fnmatchcase(name, d) for d in documented)
+            ]
+            with self.subTest(target):
+                self.assertFalse(unexplained, "\n".join(["", *unexplained]))
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
