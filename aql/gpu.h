@@ -8,6 +8,7 @@
 
 struct gpu {
     const struct agent *agent;
+    _Atomic enum wait_style wait_style;
     struct blit blit;
     struct staging staging;
     struct scheduler schedulers[PRIORITY_COUNT];
@@ -16,6 +17,7 @@ struct gpu {
 static inline void gpu_init(struct gpu *gpu, const struct agent *agent)
 {
     gpu->agent = agent;
+    atomic_init(&gpu->wait_style, WAIT_ASLEEP);
     blit_init(&gpu->blit);
     staging_init(&gpu->staging, agent);
     for (uint32_t priority = 0; priority < PRIORITY_COUNT; priority++)

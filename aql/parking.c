@@ -24,7 +24,8 @@ const struct timeline *parking_current_caller(void)
 
 static void run_host_call(struct timeline *timeline, const struct parked *parked)
 {
-    hipError_t status = point_wait((struct point){timeline, parked->sequence - 1}, REACH_RELEASED);
+    hipError_t status =
+        point_wait_asleep((struct point){timeline, parked->sequence - 1}, REACH_RELEASED);
     if (status)
         fault_raise(status, "cannot wait for the work before a host callback: %s",
                     failure_message());

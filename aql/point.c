@@ -93,13 +93,29 @@ hipError_t point_query(struct point point, enum reach reach)
     return error;
 }
 
-hipError_t point_wait(struct point point, enum reach reach)
+static hipError_t wait_in_style(struct point point, enum reach reach, enum wait_style style)
 {
     struct stall stall;
     hipError_t error = hipSuccess;
-    while (!error && (error = check(point, reach, &stall)) == hipErrorNotReady)
+    while (!error && (error = check(point, reach, &stall)) == hipErrorNotReady) {
+        if (stall.signal && style != WAIT_ASLEEP)
+            signal_spin(stall.signal, style);
         error = stall.signal || stall.ring ? stall_wait(&stall) : point_wait_published(point);
+    }
     return error;
+}
+
+hipError_t point_wait(struct point point, enum reach reach)
+{
+    return wait_in_style(point, reach,
+                         point.timeline ? atomic_load_explicit(&point.timeline->gpu->wait_style,
+                                                               memory_order_relaxed)
+                                        : WAIT_ASLEEP);
+}
+
+hipError_t point_wait_asleep(struct point point, enum reach reach)
+{
+    return wait_in_style(point, reach, WAIT_ASLEEP);
 }
 
 hipError_t point_wait_published(struct point point)

@@ -17,9 +17,11 @@ bool point_poll(struct point point);
  */
 hipError_t point_query(struct point point, enum reach reach);
 
+/* The first waits in the style that the program chose for the point's GPU. */
 hipError_t point_wait(struct point point, enum reach reach);
+hipError_t point_wait_asleep(struct point point, enum reach reach);
 
-/* The host knows that the point is complete, and may now act on that. The two calls above do this.
+/* The host knows that the point is complete, and may now act on that. The calls above do this.
  */
 void point_note_seen(struct point point);
 

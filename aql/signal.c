@@ -1,9 +1,11 @@
 #include "aql/signal.h"
 
 #include "aql/fault.h"
+#include "base/cpu.h"
 #include "base/lock.h"
 #include "base/log.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 /* A fault completes no signal, so sleepers look for one this often. */
@@ -83,6 +85,17 @@ hipError_t signal_wait(const struct signal *signal)
         done = value_is_done(rocr.signal_wait_scacquire(signal->handle, HSA_SIGNAL_CONDITION_LT, 1,
                                                         slice, HSA_WAIT_STATE_BLOCKED));
     return error;
+}
+
+void signal_spin(const struct signal *signal, enum wait_style style)
+{
+    lock_check_may_block();
+    while (!signal_is_done(signal) && !fault_check()) {
+        if (style == WAIT_YIELDING)
+            sched_yield();
+        else
+            cpu_pause();
+    }
 }
 
 hipError_t signal_timestamp(const struct signal *signal, const struct agent *agent, uint64_t *ticks)

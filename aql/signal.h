@@ -30,6 +30,16 @@ bool signal_is_done(const struct signal *signal);
 /* Returns once the signal is done, or with the sticky error. */
 hipError_t signal_wait(const struct signal *signal);
 
+/* How the program's threads pass the time until a signal is done. */
+enum wait_style {
+    WAIT_ASLEEP, /* after ROCr's brief spin */
+    WAIT_SPINNING,
+    WAIT_YIELDING,
+};
+
+/* Keeps the processor until the signal is done or there is a sticky error. */
+void signal_spin(const struct signal *signal, enum wait_style style);
+
 /* When the marker that completed it ran, on a clock that all GPUs share. */
 hipError_t signal_timestamp(const struct signal *signal, const struct agent *agent,
                             uint64_t *ticks);

@@ -98,7 +98,8 @@ hipError_t event_query(struct event *event)
 
 hipError_t event_synchronize(struct event *event)
 {
-    return point_wait(point_of(event), reach_of(event));
+    return event->flags & hipEventBlockingSync ? point_wait_asleep(point_of(event), reach_of(event))
+                                               : point_wait(point_of(event), reach_of(event));
 }
 
 /* Lets go of the signal, since those that can interrupt are scarce. */

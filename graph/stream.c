@@ -17,6 +17,7 @@ static int thread_key_result;
 static void init_stream(struct stream *stream, struct stream_set *set, enum priority priority)
 {
     *stream = (struct stream){.set = set, .rosters = 1U << ROSTER_UNSYNCED};
+    list_init(&stream->adoption);
     timeline_init(&stream->timeline, set->gpu, priority);
 }
 
@@ -25,6 +26,7 @@ void stream_set_init(struct stream_set *set, struct gpu *gpu)
     *set = (struct stream_set){.lock = LOCK_INITIALIZER(LOCK_STREAM_SET), .gpu = gpu};
     for (size_t roster = 0; roster < ROSTER_COUNT; roster++)
         list_init(&set->rosters[roster]);
+    list_init(&set->adopted);
     init_stream(&set->null_stream, set, PRIORITY_NORMAL);
     stream_sets[gpu->agent->ordinal] = set;
 }
@@ -52,6 +54,7 @@ static void retire_stream(struct stream *stream)
     struct stream_set *set = stream->set;
     lock_acquire(&set->lock);
     roster_withdraw(stream);
+    list_remove(&stream->adoption);
     stream->next_spare = set->spares;
     set->spares = stream;
     lock_release(&set->lock);
@@ -88,6 +91,32 @@ hipError_t stream_destroy(struct stream *stream)
         return fail(hipErrorInvalidHandle, "another thread destroyed the stream first");
     retire_stream(stream);
     return hipSuccess;
+}
+
+void stream_adopt(struct stream *stream)
+{
+    lock_acquire(&stream->set->lock);
+    list_append(&stream->set->adopted, &stream->adoption);
+    lock_release(&stream->set->lock);
+}
+
+static struct stream *oldest_adopted(struct stream_set *set)
+{
+    lock_acquire(&set->lock);
+    struct stream *stream = list_is_empty(&set->adopted)
+                                ? NULL
+                                : CONTAINER_OF(set->adopted.next, struct stream, adoption);
+    lock_release(&set->lock);
+    return stream;
+}
+
+hipError_t stream_destroy_adopted(struct stream_set *set)
+{
+    hipError_t error = hipSuccess;
+    for (struct stream *stream = oldest_adopted(set); stream && !error;
+         stream = oldest_adopted(set))
+        error = stream_destroy(stream);
+    return error;
 }
 
 static void destroy_thread_streams(void *value)

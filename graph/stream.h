@@ -23,6 +23,7 @@ struct stream {
     uint32_t flags;
     hipStream_t handle;
     struct list roster_links[ROSTER_COUNT];
+    struct list adoption;
     struct stream *next_spare;
 };
 
@@ -32,6 +33,7 @@ struct stream_set {
     struct gpu *gpu;
     struct list rosters[ROSTER_COUNT];
     _Atomic uint32_t roster_sizes[ROSTER_COUNT];
+    struct list adopted;
     struct stream *spares; /* a stream's memory is recycled, never freed: points refer to it */
 };
 
@@ -45,6 +47,10 @@ hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority p
 
 /* Waits for its work first, as stock HIP does. */
 hipError_t stream_destroy(struct stream *stream);
+
+/* Marks a stream as one that the program made, and destroys all such. */
+void stream_adopt(struct stream *stream);
+hipError_t stream_destroy_adopted(struct stream_set *set);
 
 /* This thread's own stream on that device, made on first use and destroyed when the thread ends. */
 hipError_t stream_of_this_thread(struct stream_set *set, struct stream **stream);

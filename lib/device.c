@@ -4,10 +4,12 @@
 #include "graph/gate.h"
 #include "lib/properties.h"
 
+#include <aquila/hip/device.h>
 #include <stdlib.h>
 
 enum {
-    DEFAULT_STACK_BYTES = 1024
+    DEFAULT_STACK_BYTES = 1024,
+    DEFAULT_HEAP_BYTES = 8 << 20,
 };
 
 struct device *devices;
@@ -16,12 +18,13 @@ static void init_device(struct device *device, const struct agent *agent)
 {
     memset(device, 0, sizeof(*device));
     device->agent = agent;
-    atomic_init(&device->stack_bytes, DEFAULT_STACK_BYTES);
+
     gpu_init(&device->gpu, agent);
     stream_set_init(&device->streams, &device->gpu);
     for (uint32_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
         heap_init(&device->heaps[kind], agent, (enum memory_kind)kind);
     properties_fill(agent, &device->properties);
+    device_restore_defaults(device);
 }
 
 hipError_t devices_create(void)
@@ -51,4 +54,43 @@ hipError_t devices_synchronize(uint64_t gpus)
             error = gate_synchronize_device(&devices[i].streams);
     }
     return error;
+}
+
+hipError_t device_set_flags(struct device *device, uint32_t flags)
+{
+    uint32_t schedule = flags & hipDeviceScheduleMask;
+    if (flags & ~(hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax) ||
+        schedule & (schedule - 1))
+        return fail(hipErrorInvalidValue,
+                    "the device flags 0x%x are unknown, or name two ways to wait", flags);
+    enum wait_style style = WAIT_ASLEEP;
+    if (schedule == hipDeviceScheduleSpin)
+        style = WAIT_SPINNING;
+    else if (schedule == hipDeviceScheduleYield)
+        style = WAIT_YIELDING;
+    atomic_store_explicit(&device->gpu.wait_style, style, memory_order_relaxed);
+    /* The other two ask for what is always so. */
+    atomic_store_explicit(&device->flags, schedule, memory_order_relaxed);
+    return hipSuccess;
+}
+
+static uint64_t null_end(struct device *device)
+{
+    return timeline_end(&device->streams.null_stream.timeline).sequence;
+}
+
+void device_restore_defaults(struct device *device)
+{
+    (void)device_set_flags(device, hipDeviceScheduleAuto);
+    atomic_store_explicit(&device->stack_bytes, DEFAULT_STACK_BYTES, memory_order_relaxed);
+    atomic_store_explicit(&device->heap_bytes, DEFAULT_HEAP_BYTES, memory_order_relaxed);
+    atomic_store_explicit(&device->used, false, memory_order_relaxed);
+    atomic_store_explicit(&device->null_end_at_reset, null_end(device), memory_order_relaxed);
+}
+
+bool device_is_active(struct device *device)
+{
+    return atomic_load_explicit(&device->used, memory_order_relaxed) ||
+           null_end(device) !=
+               atomic_load_explicit(&device->null_end_at_reset, memory_order_relaxed);
 }

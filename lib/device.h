@@ -12,9 +12,14 @@ struct device {
     struct stream_set streams;
     struct gpu gpu;
     const struct agent *agent;
-    _Atomic uint32_t
-        stack_bytes;          /* for each work-item of a kernel whose stack has no known bound */
-    _Atomic uint64_t sharers; /* other GPUs for which some of its memory has been mapped */
+    /* For each work-item of a kernel whose stack has no known bound. */
+    _Atomic uint32_t stack_bytes;
+    _Atomic uint64_t heap_bytes; /* only reported: the heap of kernels grows as they ask */
+    _Atomic uint64_t sharers;    /* other GPUs for which some of its memory has been mapped */
+    _Atomic uint32_t flags;
+    /* What device_is_active goes by. The null stream's work shows in its timeline. */
+    _Atomic bool used;
+    _Atomic uint64_t null_end_at_reset;
     hipDeviceProp_tR0600 properties;
     struct heap heaps[MEMORY_KIND_COUNT];
 };
@@ -38,5 +43,20 @@ static inline struct device *device_of(const struct stream *stream)
 
 /* Waits for all the work of each GPU in the mask. */
 hipError_t devices_synchronize(uint64_t gpus);
+
+/* Checks hipSetDeviceFlags's flags, and applies them. */
+hipError_t device_set_flags(struct device *device, uint32_t flags);
+
+/* Gives its limits and flags their defaults, and makes it inactive. */
+void device_restore_defaults(struct device *device);
+
+static inline void device_note_use(struct device *device)
+{
+    if (!atomic_load_explicit(&device->used, memory_order_relaxed))
+        atomic_store_explicit(&device->used, true, memory_order_relaxed);
+}
+
+/* Whether the program has done more than ask about it. */
+bool device_is_active(struct device *device);
 
 #endif

@@ -39,6 +39,7 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     hipError_t error = fault_check();
     if (error || size == 0)
         return error;
+    device_note_use(device);
     return take_from_heap(&device->heaps[kind], size, flags, TRAIT_PROGRAMS, pointer);
 }
 
@@ -130,6 +131,21 @@ hipError_t memory_free(const struct allocation *allocation)
     if (!error && !release(allocation))
         return fail(hipErrorInvalidValue, "another thread freed %p first",
                     (void *)allocation->base);
+    return error;
+}
+
+hipError_t memory_free_all(struct device *device)
+{
+    struct allocation allocation;
+    hipError_t error = hipSuccess;
+    for (uintptr_t top = UINTPTR_MAX; !error && address_map_find_below(top, &allocation);
+         top = allocation.base - 1) {
+        if (allocation.traits & TRAIT_PROGRAMS && allocation.device == device->agent->ordinal &&
+            !memory_is_host((enum memory_kind)allocation.kind))
+            error = memory_free(&allocation);
+    }
+    for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        heap_trim(&device->heaps[kind]);
     return error;
 }
 

@@ -18,6 +18,9 @@ hipError_t memory_available(struct device *device, size_t *bytes);
 /* First waits for every GPU that could be using it. */
 hipError_t memory_free(const struct allocation *allocation);
 
+/* Frees all that the program allocated in the device's own memory. */
+hipError_t memory_free_all(struct device *device);
+
 /* The allocation that starts at `pointer`, if it is the program's to free. */
 hipError_t memory_find_freeable(const void *pointer, struct allocation *allocation);
 

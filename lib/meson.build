@@ -1,8 +1,10 @@
 lib_sources = files(
   'abi/entry.c',
   'api/allocation.c',
+  'api/context.c',
   'api/copy.c',
   'api/device.c',
+  'api/device_state.c',
   'api/error.c',
   'api/event.c',
   'api/fill.c',
@@ -44,6 +46,7 @@ subdir('services')
 generate = find_program('abi/generate.py')
 generator_inputs = files(
   '../include/aquila/aquila.h',
+  '../include/aquila/hip/context.h',
   '../include/aquila/hip/device.h',
   '../include/aquila/hip/error.h',
   '../include/aquila/hip/event.h',

@@ -198,3 +198,24 @@ void properties_to_old_layout(const struct agent *agent, const hipDeviceProp_tR0
     struct version version = version_of(agent);
     old->gcnArch = version.major * 100 + version.minor * 10 + version.stepping;
 }
+
+void properties_from_old_layout(const hipDeviceProp_tR0000 *old, hipDeviceProp_tR0600 *properties)
+{
+    memset(properties, 0, sizeof(*properties));
+#define COPY(member) \
+    memcpy((void *)&properties->member, (const void *)&old->member, sizeof(old->member));
+    COMMON_PROPERTIES(COPY)
+#undef COPY
+}
+
+uint32_t properties_score(const hipDeviceProp_tR0600 *properties,
+                          const hipDeviceProp_tR0600 *wanted)
+{
+#define MEETS(member) (properties->member >= wanted->member ? 1U : 0U)
+    return MEETS(major) + MEETS(minor) + MEETS(totalGlobalMem) + MEETS(totalConstMem) +
+           MEETS(sharedMemPerBlock) + MEETS(maxSharedMemoryPerMultiProcessor) +
+           MEETS(regsPerBlock) + MEETS(maxThreadsPerBlock) + MEETS(maxThreadsPerMultiProcessor) +
+           MEETS(multiProcessorCount) + MEETS(memoryClockRate) + MEETS(memoryBusWidth) +
+           MEETS(l2CacheSize) + MEETS(warpSize);
+#undef MEETS
+}

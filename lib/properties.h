@@ -7,6 +7,11 @@
 #include <aquila/hip/properties.h>
 
 void properties_fill(const struct agent *agent, hipDeviceProp_tR0600 *properties);
+/* How many of the wanted sizes and rates the device meets. */
+uint32_t properties_score(const hipDeviceProp_tR0600 *properties,
+                          const hipDeviceProp_tR0600 *wanted);
+
+void properties_from_old_layout(const hipDeviceProp_tR0000 *old, hipDeviceProp_tR0600 *properties);
 void properties_to_old_layout(const struct agent *agent, const hipDeviceProp_tR0600 *properties,
                               hipDeviceProp_tR0000 *old);
 

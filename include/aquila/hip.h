@@ -6,6 +6,7 @@
 extern "C" {
 #endif
 
+#include "hip/context.h"
 #include "hip/device.h"
 #include "hip/error.h"
 #include "hip/event.h"

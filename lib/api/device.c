@@ -90,6 +90,29 @@ hipError_t api_hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int
     return error;
 }
 
+hipError_t api_hipChooseDeviceR0600(int *device, const hipDeviceProp_tR0600 *wanted)
+{
+    if (!device || !wanted)
+        return device ? fail_null(wanted) : fail_null(device);
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < agent_count; i++) {
+        if (properties_score(&devices[i].properties, wanted) >
+            properties_score(&devices[best].properties, wanted))
+            best = i;
+    }
+    *device = (int)best;
+    return hipSuccess;
+}
+
+hipError_t api_hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wanted)
+{
+    if (!wanted)
+        return fail_null(wanted);
+    hipDeviceProp_tR0600 converted;
+    properties_from_old_layout(wanted, &converted);
+    return api_hipChooseDeviceR0600(device, &converted);
+}
+
 hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
 {
     struct device *found = NULL;

@@ -22,9 +22,12 @@ hipError_t api_hipStreamCreateWithPriority(hipStream_t *stream, unsigned int fla
     hipError_t error = stream ? check_flags(flags, hipStreamNonBlocking) : fail_null(stream);
     if (!error)
         error = stream_create(&device_current()->streams, flags, level, &created);
-    if (!error)
-        *stream = created->handle;
-    return error;
+    if (error)
+        return error;
+    stream_adopt(created);
+    device_note_use(device_current());
+    *stream = created->handle;
+    return hipSuccess;
 }
 
 hipError_t api_hipStreamCreateWithFlags(hipStream_t *stream, unsigned int flags)

@@ -4,6 +4,7 @@
 #include <hip/hip_deprecated.h>
 
 /* Exported for older programs, and no longer declared. */
+hipError_t hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wanted);
 hipError_t hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int device);
 
 TEST(both_layouts_of_the_properties_agree)
@@ -16,6 +17,11 @@ TEST(both_layouts_of_the_properties_agree)
     assert_int_equal(old.totalGlobalMem, properties.totalGlobalMem);
     assert_int_equal(old.asicRevision, properties.asicRevision);
     assert_int_equal(old.gcnArch / 10, properties.minor ? 90 + properties.minor : 91);
+
+    int chosen[2] = {-1, -2};
+    OK(hipChooseDeviceR0000(&chosen[0], &old));
+    OK(hipChooseDeviceR0600(&chosen[1], &properties));
+    assert_int_equal(chosen[0], chosen[1]);
 }
 
 TEST(the_driver_spellings_name_errors)

@@ -1,0 +1,99 @@
+#include "lib/api.h"
+#include "lib/api/checks.h"
+#include "lib/kernel.h"
+#include "lib/memory.h"
+
+enum {
+    STACK_GRANULE = 16
+};
+
+/* Host memory, events and modules stay, since programs go on using them with stock HIP. */
+hipError_t api_hipDeviceReset(void)
+{
+    struct device *device = device_current();
+    hipError_t error = devices_synchronize(agent_bit(device->agent));
+    if (!error)
+        error = stream_destroy_adopted(&device->streams);
+    if (!error)
+        error = memory_free_all(device);
+    if (!error)
+        device_restore_defaults(device);
+    return error;
+}
+
+hipError_t api_hipGetDeviceFlags(unsigned int *flags)
+{
+    if (!flags)
+        return fail_null(flags);
+    *flags = atomic_load_explicit(&device_current()->flags, memory_order_relaxed);
+    return hipSuccess;
+}
+
+hipError_t api_hipSetDeviceFlags(unsigned int flags)
+{
+    return device_set_flags(device_current(), flags);
+}
+
+static hipError_t refuse_limit(hipLimit_t limit)
+{
+    return limit == hipLimitPrintfFifoSize
+               ? fail(hipErrorUnsupportedLimit, "printf has no buffer that could fill up")
+               : fail(hipErrorInvalidValue, "%d is not a hipLimit_t", (int)limit);
+}
+
+hipError_t api_hipDeviceGetLimit(size_t *value, hipLimit_t limit)
+{
+    if (!value)
+        return fail_null(value);
+    if (limit == hipLimitStackSize)
+        *value = atomic_load_explicit(&device_current()->stack_bytes, memory_order_relaxed);
+    else if (limit == hipLimitMallocHeapSize)
+        *value = atomic_load_explicit(&device_current()->heap_bytes, memory_order_relaxed);
+    else
+        return refuse_limit(limit);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceSetLimit(hipLimit_t limit, size_t value)
+{
+    struct device *device = device_current();
+    if (limit != hipLimitStackSize && limit != hipLimitMallocHeapSize)
+        return refuse_limit(limit);
+    size_t most =
+        limit == hipLimitStackSize ? PRIVATE_BYTES_LIMIT : device->properties.totalGlobalMem - 1;
+    if (value > most)
+        return fail(hipErrorInvalidValue, "that limit can be at most %zu bytes, not %zu", most,
+                    value);
+    if (limit == hipLimitStackSize)
+        atomic_store_explicit(&device->stack_bytes, (uint32_t)align_up(value, STACK_GRANULE),
+                              memory_order_relaxed);
+    else
+        atomic_store_explicit(&device->heap_bytes, value, memory_order_relaxed);
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceGetCacheConfig(hipFuncCache_t *config)
+{
+    if (!config)
+        return fail_null(config);
+    *config = hipFuncCachePreferNone;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceSetCacheConfig(hipFuncCache_t config)
+{
+    return check_cache_config(config);
+}
+
+hipError_t api_hipDeviceGetSharedMemConfig(hipSharedMemConfig *config)
+{
+    if (!config)
+        return fail_null(config);
+    *config = hipSharedMemBankSizeFourByte;
+    return hipSuccess;
+}
+
+hipError_t api_hipDeviceSetSharedMemConfig(hipSharedMemConfig config)
+{
+    return check_bank_config(config);
+}
