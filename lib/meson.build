@@ -11,6 +11,7 @@ lib_sources = files(
   'api/function.c',
   'api/half.c',
   'api/launch.c',
+  'api/lookup.c',
   'api/managed.c',
   'api/module.c',
   'api/occupancy.c',

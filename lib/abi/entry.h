@@ -5,6 +5,13 @@
 #include "base/thread.h"
 #include "lib/runtime.h"
 
+/* Every entry point of this ABI, sorted by name. */
+extern const struct entry_address {
+    const char *name;
+    void (*function)(void);
+} entry_addresses[];
+extern const size_t entry_count;
+
 void entry_record_failure(const char *call, hipError_t error) COLD;
 
 /* Says so once for each name, and returns hipErrorNotSupported. */

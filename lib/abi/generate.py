@@ -93,12 +93,22 @@ def entry_point(entry: Entry, base: Entry, prototypes: dict[str, Prototype]) -> 
     return f'EXPORT {head} __asm__("{entry.name}");\n{head}\n{{\n{lines}}}\n'
 
 
+def address_table(names: list[str]) -> str:
+    """Through local aliases, so that no other library's definition can take an entry's place."""
+    lines = [f'static __typeof__(entry_{n}) own_{n} __attribute__((alias("{n}")));' for n in names]
+    lines += ["", "const struct entry_address entry_addresses[] = {"]
+    lines += [f'    {{"{name}", (void (*)(void))own_{name}}},' for name in sorted(names)]
+    lines += ["};", "const size_t entry_count = ARRAY_LENGTH(entry_addresses);"]
+    return "\n".join(lines) + "\n"
+
+
 def source(table: dict[str, Entry], abi: str) -> str:
     prototypes = read_prototypes()
     parts = [f'/* {BANNER} */\n#include "lib/abi/entry.h"\n#include "lib/api.h"\n']
     for entry in table.values():
         if abi in entry.abis:
             parts.append(entry_point(entry, implementer(entry, table), prototypes))
+    parts.append(address_table([entry.name for entry in table.values() if abi in entry.abis]))
     return "\n".join(parts)
 
 

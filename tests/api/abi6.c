@@ -1,6 +1,7 @@
 /* Calls that ABI 5 lacks, and the forms for the per-thread default stream. */
 #include "support.h"
 
+#include <dlfcn.h>
 #include <hip/hip_deprecated.h>
 
 /* Exported for older programs, and no longer declared. */
@@ -134,6 +135,31 @@ TEST(a_fill_of_memory_marked_synchronous_waits)
     OK(hipFree(device));
 }
 
+static void *entry_point(const char *name, int version, uint64_t flags)
+{
+    void *function = NULL;
+    OK(hipGetProcAddress(name, &function, version, flags, NULL));
+    return function;
+}
+
+TEST(entry_points_are_found_by_name_and_version)
+{
+    assert_ptr_equal(entry_point("hipMalloc", HIP_VERSION, 0), dlsym(RTLD_DEFAULT, "hipMalloc"));
+    assert_ptr_equal(entry_point("hipGetDeviceProperties", 600, 0),
+                     dlsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600"));
+    assert_ptr_equal(entry_point("hipGetDeviceProperties", 507, 0),
+                     dlsym(RTLD_DEFAULT, "hipGetDeviceProperties"));
+    if (on_aquila())
+        assert_ptr_equal(entry_point("hipMemcpy", HIP_VERSION, 2),
+                         dlsym(RTLD_DEFAULT, "hipMemcpy_spt"));
+
+    void *function = &function;
+    hipDriverProcAddressQueryResult status = HIP_GET_PROC_ADDRESS_SUCCESS;
+    EXPECT(hipErrorInvalidValue,
+           hipGetProcAddress("hipNothing", &function, HIP_VERSION, 0, &status));
+    assert_true(!function && status == HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +168,7 @@ int main(void)
         cmocka_unit_test(a_stub_gives_a_function_and_a_host_function_follows_it),
         cmocka_unit_test(the_spt_forms_use_the_per_thread_stream),
         cmocka_unit_test(a_fill_of_memory_marked_synchronous_waits),
+        cmocka_unit_test(entry_points_are_found_by_name_and_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

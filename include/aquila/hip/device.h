@@ -25,9 +25,21 @@ typedef enum hipLimit_t {
     hipLimitRange = 3,
 } hipLimit_t;
 
+#define HIP_GET_PROC_ADDRESS_DEFAULT 0x0U
+#define HIP_GET_PROC_ADDRESS_LEGACY_STREAM 0x1U
+#define HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM 0x2U
+
+typedef enum hipDriverProcAddressQueryResult {
+    HIP_GET_PROC_ADDRESS_SUCCESS = 0,
+    HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND = 1,
+    HIP_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT = 2,
+} hipDriverProcAddressQueryResult;
+
 hipError_t hipInit(unsigned int flags);
 hipError_t hipRuntimeGetVersion(int *version);
 hipError_t hipDriverGetVersion(int *version);
+hipError_t hipGetProcAddress(const char *name, void **function, int version, uint64_t flags,
+                             hipDriverProcAddressQueryResult *status);
 
 hipError_t hipGetDeviceCount(int *count);
 hipError_t hipGetDevice(int *device);
