@@ -7,39 +7,78 @@
 /* Below this a kernel finishes sooner than an engine, as stock HIP has it. */
 #define PEER_KERNEL_LIMIT MIB
 
-/* Memory that the stream's GPU can reach, and the GPU that owns it, if any does. */
+/* One end of a copy, as the program gave it. */
+struct end {
+    struct range range;
+    struct strided box;
+};
+
+struct transfer {
+    struct stream *stream;
+    struct end to;
+    struct end from;
+    struct extent extent;
+};
+
+/* Memory that a GPU can reach, and the GPU that owns it, if any does. */
 struct side {
-    uintptr_t address;
+    struct strided box;
     const struct agent *owner;
 };
 
-static struct side side_at(const struct range *range, size_t offset)
+static struct strided on_host(const struct end *end)
 {
-    return (struct side){range->address + offset, range_owner(range)};
+    return (struct strided){end->range.host_address, end->box.row_pitch, end->box.slice_pitch};
 }
 
-static struct side side_of_buffer(const struct staging_buffer *buffer)
+static struct side side_of(const struct end *end)
 {
-    return (struct side){(uintptr_t)buffer->memory, NULL};
+    return (struct side){{end->range.address, end->box.row_pitch, end->box.slice_pitch},
+                         range_owner(&end->range)};
+}
+
+static struct side side_within(const struct piece *piece, const struct end *end)
+{
+    return (struct side){piece_within(piece, side_of(end).box), range_owner(&end->range)};
+}
+
+static struct side side_in_buffer(const struct piece *piece, const struct staging_buffer *buffer)
+{
+    return (struct side){piece_packed(piece, buffer->memory), NULL};
+}
+
+static void fill_buffer(const struct staging_buffer *buffer, const struct piece *piece,
+                        const struct end *from)
+{
+    box_copy_on_host(piece_packed(piece, buffer->memory), piece_within(piece, on_host(from)),
+                     &piece->extent);
+}
+
+static void empty_buffer(const struct staging_buffer *buffer, const struct piece *piece,
+                         const struct end *to)
+{
+    box_copy_on_host(piece_within(piece, on_host(to)), piece_packed(piece, buffer->memory),
+                     &piece->extent);
 }
 
 /* An engine leaves the compute units free, but costs a system release and two queue crossings. */
-static enum copy_method choose_method(struct side to, struct side from, size_t size)
+static enum copy_method choose_method(struct side to, struct side from, const struct extent *extent)
 {
-    if (to.owner == from.owner)
+    if (to.owner == from.owner || !extent_is_linear(extent))
         return COPY_BY_KERNEL;
-    return size > (to.owner && from.owner ? PEER_KERNEL_LIMIT : SMALL_COPY_LIMIT) ? COPY_BY_ENGINE
-                                                                                  : COPY_BY_KERNEL;
+    return extent->size[0] > (to.owner && from.owner ? PEER_KERNEL_LIMIT : SMALL_COPY_LIMIT)
+               ? COPY_BY_ENGINE
+               : COPY_BY_KERNEL;
 }
 
-static hipError_t submit(struct stream *stream, struct side to, struct side from, size_t size,
-                         enum copy_method method, struct point *point)
+static hipError_t submit(struct stream *stream, struct side to, struct side from,
+                         const struct extent *extent, enum copy_method method, struct point *point)
 {
     struct operation operation = {
         .kind = OPERATION_COPY,
-        .copy = {.to.address = to.address,
-                 .from.address = from.address,
-                 .extent.size = {size, 1, 1},
+        .copy = {.to = to.box,
+                 .from = from.box,
+                 .extent = *extent,
                  .method = method,
                  .to_owner = to.owner,
                  .from_owner = from.owner},
@@ -48,28 +87,29 @@ static hipError_t submit(struct stream *stream, struct side to, struct side from
 }
 
 static hipError_t submit_direct(struct stream *stream, struct side to, struct side from,
-                                size_t size, struct point *point)
+                                const struct extent *extent, struct point *point)
 {
-    return submit(stream, to, from, size, choose_method(to, from, size), point);
+    return submit(stream, to, from, extent, choose_method(to, from, extent), point);
 }
 
-static hipError_t upload(struct stream *stream, const struct range *to, const uint8_t *from,
-                         size_t size, struct point *last)
+static hipError_t upload(const struct transfer *transfer, struct point *last)
 {
-    if (size <= SMALL_COPY_LIMIT)
-        return submit(stream, side_at(to, 0), (struct side){(uintptr_t)from, NULL}, size,
-                      COPY_INLINE, last);
+    struct stream *stream = transfer->stream;
+    const struct extent *extent = &transfer->extent;
+    if (extent_is_linear(extent) && extent->size[0] <= SMALL_COPY_LIMIT)
+        return submit(stream, side_of(&transfer->to), side_of(&transfer->from), extent, COPY_INLINE,
+                      last);
 
     struct staging *staging = &stream->timeline.gpu->staging;
     hipError_t error = hipSuccess;
-    for (size_t done = 0; done < size && !error; done += STAGING_BYTES) {
-        size_t piece = min_u64(size - done, STAGING_BYTES);
+    for (struct piece piece = {0}; !error && piece_next(&piece, extent, STAGING_BYTES);) {
         struct staging_buffer *buffer = NULL;
         error = staging_acquire(staging, &stream->timeline, &buffer);
         if (error)
             break;
-        memcpy(buffer->memory, from + done, piece);
-        error = submit_direct(stream, side_at(to, done), side_of_buffer(buffer), piece, last);
+        fill_buffer(buffer, &piece, &transfer->from);
+        error = submit_direct(stream, side_within(&piece, &transfer->to),
+                              side_in_buffer(&piece, buffer), &piece.extent, last);
         staging_return(staging, buffer, *last);
     }
     return error;
@@ -78,79 +118,79 @@ static hipError_t upload(struct stream *stream, const struct range *to, const ui
 struct arrival {
     struct staging_buffer *buffer;
     struct point point;
-    uint8_t *to;
-    size_t size;
+    struct piece piece;
 };
 
 /* Passes an earlier failure on, and returns the buffer either way. */
-static hipError_t collect(struct staging *staging, struct arrival *arrival, hipError_t error)
+static hipError_t collect(const struct transfer *transfer, const struct arrival *arrival,
+                          hipError_t error)
 {
     if (arrival->buffer && !error)
         error = point_wait(arrival->point, REACH_RELEASED);
     if (arrival->buffer && !error)
-        memcpy(arrival->to, arrival->buffer->memory, arrival->size);
-    staging_return(staging, arrival->buffer, arrival->point);
-    arrival->buffer = NULL;
+        empty_buffer(arrival->buffer, &arrival->piece, &transfer->to);
+    staging_return(&transfer->stream->timeline.gpu->staging, arrival->buffer, arrival->point);
     return error;
 }
 
 /* The next piece is on its way while the host empties the last. */
-static hipError_t download(struct stream *stream, uint8_t *to, const struct range *from,
-                           size_t size)
+static hipError_t download(const struct transfer *transfer)
 {
-    struct staging *staging = &stream->timeline.gpu->staging;
+    struct timeline *timeline = &transfer->stream->timeline;
     struct arrival previous = {0};
     hipError_t error = hipSuccess;
-    for (size_t done = 0; done < size && !error; done += STAGING_BYTES) {
-        struct arrival next = {.to = to + done, .size = min_u64(size - done, STAGING_BYTES)};
-        error = staging_acquire(staging, &stream->timeline, &next.buffer);
+    for (struct piece piece = {0};
+         !error && piece_next(&piece, &transfer->extent, STAGING_BYTES);) {
+        struct arrival next = {.piece = piece};
+        error = staging_acquire(&timeline->gpu->staging, timeline, &next.buffer);
         if (!error)
-            error = submit_direct(stream, side_of_buffer(next.buffer), side_at(from, done),
-                                  next.size, &next.point);
-        error = collect(staging, &previous, error);
+            error = submit_direct(transfer->stream, side_in_buffer(&piece, next.buffer),
+                                  side_within(&piece, &transfer->from), &piece.extent, &next.point);
+        error = collect(transfer, &previous, error);
         previous = next;
     }
-    return collect(staging, &previous, error);
+    return collect(transfer, &previous, error);
 }
 
-static hipError_t move_piece(struct stream *mover, struct side to, struct side from, size_t size,
-                             struct point *point)
+static hipError_t move_piece(struct stream *mover, struct side to, struct side from,
+                             const struct piece *piece, struct point *point)
 {
-    hipError_t error = submit_direct(mover, to, from, size, point);
+    hipError_t error = submit_direct(mover, to, from, &piece->extent, point);
     return error ? error : point_wait(*point, REACH_RELEASED);
 }
 
 /* For memory that the stream's GPU cannot reach: each owner moves its side to or from the host. */
-static hipError_t relay(struct stream *stream, const struct range *to, const struct range *from,
-                        size_t size)
+static hipError_t relay(const struct transfer *transfer)
 {
-    const struct range *ranges[2] = {from, to};
+    const struct end *from = &transfer->from;
+    const struct end *to = &transfer->to;
+    const struct agent *owners[2] = {range_owner(&from->range), range_owner(&to->range)};
     struct stream *movers[2] = {NULL, NULL};
-    struct staging *staging = &stream->timeline.gpu->staging;
+    struct timeline *timeline = &transfer->stream->timeline;
     struct staging_buffer *buffer = NULL;
     struct point last = {0};
-    hipError_t error = gate_wait_for_turn(stream);
+    hipError_t error = gate_wait_for_turn(transfer->stream);
     for (size_t i = 0; i < 2 && !error; i++) {
-        if (range_owner(ranges[i]))
-            error = stream_create(stream_sets[ranges[i]->allocation.device], hipStreamNonBlocking,
+        if (owners[i])
+            error = stream_create(stream_sets[owners[i]->ordinal], hipStreamNonBlocking,
                                   PRIORITY_NORMAL, &movers[i]);
     }
     if (!error)
-        error = staging_acquire(staging, &stream->timeline, &buffer);
+        error = staging_acquire(&timeline->gpu->staging, timeline, &buffer);
 
-    for (size_t done = 0; done < size && !error; done += STAGING_BYTES) {
-        size_t piece = min_u64(size - done, STAGING_BYTES);
+    for (struct piece piece = {0};
+         !error && piece_next(&piece, &transfer->extent, STAGING_BYTES);) {
+        struct side between = side_in_buffer(&piece, buffer);
         if (movers[0])
-            error =
-                move_piece(movers[0], side_of_buffer(buffer), side_at(from, done), piece, &last);
+            error = move_piece(movers[0], between, side_within(&piece, from), &piece, &last);
         else
-            memcpy(buffer->memory, (const void *)(from->host_address + done), piece);
+            fill_buffer(buffer, &piece, from);
         if (!error && movers[1])
-            error = move_piece(movers[1], side_at(to, done), side_of_buffer(buffer), piece, &last);
+            error = move_piece(movers[1], side_within(&piece, to), between, &piece, &last);
         else if (!error)
-            memcpy((void *)(to->host_address + done), buffer->memory, piece);
+            empty_buffer(buffer, &piece, to);
     }
-    staging_return(staging, buffer, last);
+    staging_return(&timeline->gpu->staging, buffer, last);
     for (size_t i = 0; i < 2; i++) {
         if (movers[i])
             (void)stream_destroy(movers[i]);
@@ -158,13 +198,12 @@ static hipError_t relay(struct stream *stream, const struct range *to, const str
     return error;
 }
 
-static hipError_t copy_on_host(struct stream *stream, const struct range *to,
-                               const struct range *from, size_t size)
+static hipError_t copy_on_host(const struct transfer *transfer)
 {
-    hipError_t error = gate_wait_for_turn(stream);
+    hipError_t error = gate_wait_for_turn(transfer->stream);
     if (error)
         return error;
-    memmove((void *)to->host_address, (const void *)from->host_address, size);
+    box_copy_on_host(on_host(&transfer->to), on_host(&transfer->from), &transfer->extent);
     fence_begin_epoch();
     return hipSuccess;
 }
@@ -199,24 +238,26 @@ static bool is_foreign(const struct range *range, const struct agent *gpu)
 }
 
 /* `last` receives the point of whatever is still in flight. */
-static hipError_t route(struct stream *stream, const struct range *to, const struct range *from,
-                        size_t size, struct point *last)
+static hipError_t route(const struct transfer *transfer, struct point *last)
 {
-    const struct agent *gpu = stream->timeline.gpu->agent;
+    const struct range *to = &transfer->to.range;
+    const struct range *from = &transfer->from.range;
+    const struct agent *gpu = transfer->stream->timeline.gpu->agent;
     if (!range_owner(to) && !range_owner(from) && !(to->is_known && from->is_known))
-        return copy_on_host(stream, to, from, size);
+        return copy_on_host(transfer);
     if (UNLIKELY(is_foreign(to, gpu) || is_foreign(from, gpu))) {
         if (!can_share_both(gpu, to, from))
-            return relay(stream, to, from, size);
+            return relay(transfer);
         hipError_t error = share_both(gpu, to, from);
         if (error)
             return error;
     }
     if (!from->is_known)
-        return upload(stream, to, (const uint8_t *)from->address, size, last);
+        return upload(transfer, last);
     if (!to->is_known)
-        return download(stream, (uint8_t *)to->address, from, size);
-    return submit_direct(stream, side_at(to, 0), side_at(from, 0), size, last);
+        return download(transfer);
+    return submit_direct(transfer->stream, side_of(&transfer->to), side_of(&transfer->from),
+                         &transfer->extent, last);
 }
 
 static hipError_t check_kind(const struct agent *gpu, hipMemcpyKind kind, const struct range *to,
@@ -233,27 +274,41 @@ static hipError_t check_kind(const struct agent *gpu, hipMemcpyKind kind, const 
     return hipSuccess;
 }
 
-hipError_t copy_linear(struct stream *stream, void *to, const void *from, size_t size,
-                       hipMemcpyKind kind, enum completion completion)
+static hipError_t resolve_end(struct strided box, const struct extent *extent, const char *role,
+                              struct end *end)
 {
-    if (size == 0)
+    size_t span = 0;
+    end->box = box;
+    hipError_t error = box_span(box, extent, role, &span);
+    return error ? error : range_resolve((const void *)box.address, span, role, &end->range);
+}
+
+static bool stays_on(const struct agent *gpu, const struct range *range)
+{
+    return range_owner(range) == gpu && !range_is_synchronous(range);
+}
+
+hipError_t copy_box(struct stream *stream, struct strided to, struct strided from,
+                    struct extent extent, hipMemcpyKind kind, enum completion completion)
+{
+    if (extent_is_empty(&extent))
         return hipSuccess;
-    struct range destination;
-    struct range source;
-    hipError_t error = range_resolve(to, size, "destination", &destination);
+    const struct agent *gpu = stream->timeline.gpu->agent;
+    struct transfer transfer;
+    transfer.stream = stream;
+    transfer.extent = extent;
+    hipError_t error = resolve_end(to, &extent, "destination", &transfer.to);
     if (!error)
-        error = range_resolve(from, size, "source", &source);
+        error = resolve_end(from, &extent, "source", &transfer.from);
     if (!error)
-        error = check_kind(stream->timeline.gpu->agent, kind, &destination, &source);
+        error = check_kind(gpu, kind, &transfer.to.range, &transfer.from.range);
     if (error)
         return error;
 
     struct point last = {0};
-    error = route(stream, &destination, &source, size, &last);
-    const struct agent *gpu = stream->timeline.gpu->agent;
-    bool returns_early = range_owner(&destination) == gpu && range_owner(&source) == gpu &&
-                         !range_is_synchronous(&destination) && !range_is_synchronous(&source);
-    return error || completion == COMPLETE_LATER || returns_early
-               ? error
-               : point_wait(last, REACH_RELEASED);
+    box_simplify(&transfer.to.box, &transfer.from.box, &transfer.extent);
+    error = route(&transfer, &last);
+    bool returns_early = completion == COMPLETE_LATER ||
+                         (stays_on(gpu, &transfer.to.range) && stays_on(gpu, &transfer.from.range));
+    return error || returns_early ? error : point_wait(last, REACH_RELEASED);
 }

@@ -18,8 +18,10 @@ lib_sources = files(
   'api/pointer.c',
   'api/registration.c',
   'api/stream.c',
+  'api/strided.c',
   'api/symbol.c',
   'attributes.c',
+  'box.c',
   'code/arguments.c',
   'code/decompressor.c',
   'code/elf.c',
@@ -57,6 +59,7 @@ generator_inputs = files(
   '../include/aquila/hip/memory.h',
   '../include/aquila/hip/module.h',
   '../include/aquila/hip/stream.h',
+  '../include/aquila/hip/strided.h',
   'abi/compiler_calls.h',
   'abi/entry_points.tsv',
 )

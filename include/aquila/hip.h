@@ -16,6 +16,7 @@ extern "C" {
 #include "hip/memory.h"
 #include "hip/module.h"
 #include "hip/stream.h"
+#include "hip/strided.h"
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,8 @@
 
 #include "base/compiler.h"
 
+#include <aquila/hip/strided.h>
+
 extern const struct abi {
     uint32_t major;
     int version; /* of the stock release that it follows, as hipRuntimeGetVersion encodes it */
@@ -11,8 +13,13 @@ extern const struct abi {
     uint32_t host_memory_type;
     uint32_t device_memory_type;
     uint32_t managed_memory_type;
+    uint32_t array_memory_type;
+    uint32_t unified_memory_type;
     /* Whether hipPointerGetAttributes answers for memory that HIP does not know. */
     bool describes_unregistered;
 } abi __attribute__((visibility("hidden")));
+
+/* Reads a HIP_MEMCPY3D of this ABI's layout. */
+HIP_MEMCPY3D abi_read_copy_3d(const void *copy);
 
 #endif

@@ -54,6 +54,45 @@ hipError_t api_hipExtMallocWithFlags(void **pointer, size_t size, unsigned int f
     return error ? error : memory_allocate(device_current(), kind, size, flags, pointer);
 }
 
+hipError_t api_hipMalloc3D(hipPitchedPtr *pointer, hipExtent extent)
+{
+    if (!pointer)
+        return fail_null(pointer);
+    struct device *device = device_current();
+    size_t pitch = align_up(extent.width, device->properties.texturePitchAlignment);
+    size_t size = 0;
+    if (pitch < extent.width || __builtin_mul_overflow(pitch, extent.height, &size) ||
+        __builtin_mul_overflow(size, extent.depth, &size))
+        return fail(hipErrorInvalidValue, "%zu x %zu x %zu bytes are more than the address space",
+                    extent.width, extent.height, extent.depth);
+    hipError_t error = memory_allocate(device, MEMORY_DEVICE, size, 0, &pointer->ptr);
+    if (!error)
+        *pointer = (hipPitchedPtr){pointer->ptr, size ? pitch : 0, extent.width, extent.height};
+    return error;
+}
+
+hipError_t api_hipMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height)
+{
+    if (!pointer || !pitch)
+        return pointer ? fail_null(pitch) : fail_null(pointer);
+    hipPitchedPtr allocated = {0};
+    hipError_t error = api_hipMalloc3D(&allocated, (hipExtent){width, height, 1});
+    *pointer = allocated.ptr;
+    if (!error)
+        *pitch = allocated.pitch;
+    return error;
+}
+
+hipError_t api_hipMemAllocPitch(hipDeviceptr_t *pointer, size_t *pitch, size_t width, size_t height,
+                                unsigned int element_size)
+{
+    if (width == 0 || height == 0)
+        return fail(hipErrorInvalidValue, "%zu x %zu bytes are empty", width, height);
+    if (element_size != 4 && element_size != 8 && element_size != 16)
+        return fail(hipErrorInvalidValue, "an element has 4, 8 or 16 bytes, not %u", element_size);
+    return api_hipMallocPitch(pointer, pitch, width, height);
+}
+
 hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned int flags)
 {
     const uint32_t coherence = hipHostMallocCoherent | hipHostMallocNonCoherent;

@@ -90,6 +90,19 @@ TEST(the_spt_forms_use_the_per_thread_stream)
     OK(hipMemcpyFromSymbolAsync_spt(host + 1, kernels.table, 4, 4, hipMemcpyDeviceToHost, NULL));
     OK(hipMemcpy_spt(host + 2, device + 2, sizeof(*host), hipMemcpyDeviceToHost));
     OK(hipMemcpyAsync_spt(host + 3, device + 2, sizeof(*host), hipMemcpyDeviceToHost, NULL));
+    hipPitchedPtr volume = {device, 4, 4, 1};
+    hipMemcpy3DParms copy = {.srcPtr = {device + 2, 4, 4, 1},
+                             .dstPtr = volume,
+                             .extent = {4, 1, 1},
+                             .kind = hipMemcpyDefault};
+    OK(hipMemset2D_spt(device, 4, 0, 4, 1));
+    OK(hipMemset2DAsync_spt(device, 4, 0, 4, 1, NULL));
+    OK(hipMemset3D_spt(volume, 0, copy.extent));
+    OK(hipMemset3DAsync_spt(volume, 0, copy.extent, NULL));
+    OK(hipMemcpy3D_spt(&copy));
+    OK(hipMemcpy3DAsync_spt(&copy, NULL));
+    OK(hipMemcpy2DAsync_spt(device + 1, 4, device, 4, 4, 1, hipMemcpyDefault, NULL));
+    OK(hipMemcpy2D_spt(host + 2, 4, device + 1, 4, 4, 1, hipMemcpyDefault));
     OK(hipLaunchHostFunc_spt(NULL, increment, host + 3));
     OK(hipStreamAddCallback_spt(NULL, increment_in_callback, host + 3, 0));
     OK(hipEventRecord_spt(event, NULL));

@@ -245,6 +245,17 @@ TEST(small_blocks_come_from_a_few_slabs)
         OK(hipFree(blocks[i]));
 }
 
+TEST(a_column_of_a_million_bytes_is_one_dispatch)
+{
+    uint8_t *device = device_alloc(2 * MIB);
+    void *host = heap_alloc(2 * MIB);
+    struct simgpu_counters before = counters();
+    OK(hipMemcpy2D(device, 2, host, 2, 1, MIB, hipMemcpyHostToDevice));
+    assert_int_equal(SINCE(before, dispatches), 1);
+    OK(hipFree(device));
+    free(host);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +266,7 @@ int main(void)
         cmocka_unit_test(any_number_of_streams_share_four_queues),
         cmocka_unit_test(large_host_copies_use_an_engine_and_small_ones_a_kernel),
         cmocka_unit_test(small_blocks_come_from_a_few_slabs),
+        cmocka_unit_test(a_column_of_a_million_bytes_is_one_dispatch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

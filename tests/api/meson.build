@@ -44,7 +44,7 @@ extra_arguments = {'function': module_files[0], 'managed': managed_module, 'modu
 # Tests whose results come from kernels, and so must fail when kernels are skipped.
 result_tests = ['copy', 'launch', 'module', 'programs']
 api_tests = result_tests + [
-  'context', 'device', 'event', 'function', 'managed', 'memory', 'peers', 'stream',
+  'context', 'device', 'event', 'function', 'managed', 'memory', 'peers', 'stream', 'strided',
 ]
 if hip_version.version_compare('>= 6.4')
   api_tests += 'abi6'
@@ -62,7 +62,7 @@ foreach name : api_tests
   # Each entry: a suite, a label, aquila-run's options and the environment.
   runs = has_gpu ? [['hardware', 'on the GPU', [], {}]] : []
   if has_sim
-    machine = [sim, name in ['context', 'peers'] ? ['--gpus=2'] : []]
+    machine = [sim, name in ['context', 'peers', 'strided'] ? ['--gpus=2'] : []]
     # These three seeds cover all the liberties that simgpu takes.
     foreach seed : ['1', '2', '3']
       runs += [['api', 'seed ' + seed, [machine, '--seed=' + seed], {}]]
@@ -81,7 +81,7 @@ foreach name : api_tests
       if has_oracle
         runs += [['stock', 'MI300A on stock', ['--sim=mi300a', '--stock'], {'EXPECT_STOCK': '1'}]]
       endif
-    elif name == 'peers'
+    elif name in ['peers', 'strided']
       runs += [['api', 'no links', machine, {'SIMGPU_PEERS': 'none'}]]
     endif
     if name == 'programs'

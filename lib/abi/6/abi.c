@@ -8,5 +8,12 @@ const struct abi abi = {
     .host_memory_type = hipMemoryTypeHost,
     .device_memory_type = hipMemoryTypeDevice,
     .managed_memory_type = hipMemoryTypeManaged,
+    .array_memory_type = hipMemoryTypeArray,
+    .unified_memory_type = hipMemoryTypeUnified,
     .describes_unregistered = true,
 };
+
+HIP_MEMCPY3D abi_read_copy_3d(const void *copy)
+{
+    return *(const HIP_MEMCPY3D *)copy;
+}

@@ -1,0 +1,42 @@
+/* The geometry of strided boxes of memory. No extent here is empty. */
+#ifndef LIB_BOX_H
+#define LIB_BOX_H
+
+#include "aql/operation.h"
+
+static inline bool extent_is_empty(const struct extent *extent)
+{
+    return !extent->size[0] || !extent->size[1] || !extent->size[2];
+}
+
+static inline bool extent_is_linear(const struct extent *extent)
+{
+    return extent->size[1] == 1 && extent->size[2] == 1;
+}
+
+/* Moves the box's start to a byte, row and slice. False on overflow. */
+bool box_advance(struct strided *box, const uint64_t position[3]);
+
+/* The bytes from its first to its last. `role` names it in the message. */
+hipError_t box_span(struct strided box, const struct extent *extent, const char *role,
+                    size_t *span);
+
+/* Merges the rows and slices that follow each other without a gap in both boxes. */
+void box_simplify(struct strided *a, struct strided *b, struct extent *extent);
+
+void box_copy_on_host(struct strided to, struct strided from, const struct extent *extent);
+
+/* Part of a row, whole rows of one slice, or whole slices. Zero is the state before the first. */
+struct piece {
+    uint64_t position[3];
+    struct extent extent;
+};
+
+/* Moves on to the next piece of at most `limit` bytes. False after the last. */
+bool piece_next(struct piece *piece, const struct extent *whole, size_t limit);
+
+/* The piece within a box, and without gaps at an address. */
+struct strided piece_within(const struct piece *piece, struct strided box);
+struct strided piece_packed(const struct piece *piece, const void *address);
+
+#endif
