@@ -1,5 +1,6 @@
 # Code that others wrote. Each entry: a name, the program, and the simulated GPU that it has code for.
-clients = [['example', streams_example, sim_target]]
+# What hipcc links lacks the runtimes of the C compiler's sanitizers.
+clients = sanitized ? [] : [['example', streams_example, sim_target]]
 
 # Debian builds its libraries for gfx90a and not for gfx942.
 rocrand_lib = cc.find_library('rocrand', dirs: rocm_path / 'lib', required: false)
@@ -53,8 +54,12 @@ endforeach
 # Debian's own tests of rocPRIM, which tools/test --heavy installs and runs.
 rocprim_tests = '/usr/libexec/rocm/librocprim-tests'
 if has_sim and fs.is_dir(rocprim_tests)
-  foreach name, filter : {'test_intrinsics': '*', 'test_warp_reduce': '*',
-                          'test_device_select': '-*Large*'}
+  # The cases left out by number capture graphs too, which Aquila does not support.
+  foreach name, filter : {
+    'test_intrinsics': '*',
+    'test_warp_reduce': '*',
+    'test_device_select': '-*Large*:*WithGraphs:*DeviceSelectTests/9.*:*UniqueByKeyTests/8.*',
+  }
     foreach runtime, options : {'Aquila': [], 'stock': ['--stock']}
       test('@0@ (on @1@)'.format(name, runtime), aquila_run,
         args: ['--sim=gfx90a', options, rocprim_tests / name, '--gtest_filter=' + filter],
