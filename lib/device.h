@@ -16,6 +16,7 @@ struct device {
     _Atomic uint32_t stack_bytes;
     _Atomic uint64_t heap_bytes; /* only reported: the heap of kernels grows as they ask */
     _Atomic uint64_t sharers;    /* other GPUs for which some of its memory has been mapped */
+    uint64_t accessors;          /* those with peer access to it; peer.c guards this */
     _Atomic uint32_t flags;
     /* What device_is_active goes by. The null stream's work shows in its timeline. */
     _Atomic bool used;

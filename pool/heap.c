@@ -41,7 +41,10 @@ static hipError_t add_slab(struct heap *heap, size_t size, bool is_shared, struc
         return fail_no_host_memory();
     *slab = (struct slab){.size = size, .gpus = agent_bit(heap->agent), .is_shared = is_shared};
     hipError_t error = raw_allocate(heap->agent, heap->kind, size, &slab->base);
+    if (!error)
+        error = map_slab(slab, heap->peers);
     if (error) {
+        raw_free(slab->base);
         free(slab);
         return error;
     }
@@ -197,4 +200,23 @@ hipError_t heap_share(struct heap *heap, const struct allocation *allocation,
         error = map_slab(slab, agent_bit(peer));
     lock_release(&heap->lock);
     return error;
+}
+
+hipError_t heap_open_to(struct heap *heap, const struct agent *peer)
+{
+    hipError_t error = hipSuccess;
+    lock_acquire(&heap->lock);
+    for (struct list *link = heap->slabs.next; link != &heap->slabs && !error; link = link->next)
+        error = map_slab(CONTAINER_OF(link, struct slab, link), agent_bit(peer));
+    if (!error)
+        heap->peers |= agent_bit(peer);
+    lock_release(&heap->lock);
+    return error;
+}
+
+void heap_close_to(struct heap *heap, const struct agent *peer)
+{
+    lock_acquire(&heap->lock);
+    heap->peers &= ~agent_bit(peer);
+    lock_release(&heap->lock);
 }

@@ -15,6 +15,7 @@ struct heap {
     struct lock lock;
     const struct agent *agent;
     enum memory_kind kind;
+    uint64_t peers; /* other GPUs for which every new slab is mapped */
     struct list slabs;
     size_t shared_bytes; /* in the slabs of small blocks */
     struct block *idle;  /* the one empty slab that is kept, so that a loop does not call ROCr */
@@ -41,5 +42,9 @@ size_t heap_idle_bytes(struct heap *heap);
 /* Maps a block of device memory, with the rest of its slab, for another GPU. */
 hipError_t heap_share(struct heap *heap, const struct allocation *allocation,
                       const struct agent *peer);
+
+/* Maps all its device memory for another GPU, from now on. Closing leaves present slabs mapped. */
+hipError_t heap_open_to(struct heap *heap, const struct agent *peer);
+void heap_close_to(struct heap *heap, const struct agent *peer);
 
 #endif

@@ -7,7 +7,10 @@
 
 enum {
     CPU_LIMIT = 256,
-    HOP_LIMIT = 8
+    HOP_LIMIT = 8,
+    /* ROCr reports any path as one link. KFD gives each real hop at least this distance. */
+    XGMI_HOP_DISTANCE = 13,
+    PCIE_HOP_DISTANCE = 20,
 };
 
 struct agent agents[AGENT_LIMIT];
@@ -231,4 +234,17 @@ size_t agent_pool_size(const struct agent *agent, enum memory_kind kind)
 bool agent_can_reach(const struct agent *accessor, const struct agent *owner)
 {
     return may_access(accessor->gpu, owner->pools[MEMORY_DEVICE]);
+}
+
+struct link agent_link(const struct agent *accessor, const struct agent *owner)
+{
+    hsa_amd_memory_pool_link_info_t path = link_to(accessor->gpu, owner->pools[MEMORY_DEVICE]);
+    if (path.numa_distance == UINT32_MAX)
+        return (struct link){.type = UINT32_MAX};
+    bool is_xgmi = path.link_type == HSA_AMD_LINK_INFO_TYPE_XGMI;
+    return (struct link){
+        .type = path.link_type,
+        .hops = path.numa_distance / (is_xgmi ? XGMI_HOP_DISTANCE : PCIE_HOP_DISTANCE),
+        .has_atomics = path.atomic_support_32bit || path.atomic_support_64bit,
+    };
 }

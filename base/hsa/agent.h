@@ -57,4 +57,13 @@ size_t agent_pool_size(const struct agent *agent, enum memory_kind kind);
 /* Whether `accessor` can be given access to the device memory of `owner`. */
 bool agent_can_reach(const struct agent *accessor, const struct agent *owner);
 
+/* The path from one GPU to the memory of another. */
+struct link {
+    uint32_t type; /* hsa_amd_link_info_type_t, or UINT32_MAX if there is no path */
+    uint32_t hops;
+    bool has_atomics;
+};
+
+struct link agent_link(const struct agent *accessor, const struct agent *owner);
+
 #endif

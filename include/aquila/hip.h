@@ -15,6 +15,7 @@ extern "C" {
 #include "hip/managed.h"
 #include "hip/memory.h"
 #include "hip/module.h"
+#include "hip/peer.h"
 #include "hip/stream.h"
 #include "hip/strided.h"
 

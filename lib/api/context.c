@@ -1,6 +1,6 @@
 #include "lib/api.h"
 #include "lib/api/checks.h"
-#include "lib/device.h"
+#include "lib/peer.h"
 
 enum {
     CONTEXT_DEPTH = 64
@@ -114,6 +114,22 @@ hipError_t api_hipCtxGetCurrent(hipCtx_t *context)
         return fail_null(context);
     *context = context_of(device_current());
     return hipSuccess;
+}
+
+hipError_t api_hipCtxEnablePeerAccess(hipCtx_t peer, unsigned int flags)
+{
+    struct device *owner = NULL;
+    hipError_t error = check_flags(flags, 0);
+    if (!error)
+        error = resolve(peer, &owner);
+    return error ? error : peer_enable(device_current(), owner);
+}
+
+hipError_t api_hipCtxDisablePeerAccess(hipCtx_t peer)
+{
+    struct device *owner = NULL;
+    hipError_t error = resolve(peer, &owner);
+    return error ? error : peer_disable(device_current(), owner);
 }
 
 hipError_t api_hipDevicePrimaryCtxRetain(hipCtx_t *context, hipDevice_t device)

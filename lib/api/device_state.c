@@ -2,6 +2,7 @@
 #include "lib/api/checks.h"
 #include "lib/kernel.h"
 #include "lib/memory.h"
+#include "lib/peer.h"
 
 enum {
     STACK_GRANULE = 16
@@ -16,9 +17,11 @@ hipError_t api_hipDeviceReset(void)
         error = stream_destroy_adopted(&device->streams);
     if (!error)
         error = memory_free_all(device);
-    if (!error)
-        device_restore_defaults(device);
-    return error;
+    if (error)
+        return error;
+    peer_disable_all(device);
+    device_restore_defaults(device);
+    return hipSuccess;
 }
 
 hipError_t api_hipGetDeviceFlags(unsigned int *flags)

@@ -89,12 +89,97 @@ TEST(each_device_has_its_own_variables)
     assert_int_equal(read_word(addresses[0]), 1);
 }
 
+static bool are_linked(void)
+{
+    int linked = -1;
+    int supported = -2;
+    OK(hipDeviceCanAccessPeer(&linked, 0, 1));
+    OK(hipDeviceGetP2PAttribute(&supported, hipDevP2PAttrAccessSupported, 0, 1));
+    assert_int_equal(linked, supported);
+    return linked;
+}
+
+TEST(kernels_reach_a_peers_old_and_new_memory)
+{
+    require_two_devices();
+    if (!are_linked()) {
+        EXPECT(hipErrorInvalidDevice, hipDeviceEnablePeerAccess(1, 0));
+        return;
+    }
+    uint32_t *earlier = allocate_on(1, 4 * MIB);
+    EXPECT(hipErrorPeerAccessNotEnabled, hipDeviceDisablePeerAccess(1));
+    OK(hipDeviceEnablePeerAccess(1, 0));
+    EXPECT(hipErrorPeerAccessAlreadyEnabled, hipDeviceEnablePeerAccess(1, 0));
+    uint32_t *later = allocate_on(1, 4 * MIB);
+    launch_store(NULL, earlier, 3);
+    launch_step(NULL, later, earlier, 1, 4);
+    OK(hipDeviceSynchronize());
+    OK(hipSetDevice(1));
+    assert_int_equal(read_word(later), stepped(3, 4));
+    OK(hipSetDevice(0));
+    OK(hipFree(earlier));
+    OK(hipFree(later));
+    OK(hipDeviceDisablePeerAccess(1));
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+TEST(contexts_and_resets_change_the_same_access)
+{
+    only_on_aquila();
+    require_two_devices();
+    if (!are_linked())
+        skip();
+    hipCtx_t peer = NULL;
+    OK(hipDevicePrimaryCtxRetain(&peer, 1));
+    OK(hipCtxEnablePeerAccess(peer, 0));
+    EXPECT(hipErrorPeerAccessAlreadyEnabled, hipDeviceEnablePeerAccess(1, 0));
+    OK(hipDeviceReset());
+    EXPECT(hipErrorPeerAccessNotEnabled, hipCtxDisablePeerAccess(peer));
+}
+
+TEST(peer_copies_need_no_access)
+{
+    require_two_devices();
+    uint32_t *near = allocate_on(0, 2 * sizeof(*near));
+    uint32_t *far = allocate_on(1, sizeof(*far));
+    launch_store(NULL, near, 12);
+    OK(hipMemcpyPeerAsync(far, 1, near, 0, sizeof(*far), NULL));
+    OK(hipMemcpyPeer(near + 1, 0, far, 1, sizeof(*far)));
+    assert_int_equal(read_word(near + 1), 12);
+    EXPECT(hipErrorInvalidDevice, hipMemcpyPeer(near, -1, far, 1, sizeof(*far)));
+    OK(hipFree(near));
+    OK(hipFree(far));
+}
+
+TEST(a_link_is_described)
+{
+    require_two_devices();
+    uint32_t type = 0;
+    uint32_t hops = 0;
+    int answer = -1;
+    OK(hipExtGetLinkTypeAndHopCount(0, 1, &type, &hops));
+    OK(hipDeviceGetP2PAttribute(&answer, hipDevP2PAttrPerformanceRank, 0, 1));
+    assert_int_equal((uint32_t)answer, type);
+    assert_true(hops >= 1 || !are_linked());
+    OK(hipDeviceCanAccessPeer(&answer, 0, 0));
+    assert_false(answer);
+    EXPECT(hipErrorInvalidValue, hipExtGetLinkTypeAndHopCount(0, 0, &type, &hops));
+    EXPECT(hipErrorInvalidDevice, hipDeviceCanAccessPeer(&answer, 0, 1000));
+    EXPECT(hipErrorInvalidDevice, hipDeviceEnablePeerAccess(0, 0));
+    EXPECT(hipErrorInvalidValue, hipDeviceEnablePeerAccess(1, 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bytes_travel_between_devices),
         cmocka_unit_test(devices_take_turns_through_events),
         cmocka_unit_test(each_device_has_its_own_variables),
+        cmocka_unit_test(kernels_reach_a_peers_old_and_new_memory),
+        cmocka_unit_test(contexts_and_resets_change_the_same_access),
+        cmocka_unit_test(peer_copies_need_no_access),
+        cmocka_unit_test(a_link_is_described),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

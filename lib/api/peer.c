@@ -1,0 +1,96 @@
+#include "lib/peer.h"
+
+#include "lib/api.h"
+#include "lib/api/checks.h"
+
+static hipError_t resolve_pair(int first, int second, struct device *pair[2])
+{
+    hipError_t error = device_resolve(first, &pair[0]);
+    return error ? error : device_resolve(second, &pair[1]);
+}
+
+hipError_t api_hipDeviceCanAccessPeer(int *can_access, int device, int peer)
+{
+    struct device *pair[2] = {NULL, NULL};
+    hipError_t error = can_access ? resolve_pair(device, peer, pair) : fail_null(can_access);
+    if (!error)
+        *can_access = peer_is_reachable(pair[0], pair[1]);
+    return error;
+}
+
+hipError_t api_hipDeviceEnablePeerAccess(int peer, unsigned int flags)
+{
+    struct device *owner = NULL;
+    hipError_t error = check_flags(flags, 0);
+    if (!error)
+        error = device_resolve(peer, &owner);
+    return error ? error : peer_enable(device_current(), owner);
+}
+
+hipError_t api_hipDeviceDisablePeerAccess(int peer)
+{
+    struct device *owner = NULL;
+    hipError_t error = device_resolve(peer, &owner);
+    return error ? error : peer_disable(device_current(), owner);
+}
+
+hipError_t api_hipDeviceGetP2PAttribute(int *value, hipDeviceP2PAttr attribute, int device,
+                                        int peer)
+{
+    struct device *pair[2] = {NULL, NULL};
+    hipError_t error = value ? resolve_pair(device, peer, pair) : fail_null(value);
+    if (error)
+        return error;
+    if (device == peer)
+        return fail(hipErrorInvalidDevice, "device %d is not its own peer", device);
+    struct link link = agent_link(pair[0]->agent, pair[1]->agent);
+    switch (attribute) {
+    case hipDevP2PAttrPerformanceRank:
+        *value = (int)link.type;
+        return hipSuccess;
+    case hipDevP2PAttrAccessSupported:
+        *value = peer_is_reachable(pair[0], pair[1]);
+        return hipSuccess;
+    case hipDevP2PAttrNativeAtomicSupported:
+        *value = link.has_atomics;
+        return hipSuccess;
+    case hipDevP2PAttrHipArrayAccessSupported:
+        *value = 0;
+        return hipSuccess;
+    default:
+        return fail(hipErrorInvalidValue, "%d is not a hipDeviceP2PAttr", (int)attribute);
+    }
+}
+
+hipError_t api_hipExtGetLinkTypeAndHopCount(int device, int peer, uint32_t *type, uint32_t *hops)
+{
+    if (!type || !hops)
+        return type ? fail_null(hops) : fail_null(type);
+    if (device == peer || device < 0 || peer < 0)
+        return fail(hipErrorInvalidValue, "%d and %d are not two devices", device, peer);
+    struct device *pair[2] = {NULL, NULL};
+    hipError_t error = resolve_pair(device, peer, pair);
+    if (error)
+        return error;
+    struct link link = agent_link(pair[0]->agent, pair[1]->agent);
+    *type = link.type;
+    *hops = link.hops;
+    return hipSuccess;
+}
+
+/* The pointers say where they are, so the devices are only checked. */
+hipError_t api_hipMemcpyPeer(void *to, int to_device, const void *from, int from_device,
+                             size_t size)
+{
+    struct device *pair[2];
+    hipError_t error = resolve_pair(to_device, from_device, pair);
+    return error ? error : api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice);
+}
+
+hipError_t api_hipMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                                  size_t size, hipStream_t stream)
+{
+    struct device *pair[2];
+    hipError_t error = resolve_pair(to_device, from_device, pair);
+    return error ? error : api_hipMemcpyAsync(to, from, size, hipMemcpyDeviceToDevice, stream);
+}
