@@ -1,5 +1,6 @@
 lib_sources = files(
   'abi/entry.c',
+  'abi/rtc.c',
   'api/allocation.c',
   'api/context.c',
   'api/copy.c',
@@ -65,6 +66,7 @@ generator_inputs = files(
   '../include/aquila/hip/strided.h',
   'abi/compiler_calls.h',
   'abi/entry_points.tsv',
+  'abi/rtc.h',
 )
 api_header = custom_target(
   output: 'api.h',

@@ -15,7 +15,6 @@ REFUSALS = {
     "no": ("hipError_t", "hipErrorNotSupported"),
     "no-zero": ("uintptr_t", "0"),
     "no-text": ("const char *", '"not supported by Aquila"'),
-    "no-rtc": ("int", "11 /* HIPRTC_ERROR_INTERNAL_ERROR */"),
 }
 IMPLEMENTED = ("call", "early", "plain")
 
@@ -47,7 +46,7 @@ def read_table() -> dict[str, Entry]:
 
 def read_prototypes() -> dict[str, Prototype]:
     declaration = re.compile(r"^(?!typedef)(\w[\w ]*?[ *]+)(\w+)\(([^()]*)\);", re.MULTILINE)
-    headers = [*sorted((ROOT / "include").rglob("*.h")), HERE / "compiler_calls.h"]
+    headers = [*sorted((ROOT / "include").rglob("*.h")), HERE / "compiler_calls.h", HERE / "rtc.h"]
     return {
         name: Prototype(result, " ".join(parameters.split()))
         for header in headers
@@ -63,10 +62,21 @@ def implementer(entry: Entry, table: dict[str, Entry]) -> Entry:
 
 
 def is_supported(entry: Entry, table: dict[str, Entry]) -> bool:
-    return implementer(entry, table).kind in IMPLEMENTED
+    return implementer(entry, table).kind not in REFUSALS
+
+
+def forwarding_body(entry: Entry, prototype: Prototype) -> list[str]:
+    is_text = "char" in prototype.result
+    failure = '"libhiprtc is not installed"' if is_text else "HIPRTC_ERROR_INTERNAL_ERROR"
+    return [
+        f'__typeof__({entry.name}) *target = rtc_find("{entry.name}");',
+        f"return target ? target({prototype.arguments()}) : {failure};",
+    ]
 
 
 def body_of(entry: Entry, base: Entry, prototype: Prototype) -> list[str]:
+    if base.kind == "rtc":
+        return forwarding_body(entry, prototype)
     call = f"api_{base.name}({prototype.arguments()})"
     if base.kind == "plain":
         return [f"{call};" if prototype.result.strip() == "void" else f"return {call};"]
@@ -104,7 +114,8 @@ def address_table(names: list[str]) -> str:
 
 def source(table: dict[str, Entry], abi: str) -> str:
     prototypes = read_prototypes()
-    parts = [f'/* {BANNER} */\n#include "lib/abi/entry.h"\n#include "lib/api.h"\n']
+    includes = "".join(f'#include "lib/{name}.h"\n' for name in ("abi/entry", "abi/rtc", "api"))
+    parts = [f"/* {BANNER} */\n{includes}"]
     for entry in table.values():
         if abi in entry.abis:
             parts.append(entry_point(entry, implementer(entry, table), prototypes))

@@ -112,6 +112,14 @@ if has_sim
   endforeach
 endif
 
+# One run is enough: the compiler takes seconds, and keeps its memory until the process ends.
+if has_sim
+  test('rtc', aquila_run,
+    args: [sim, '--', executable('rtc', 'rtc.c', dependencies: api_dep)],
+    env: {'ASAN_OPTIONS': 'detect_leaks=0'}, suite: 'api', depends: runtime_files, timeout: 120,
+  )
+endif
+
 # It replaces malloc and forbids system calls, as a sanitizer's runtime cannot bear.
 if has_sim and not sanitized
   test('cost', aquila_run,

@@ -1,0 +1,108 @@
+/* hiprtc, as rocFFT uses it: imported from HIP's own library. */
+#include "support.h"
+
+#include <dlfcn.h>
+#include <hip/hiprtc.h>
+#include <stdio.h>
+
+#define RTC(call) assert_int_equal(call, HIPRTC_SUCCESS)
+
+static bool has_compiler(void)
+{
+    char name[32];
+    (void)snprintf(name, sizeof(name), "libhiprtc.so.%d", HIP_VERSION_MAJOR);
+    return dlopen(name, RTLD_LAZY) != NULL;
+}
+
+static hiprtcProgram new_program(const char *source)
+{
+    if (!has_compiler())
+        skip();
+    hiprtcProgram program = NULL;
+    RTC(hiprtcCreateProgram(&program, source, "test.hip", 0, NULL, NULL));
+    return program;
+}
+
+static void expect_it_to_store(const void *code, const char *name, uint32_t value)
+{
+    hipModule_t module = NULL;
+    hipFunction_t function = NULL;
+    uint32_t *word = device_alloc(sizeof(*word));
+    OK(hipModuleLoadData(&module, code));
+    OK(hipModuleGetFunction(&function, module, name));
+    OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&word}, NULL));
+    assert_int_equal(read_word(word), value);
+    OK(hipModuleUnload(module));
+    OK(hipFree(word));
+}
+
+TEST(without_the_library_the_failure_says_so)
+{
+    int major = 0;
+    int minor = 0;
+    hiprtcResult result = hiprtcVersion(&major, &minor);
+    assert_int_equal(result, has_compiler() ? HIPRTC_SUCCESS : HIPRTC_ERROR_INTERNAL_ERROR);
+    assert_contains(hiprtcGetErrorString(result), has_compiler() ? "SUCCESS" : "libhiprtc");
+}
+
+/* With no target given, the compiler asks HIP for the device's. */
+TEST(a_template_is_compiled_and_runs)
+{
+    hiprtcProgram program =
+        new_program("#warning noted\n"
+                    "template <int N> __global__ void put(int *out) { *out = N; }");
+    const char *name = NULL;
+    size_t size = 0;
+    RTC(hiprtcAddNameExpression(program, "put<41>"));
+    RTC(hiprtcCompileProgram(program, 0, NULL));
+    RTC(hiprtcGetLoweredName(program, "put<41>", &name));
+    RTC(hiprtcGetProgramLogSize(program, &size));
+    char *log = heap_alloc(size + 1);
+    RTC(hiprtcGetProgramLog(program, log));
+    assert_contains(log, "noted");
+    RTC(hiprtcGetCodeSize(program, &size));
+    char *code = heap_alloc(size);
+    RTC(hiprtcGetCode(program, code));
+    expect_it_to_store(code, name, 41);
+    RTC(hiprtcDestroyProgram(&program));
+    free(log);
+    free(code);
+}
+
+TEST(bitcode_is_linked_and_runs)
+{
+#if HIP_VERSION_MAJOR < 6
+    skip();
+#else
+    hiprtcProgram program =
+        new_program("extern \"C\" __global__ void put(int *out) { *out = 42; }");
+    size_t size = 0;
+    RTC(hiprtcCompileProgram(program, 1, (const char *[]){"-fgpu-rdc"}));
+    RTC(hiprtcGetBitcodeSize(program, &size));
+    char *bitcode = heap_alloc(size);
+    RTC(hiprtcGetBitcode(program, bitcode));
+
+    hiprtcLinkState link = NULL;
+    void *code = NULL;
+    RTC(hiprtcLinkCreate(0, NULL, NULL, &link));
+    assert_int_not_equal(hiprtcLinkAddFile(link, HIPRTC_JIT_INPUT_LLVM_BITCODE, "", 0, NULL, NULL),
+                         HIPRTC_SUCCESS);
+    RTC(hiprtcLinkAddData(link, HIPRTC_JIT_INPUT_LLVM_BITCODE, bitcode, size, "put", 0, NULL,
+                          NULL));
+    RTC(hiprtcLinkComplete(link, &code, &size));
+    expect_it_to_store(code, "put", 42);
+    RTC(hiprtcLinkDestroy(link));
+    RTC(hiprtcDestroyProgram(&program));
+    free(bitcode);
+#endif
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(without_the_library_the_failure_says_so),
+        cmocka_unit_test(a_template_is_compiled_and_runs),
+        cmocka_unit_test(bitcode_is_linked_and_runs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
