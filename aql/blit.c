@@ -32,7 +32,11 @@ static hipError_t load(struct blit *blit, const struct agent *agent)
     if (error)
         return fail_loudly(error, "cannot load the copy kernels: %s", failure_message());
     if (!executable_find_kernel(&blit->executable, "aquila_copy.kd", &blit->copy_kernel) ||
-        !executable_find_kernel(&blit->executable, "aquila_fill.kd", &blit->fill_kernel)) {
+        !executable_find_kernel(&blit->executable, "aquila_fill.kd", &blit->fill_kernel) ||
+        !executable_find_kernel(&blit->executable, "aquila_copy_word.kd",
+                                &blit->copy_word_kernel) ||
+        !executable_find_kernel(&blit->executable, "aquila_store_word.kd",
+                                &blit->store_word_kernel)) {
         executable_unload(&blit->executable);
         return fail_loudly(hipErrorRuntimeOther,
                            "ROCr does not find the copy kernels that it has loaded");
@@ -110,5 +114,23 @@ void blit_encode(const struct blit *blit, const struct operation *operation,
         .destination_pitch = {to->row_pitch, to->slice_pitch},
         .group = {dispatch->shape.group[0], dispatch->shape.group[1]},
         .items = {dispatch->shape.items[0], dispatch->shape.items[1], dispatch->shape.items[2]},
+    };
+}
+
+void blit_encode_word(const struct blit *blit, const struct word_move *word,
+                      struct blit_arguments *arguments, struct dispatch *dispatch)
+{
+    *arguments = (struct blit_arguments){
+        .source = word->source ? word->source : word->value,
+        .destination = word->destination,
+        .size = {word->size, 1, 1},
+    };
+    *dispatch = (struct dispatch){
+        .shape = {.kernel_object = word->source ? blit->copy_word_kernel : blit->store_word_kernel,
+                  .items = {1, 1, 1},
+                  .group = {1, 1, 1}},
+        .arguments = arguments,
+        .argument_bytes = sizeof(*arguments),
+        .queue_offset = NO_OFFSET,
     };
 }

@@ -23,6 +23,8 @@ struct blit {
     uint32_t group_limit;
     uint64_t copy_kernel;
     uint64_t fill_kernel;
+    uint64_t copy_word_kernel;
+    uint64_t store_word_kernel;
     struct executable executable;
 };
 
@@ -34,5 +36,8 @@ hipError_t blit_prepare(struct blit *blit, const struct agent *agent);
 /* `dispatch` borrows `arguments`. The operation is a copy or a fill that is not empty. */
 void blit_encode(const struct blit *blit, const struct operation *operation,
                  struct blit_arguments *arguments, struct dispatch *dispatch);
+
+void blit_encode_word(const struct blit *blit, const struct word_move *word,
+                      struct blit_arguments *arguments, struct dispatch *dispatch);
 
 #endif

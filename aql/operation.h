@@ -73,6 +73,13 @@ struct fill {
     uint64_t pattern; /* repeats from the start of each row */
 };
 
+struct word_move {
+    uintptr_t destination;
+    uintptr_t source; /* if zero, `value` is stored */
+    uint64_t value;
+    uint64_t size; /* 4 or 8 */
+};
+
 struct wait {
     struct point points[BARRIER_SIGNAL_LIMIT];
     uint32_t count;
@@ -94,6 +101,7 @@ enum operation_kind {
     OPERATION_DISPATCH,
     OPERATION_COPY,
     OPERATION_FILL,
+    OPERATION_WORD, /* an atomic store or copy of one word */
     OPERATION_WAIT,
     OPERATION_MARKER,
     OPERATION_HOST_CALL,
@@ -105,6 +113,7 @@ struct operation {
         struct dispatch dispatch;
         struct copy copy;
         struct fill fill;
+        struct word_move word;
         struct wait wait;
         struct marker marker;
         struct host_call host_call;

@@ -12,7 +12,8 @@ hipError_t publish_prepare(struct timeline *timeline, const struct operation *op
                            struct preparation *preparation)
 {
     preparation->publishable = operation->kind != OPERATION_HOST_CALL;
-    if (operation->kind == OPERATION_COPY || operation->kind == OPERATION_FILL)
+    if (operation->kind == OPERATION_COPY || operation->kind == OPERATION_FILL ||
+        operation->kind == OPERATION_WORD)
         return blit_prepare(&timeline->gpu->blit, timeline->gpu->agent);
     for (uint32_t i = 0; operation->kind == OPERATION_WAIT && i < operation->wait.count; i++) {
         struct point point = operation->wait.points[i];
@@ -136,7 +137,10 @@ static hipError_t publish_blit(struct timeline *timeline, const struct operation
 {
     struct blit_arguments arguments;
     struct dispatch dispatch;
-    blit_encode(&timeline->gpu->blit, operation, &arguments, &dispatch);
+    if (operation->kind == OPERATION_WORD)
+        blit_encode_word(&timeline->gpu->blit, &operation->word, &arguments, &dispatch);
+    else
+        blit_encode(&timeline->gpu->blit, operation, &arguments, &dispatch);
     return publish_dispatch(timeline, &dispatch, sequence, stall);
 }
 

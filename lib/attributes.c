@@ -144,6 +144,8 @@ hipError_t attribute_read(const struct device *device, hipDeviceAttribute_t attr
             agent->pools[MEMORY_DEVICE_FINE].handle || agent->pools[MEMORY_DEVICE_UNCACHED].handle;
         break;
     case hipDeviceAttributeCanUseStreamWaitValue:
+        *value = 1;
+        break;
     case hipDeviceAttributeImageSupport:
     case hipDeviceAttributeVirtualMemoryManagementSupported:
         *value = 0;

@@ -22,6 +22,7 @@ lib_sources = files(
   'api/stream.c',
   'api/strided.c',
   'api/symbol.c',
+  'api/value.c',
   'attributes.c',
   'box.c',
   'code/arguments.c',
@@ -46,6 +47,7 @@ lib_sources = files(
   'properties.c',
   'registry.c',
   'runtime.c',
+  'value.c',
 )
 subdir('services')
 

@@ -63,3 +63,25 @@ KERNEL void aquila_fill(struct blit_arguments box)
             fill_row(&box, row_at(box.destination, box.destination_pitch, row, slice));
     }
 }
+
+/* These two are for a word of 4 or 8 bytes that others use at any time, so they are atomic at
+ * system scope. The release pairs with the acquire of whoever polls the destination. */
+KERNEL void aquila_store_word(struct blit_arguments box)
+{
+    if (box.size[0] == sizeof(uint32_t))
+        __atomic_store_n((GLOBAL uint32_t *)box.destination, (uint32_t)box.source,
+                         __ATOMIC_RELEASE);
+    else
+        __atomic_store_n((GLOBAL uint64_t *)box.destination, box.source, __ATOMIC_RELEASE);
+}
+
+/* The acquire pairs with the release of whoever wrote the source. */
+KERNEL void aquila_copy_word(struct blit_arguments box)
+{
+    if (box.size[0] == sizeof(uint32_t))
+        *(GLOBAL uint32_t *)box.destination =
+            __atomic_load_n((GLOBAL uint32_t *)box.source, __ATOMIC_ACQUIRE);
+    else
+        *(GLOBAL uint64_t *)box.destination =
+            __atomic_load_n((GLOBAL uint64_t *)box.source, __ATOMIC_ACQUIRE);
+}

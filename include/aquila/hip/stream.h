@@ -8,6 +8,11 @@
 #define hipStreamDefault 0x0U
 #define hipStreamNonBlocking 0x1U
 
+#define hipStreamWaitValueGte 0x0U
+#define hipStreamWaitValueEq 0x1U
+#define hipStreamWaitValueAnd 0x2U
+#define hipStreamWaitValueNor 0x3U
+
 #define hipStreamLegacy ((hipStream_t)1)
 #define hipStreamPerThread ((hipStream_t)2)
 
@@ -38,5 +43,14 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int
 hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data);
 hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *data,
                                 unsigned int flags);
+
+hipError_t hipStreamWaitValue32(hipStream_t stream, void *pointer, uint32_t value,
+                                unsigned int flags, uint32_t mask);
+hipError_t hipStreamWaitValue64(hipStream_t stream, void *pointer, uint64_t value,
+                                unsigned int flags, uint64_t mask);
+hipError_t hipStreamWriteValue32(hipStream_t stream, void *pointer, uint32_t value,
+                                 unsigned int flags);
+hipError_t hipStreamWriteValue64(hipStream_t stream, void *pointer, uint64_t value,
+                                 unsigned int flags);
 
 #endif
