@@ -6,6 +6,7 @@
 extern "C" {
 #endif
 
+#include "hip/context.h"
 #include "hip/device.h"
 #include "hip/error.h"
 #include "hip/event.h"
@@ -14,7 +15,9 @@ extern "C" {
 #include "hip/managed.h"
 #include "hip/memory.h"
 #include "hip/module.h"
+#include "hip/peer.h"
 #include "hip/stream.h"
+#include "hip/strided.h"
 
 #ifdef __cplusplus
 }

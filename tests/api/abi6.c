@@ -1,9 +1,11 @@
 /* Calls that ABI 5 lacks, and the forms for the per-thread default stream. */
 #include "support.h"
 
+#include <dlfcn.h>
 #include <hip/hip_deprecated.h>
 
 /* Exported for older programs, and no longer declared. */
+hipError_t hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wanted);
 hipError_t hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int device);
 
 TEST(both_layouts_of_the_properties_agree)
@@ -16,6 +18,11 @@ TEST(both_layouts_of_the_properties_agree)
     assert_int_equal(old.totalGlobalMem, properties.totalGlobalMem);
     assert_int_equal(old.asicRevision, properties.asicRevision);
     assert_int_equal(old.gcnArch / 10, properties.minor ? 90 + properties.minor : 91);
+
+    int chosen[2] = {-1, -2};
+    OK(hipChooseDeviceR0000(&chosen[0], &old));
+    OK(hipChooseDeviceR0600(&chosen[1], &properties));
+    assert_int_equal(chosen[0], chosen[1]);
 }
 
 TEST(the_driver_spellings_name_errors)
@@ -83,6 +90,19 @@ TEST(the_spt_forms_use_the_per_thread_stream)
     OK(hipMemcpyFromSymbolAsync_spt(host + 1, kernels.table, 4, 4, hipMemcpyDeviceToHost, NULL));
     OK(hipMemcpy_spt(host + 2, device + 2, sizeof(*host), hipMemcpyDeviceToHost));
     OK(hipMemcpyAsync_spt(host + 3, device + 2, sizeof(*host), hipMemcpyDeviceToHost, NULL));
+    hipPitchedPtr volume = {device, 4, 4, 1};
+    hipMemcpy3DParms copy = {.srcPtr = {device + 2, 4, 4, 1},
+                             .dstPtr = volume,
+                             .extent = {4, 1, 1},
+                             .kind = hipMemcpyDefault};
+    OK(hipMemset2D_spt(device, 4, 0, 4, 1));
+    OK(hipMemset2DAsync_spt(device, 4, 0, 4, 1, NULL));
+    OK(hipMemset3D_spt(volume, 0, copy.extent));
+    OK(hipMemset3DAsync_spt(volume, 0, copy.extent, NULL));
+    OK(hipMemcpy3D_spt(&copy));
+    OK(hipMemcpy3DAsync_spt(&copy, NULL));
+    OK(hipMemcpy2DAsync_spt(device + 1, 4, device, 4, 4, 1, hipMemcpyDefault, NULL));
+    OK(hipMemcpy2D_spt(host + 2, 4, device + 1, 4, 4, 1, hipMemcpyDefault));
     OK(hipLaunchHostFunc_spt(NULL, increment, host + 3));
     OK(hipStreamAddCallback_spt(NULL, increment_in_callback, host + 3, 0));
     OK(hipEventRecord_spt(event, NULL));
@@ -128,6 +148,31 @@ TEST(a_fill_of_memory_marked_synchronous_waits)
     OK(hipFree(device));
 }
 
+static void *entry_point(const char *name, int version, uint64_t flags)
+{
+    void *function = NULL;
+    OK(hipGetProcAddress(name, &function, version, flags, NULL));
+    return function;
+}
+
+TEST(entry_points_are_found_by_name_and_version)
+{
+    assert_ptr_equal(entry_point("hipMalloc", HIP_VERSION, 0), dlsym(RTLD_DEFAULT, "hipMalloc"));
+    assert_ptr_equal(entry_point("hipGetDeviceProperties", 600, 0),
+                     dlsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600"));
+    assert_ptr_equal(entry_point("hipGetDeviceProperties", 507, 0),
+                     dlsym(RTLD_DEFAULT, "hipGetDeviceProperties"));
+    if (on_aquila())
+        assert_ptr_equal(entry_point("hipMemcpy", HIP_VERSION, 2),
+                         dlsym(RTLD_DEFAULT, "hipMemcpy_spt"));
+
+    void *function = &function;
+    hipDriverProcAddressQueryResult status = HIP_GET_PROC_ADDRESS_SUCCESS;
+    EXPECT(hipErrorInvalidValue,
+           hipGetProcAddress("hipNothing", &function, HIP_VERSION, 0, &status));
+    assert_true(!function && status == HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +181,7 @@ int main(void)
         cmocka_unit_test(a_stub_gives_a_function_and_a_host_function_follows_it),
         cmocka_unit_test(the_spt_forms_use_the_per_thread_stream),
         cmocka_unit_test(a_fill_of_memory_marked_synchronous_waits),
+        cmocka_unit_test(entry_points_are_found_by_name_and_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

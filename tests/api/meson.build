@@ -44,7 +44,8 @@ extra_arguments = {'function': module_files[0], 'managed': managed_module, 'modu
 # Tests whose results come from kernels, and so must fail when kernels are skipped.
 result_tests = ['copy', 'launch', 'module', 'programs']
 api_tests = result_tests + [
-  'device', 'event', 'function', 'managed', 'memory', 'peers', 'stream',
+  'context', 'device', 'event', 'function', 'managed', 'memory', 'peers', 'stream', 'strided',
+  'value',
 ]
 if hip_version.version_compare('>= 6.4')
   api_tests += 'abi6'
@@ -62,7 +63,7 @@ foreach name : api_tests
   # Each entry: a suite, a label, aquila-run's options and the environment.
   runs = has_gpu ? [['hardware', 'on the GPU', [], {}]] : []
   if has_sim
-    machine = [sim, name == 'peers' ? ['--gpus=2'] : []]
+    machine = [sim, name in ['context', 'peers', 'strided'] ? ['--gpus=2'] : []]
     # These three seeds cover all the liberties that simgpu takes.
     foreach seed : ['1', '2', '3']
       runs += [['api', 'seed ' + seed, [machine, '--seed=' + seed], {}]]
@@ -81,7 +82,7 @@ foreach name : api_tests
       if has_oracle
         runs += [['stock', 'MI300A on stock', ['--sim=mi300a', '--stock'], {'EXPECT_STOCK': '1'}]]
       endif
-    elif name == 'peers'
+    elif name in ['peers', 'strided']
       runs += [['api', 'no links', machine, {'SIMGPU_PEERS': 'none'}]]
     endif
     if name == 'programs'
@@ -110,6 +111,14 @@ if has_sim
       suite: 'api', depends: runtime_files, timeout: 60,
     )
   endforeach
+endif
+
+# One run is enough: the compiler takes seconds, and keeps its memory until the process ends.
+if has_sim
+  test('rtc', aquila_run,
+    args: [sim, '--', executable('rtc', 'rtc.c', dependencies: api_dep)],
+    env: {'ASAN_OPTIONS': 'detect_leaks=0'}, suite: 'api', depends: runtime_files, timeout: 120,
+  )
 endif
 
 # It replaces malloc and forbids system calls, as a sanitizer's runtime cannot bear.
