@@ -88,13 +88,13 @@ static size_t whole_pages(size_t size)
 
 uint8_t *guarded_copy(const uint8_t *data, size_t size)
 {
-    uint8_t *pages = mmap(NULL, whole_pages(size) + PAGE, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(pages != MAP_FAILED && mprotect(pages + whole_pages(size), PAGE, PROT_NONE) == 0);
+    uint8_t *pages =
+        mmap(NULL, whole_pages(size) + GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(pages != MAP_FAILED && mprotect(pages, whole_pages(size), PROT_READ | PROT_WRITE) == 0);
     return memcpy(pages + whole_pages(size) - size, data, size);
 }
 
 void guarded_free(uint8_t *copy, size_t size)
 {
-    munmap(copy + size - whole_pages(size), whole_pages(size) + PAGE);
+    munmap(copy + size - whole_pages(size), whole_pages(size) + GUARD);
 }

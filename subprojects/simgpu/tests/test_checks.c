@@ -222,9 +222,12 @@ static void scattered_race(int variant)
     hsa_queue_t *queue = queue_new(0);
     uint32_t *data = coarse_host_alloc((size_t)2 * BYTES);
     uint32_t *result = fine_host_alloc(BYTES);
+    /* Otherwise the first could announce its end to the host before the second is published. */
+    hsa_signal_t start = gate(queue);
     launch(queue, "gather", (struct arguments){result, data, 2}, IN_ORDER, no_signal);
     launch(queue, "scatter", (struct arguments){&data[variant == BROKEN ? 80 : 81], result, 0},
            AGENT_FENCES, no_signal);
+    gate_open(start);
     drain(queue);
 }
 
