@@ -47,3 +47,15 @@ void queue_finish(struct queue *queue)
         rocr.queue_destroy(queue->hsa);
     *queue = (struct queue){0};
 }
+
+hipError_t queue_confine(struct queue *queue, const struct agent *agent,
+                         const struct unit_mask *mask)
+{
+    uint64_t bits = align_up(agent_number(agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT), 32);
+    hsa_status_t status = rocr.amd_queue_cu_set_mask(
+        queue->hsa, (uint32_t)min_u64(bits, 8 * sizeof(*mask)), mask->words);
+    /* HSA_CU_MASK may take some away, as it does from every queue. */
+    return status == (hsa_status_t)HSA_STATUS_CU_MASK_REDUCED
+               ? hipSuccess
+               : rocr_check(status, "choose a queue's compute units");
+}

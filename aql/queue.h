@@ -14,6 +14,13 @@ enum priority {
     PRIORITY_COUNT
 };
 
+#define UNIT_MASK_WORDS 32
+
+/* A bit for each compute unit. */
+struct unit_mask {
+    uint32_t words[UNIT_MASK_WORDS];
+};
+
 struct queue {
     union packet *slots;
     uint64_t mask;
@@ -28,6 +35,10 @@ uint32_t queue_size(const struct agent *agent);
 
 hipError_t queue_init(struct queue *queue, const struct agent *agent, enum priority priority);
 void queue_finish(struct queue *queue);
+
+/* Keeps its kernels on those units. The queue is idle. */
+hipError_t queue_confine(struct queue *queue, const struct agent *agent,
+                         const struct unit_mask *mask);
 
 /* What `written` may reach now. Needs no lock. The read index frees slots and says nothing else: it
  * may move before a packet has run. */

@@ -25,6 +25,14 @@ void timeline_recycle(struct timeline *timeline, enum priority priority)
     lock_release(&timeline->lock);
 }
 
+void timeline_dedicate(struct timeline *timeline, struct ring *ring)
+{
+    lock_acquire(&timeline->lock);
+    timeline->ring = ring;
+    atomic_store_explicit(&ring->last_user, timeline, memory_order_relaxed);
+    lock_release(&timeline->lock);
+}
+
 static hipError_t try_submit(struct timeline *timeline, const struct operation *operation,
                              uint64_t *sequence, struct stall *stall)
 {

@@ -39,6 +39,10 @@ void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority pri
 /* Prepares a timeline whose work is complete for a new owner. */
 void timeline_recycle(struct timeline *timeline, enum priority priority);
 
+/* Gives an idle timeline a ring that no scheduler knows. As its only user, the timeline stays there
+ * until it is recycled. */
+void timeline_dedicate(struct timeline *timeline, struct ring *ring);
+
 /* Blocks only while the hardware queue is full. `point` may be NULL. */
 hipError_t timeline_submit(struct timeline *timeline, const struct operation *operation,
                            struct point *point);

@@ -55,6 +55,11 @@ static void retire_stream(struct stream *stream)
     lock_acquire(&set->lock);
     roster_withdraw(stream);
     list_remove(&stream->adoption);
+    if (stream->confinement) {
+        stream->confinement->next_spare = set->spare_confinements;
+        set->spare_confinements = stream->confinement;
+        stream->confinement = NULL;
+    }
     stream->next_spare = set->spares;
     set->spares = stream;
     lock_release(&set->lock);
@@ -91,6 +96,38 @@ hipError_t stream_destroy(struct stream *stream)
         return fail(hipErrorInvalidHandle, "another thread destroyed the stream first");
     retire_stream(stream);
     return hipSuccess;
+}
+
+static hipError_t obtain_confinement(struct stream_set *set, struct confinement **obtained)
+{
+    lock_acquire(&set->lock);
+    *obtained = set->spare_confinements;
+    if (*obtained)
+        set->spare_confinements = (*obtained)->next_spare;
+    lock_release(&set->lock);
+    if (*obtained)
+        return hipSuccess;
+
+    struct confinement *confinement = malloc(sizeof(*confinement));
+    if (!confinement)
+        return fail_no_host_memory();
+    hipError_t error = ring_create(set->gpu->agent, PRIORITY_NORMAL, &confinement->ring);
+    if (error)
+        free(confinement);
+    else
+        *obtained = confinement;
+    return error;
+}
+
+hipError_t stream_confine(struct stream *stream, const struct unit_mask *mask)
+{
+    hipError_t error = obtain_confinement(stream->set, &stream->confinement);
+    if (error)
+        return error;
+    struct ring *ring = stream->confinement->ring;
+    stream->confinement->mask = *mask;
+    timeline_dedicate(&stream->timeline, ring);
+    return queue_confine(&ring->queue, ring->agent, mask);
 }
 
 void stream_adopt(struct stream *stream)

@@ -14,6 +14,13 @@ enum roster_id {
     ROSTER_COUNT,
 };
 
+/* The hardware queue of a stream that may use only some compute units. */
+struct confinement {
+    struct ring *ring;
+    struct unit_mask mask;
+    struct confinement *next_spare;
+};
+
 struct stream {
     struct timeline timeline;
     struct stream_set *set;
@@ -23,6 +30,7 @@ struct stream {
     uint32_t flags;
     hipStream_t handle;
     struct list roster_links[ROSTER_COUNT];
+    struct confinement *confinement; /* or NULL */
     struct list adoption;
     struct stream *next_spare;
 };
@@ -34,6 +42,7 @@ struct stream_set {
     struct list rosters[ROSTER_COUNT];
     _Atomic uint32_t roster_sizes[ROSTER_COUNT];
     struct list adopted;
+    struct confinement *spare_confinements; /* kept for the next such stream, as rings last */
     struct stream *spares; /* a stream's memory is recycled, never freed: points refer to it */
 };
 
@@ -47,6 +56,9 @@ hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority p
 
 /* Waits for its work first, as stock HIP does. */
 hipError_t stream_destroy(struct stream *stream);
+
+/* For a new stream. After a failure it can only be destroyed. */
+hipError_t stream_confine(struct stream *stream, const struct unit_mask *mask);
 
 /* Marks a stream as one that the program made, and destroys all such. */
 void stream_adopt(struct stream *stream);

@@ -24,6 +24,7 @@
     X(amd_memory_unlock)                     \
     X(amd_profiling_get_dispatch_time)       \
     X(amd_profiling_set_profiler_enabled)    \
+    X(amd_queue_cu_set_mask)                 \
     X(amd_queue_set_priority)                \
     X(amd_register_system_event_handler)     \
     X(amd_svm_attributes_get)                \

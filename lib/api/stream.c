@@ -13,6 +13,13 @@ enum {
     LEAST_PRIORITY = 1
 };
 
+static hipStream_t hand_over(struct stream *stream)
+{
+    stream_adopt(stream);
+    device_note_use(device_of(stream));
+    return stream->handle;
+}
+
 hipError_t api_hipStreamCreateWithPriority(hipStream_t *stream, unsigned int flags, int priority)
 {
     enum priority level = PRIORITY_NORMAL;
@@ -24,9 +31,7 @@ hipError_t api_hipStreamCreateWithPriority(hipStream_t *stream, unsigned int fla
         error = stream_create(&device_current()->streams, flags, level, &created);
     if (error)
         return error;
-    stream_adopt(created);
-    device_note_use(device_current());
-    *stream = created->handle;
+    *stream = hand_over(created);
     return hipSuccess;
 }
 
@@ -38,6 +43,64 @@ hipError_t api_hipStreamCreateWithFlags(hipStream_t *stream, unsigned int flags)
 hipError_t api_hipStreamCreate(hipStream_t *stream)
 {
     return api_hipStreamCreateWithPriority(stream, hipStreamDefault, 0);
+}
+
+static uint32_t unit_count(const struct device *device)
+{
+    return (uint32_t)min_u64(agent_number(device->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT),
+                             8 * sizeof(struct unit_mask));
+}
+
+/* Drops the units that the device lacks. A mask that leaves none means all. */
+static struct unit_mask mask_for(const struct device *device, const uint32_t *words,
+                                 uint32_t word_count)
+{
+    struct unit_mask all = {0};
+    struct unit_mask chosen = {0};
+    uint32_t any = 0;
+    for (uint32_t unit = 0, count = unit_count(device); unit < count; unit++)
+        all.words[unit / 32] |= 1U << unit % 32;
+    for (size_t i = 0; i < min_u64(word_count, UNIT_MASK_WORDS); i++) {
+        chosen.words[i] = words[i] & all.words[i];
+        any |= chosen.words[i];
+    }
+    return any ? chosen : all;
+}
+
+hipError_t api_hipExtStreamCreateWithCUMask(hipStream_t *stream, uint32_t word_count,
+                                            const uint32_t *mask)
+{
+    if (!stream)
+        return fail(hipErrorInvalidHandle, "the place for the stream is null");
+    if (!mask || word_count == 0)
+        return fail(hipErrorInvalidValue, "the mask is null or empty");
+    struct stream *created = NULL;
+    struct unit_mask units = mask_for(device_current(), mask, word_count);
+    hipError_t error =
+        stream_create(&device_current()->streams, hipStreamDefault, PRIORITY_NORMAL, &created);
+    if (error)
+        return error;
+    error = stream_confine(created, &units);
+    if (error)
+        (void)stream_destroy(created);
+    else
+        *stream = hand_over(created);
+    return error;
+}
+
+hipError_t api_hipExtStreamGetCUMask(hipStream_t stream, uint32_t word_count, uint32_t *mask)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = mask ? gate_resolve(stream, &resolved) : fail_null(mask);
+    if (error)
+        return error;
+    uint32_t needed = (unit_count(device_of(resolved)) + 31) / 32;
+    if (word_count < needed)
+        return fail(hipErrorInvalidValue, "the mask has %u words, not %u", needed, word_count);
+    struct unit_mask units = resolved->confinement ? resolved->confinement->mask
+                                                   : mask_for(device_of(resolved), NULL, 0);
+    memcpy(mask, units.words, needed * sizeof(*mask));
+    return hipSuccess;
 }
 
 hipError_t api_hipStreamDestroy(hipStream_t stream)

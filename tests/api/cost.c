@@ -256,6 +256,17 @@ TEST(a_column_of_a_million_bytes_is_one_dispatch)
     free(host);
 }
 
+TEST(a_masked_streams_queue_is_its_own_and_serves_the_next)
+{
+    struct simgpu_counters before = counters();
+    for (uint32_t mask = 1; mask < 10; mask++) {
+        hipStream_t stream = NULL;
+        OK(hipExtStreamCreateWithCUMask(&stream, 1, &mask));
+        OK(hipStreamDestroy(stream));
+    }
+    assert_int_equal(SINCE(before, compute_queues_created), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -267,6 +278,7 @@ int main(void)
         cmocka_unit_test(large_host_copies_use_an_engine_and_small_ones_a_kernel),
         cmocka_unit_test(small_blocks_come_from_a_few_slabs),
         cmocka_unit_test(a_column_of_a_million_bytes_is_one_dispatch),
+        cmocka_unit_test(a_masked_streams_queue_is_its_own_and_serves_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -267,6 +267,38 @@ TEST(a_callback_that_waits_for_its_own_stream_gets_an_error)
     EXPECT(hipErrorNotSupported, result);
 }
 
+static int units_of(hipStream_t stream)
+{
+    uint32_t mask[16] = {0};
+    int count = 0;
+    OK(hipExtStreamGetCUMask(stream, LENGTH(mask), mask));
+    for (size_t i = 0; i < LENGTH(mask); i++)
+        count += __builtin_popcount(mask[i]);
+    return count;
+}
+
+TEST(a_stream_with_a_mask_keeps_it_and_its_order)
+{
+    uint32_t *word = device_alloc(sizeof(*word));
+    uint32_t expected = 0;
+    hipStream_t stream = NULL;
+    for (uint32_t round = 1; round <= 3; round++) {
+        OK(hipExtStreamCreateWithCUMask(&stream, 1, &(uint32_t){(1U << 8 * round) - 1}));
+        assert_int_equal(units_of(stream), 8 * round);
+        launch_step(NULL, word, word, 1, 1);
+        launch_step(stream, word, word, 1, 2);
+        expected = stepped(stepped(expected, 1), 2);
+        assert_int_equal(read_word(word), expected);
+        OK(hipStreamDestroy(stream));
+    }
+    stream = new_stream(0);
+    assert_true(units_of(stream) >= device_attribute(hipDeviceAttributeMultiprocessorCount));
+    EXPECT(hipErrorInvalidValue, hipExtStreamGetCUMask(stream, 0, &expected));
+    EXPECT(hipErrorInvalidValue, hipExtStreamCreateWithCUMask(&stream, 0, &expected));
+    OK(hipStreamDestroy(stream));
+    OK(hipFree(word));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +313,7 @@ int main(void)
         cmocka_unit_test(callbacks_and_kernels_take_turns),
         cmocka_unit_test(a_slow_callback_holds_its_own_dependants_and_no_other_stream),
         cmocka_unit_test(a_callback_that_waits_for_its_own_stream_gets_an_error),
+        cmocka_unit_test(a_stream_with_a_mask_keeps_it_and_its_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,6 +28,9 @@ typedef enum hipStreamCaptureStatus {
 hipError_t hipStreamCreate(hipStream_t *stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned int flags);
 hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned int flags, int priority);
+hipError_t hipExtStreamCreateWithCUMask(hipStream_t *stream, uint32_t word_count,
+                                        const uint32_t *mask);
+hipError_t hipExtStreamGetCUMask(hipStream_t stream, uint32_t word_count, uint32_t *mask);
 hipError_t hipStreamDestroy(hipStream_t stream);
 hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest);
 
