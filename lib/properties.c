@@ -172,8 +172,7 @@ static void fill_memory(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->isLargeBar = agent->large_bar;
     /* ROCr numbers the flag "is an APU" 1, and uses that as the index of its bit. */
     out->integrated = traits[0] >> 1 & 1;
-    out->pageableMemoryAccessUsesHostPageTables = out->integrated && agent->reaches_pageable;
-    out->canUseHostPointerForRegisteredMem = out->pageableMemoryAccessUsesHostPageTables;
+    out->canUseHostPointerForRegisteredMem = out->integrated && agent->reaches_pageable;
     out->unifiedAddressing = out->hostRegisterSupported = 1;
     out->hdpMemFlushCntl = flush.HDP_MEM_FLUSH_CNTL;
     out->hdpRegFlushCntl = flush.HDP_REG_FLUSH_CNTL;

@@ -12,6 +12,12 @@ enum {
     FIRST_FULL_VERSION_OF_R0600 = 60000000,
 };
 
+/* The greatest of the flags, which the headers name only from ABI 7 on. 0 and 1 mean the null
+ * stream. */
+enum {
+    PER_THREAD_STREAM = 2
+};
+
 static int compare_name(const void *name, const void *entry)
 {
     return strcmp(name, ((const struct entry_address *)entry)->name);
@@ -29,14 +35,14 @@ hipError_t api_hipGetProcAddress(const char *name, void **function, int version,
 {
     if (!name || !function)
         return name ? fail_null(function) : fail_null(name);
-    if (flags > HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    if (flags > PER_THREAD_STREAM)
         return fail(hipErrorInvalidValue, "the flags name no default stream");
 
     const struct entry_address *entry = NULL;
     if (version >=
         (version < FIRST_FULL_VERSION ? FIRST_VERSION_OF_R0600 : FIRST_FULL_VERSION_OF_R0600))
         entry = find(name, "R0600");
-    if (!entry && flags == HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    if (!entry && flags == PER_THREAD_STREAM)
         entry = find(name, "_spt");
     if (!entry)
         entry = find(name, "");

@@ -25,10 +25,6 @@ typedef enum hipLimit_t {
     hipLimitRange = 3,
 } hipLimit_t;
 
-#define HIP_GET_PROC_ADDRESS_DEFAULT 0x0U
-#define HIP_GET_PROC_ADDRESS_LEGACY_STREAM 0x1U
-#define HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM 0x2U
-
 typedef enum hipDriverProcAddressQueryResult {
     HIP_GET_PROC_ADDRESS_SUCCESS = 0,
     HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND = 1,
