@@ -101,6 +101,9 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     if (allocation->origin == ORIGIN_REGISTERED || allocation->origin == ORIGIN_REGISTERED_GPU)
         return fail(hipErrorInvalidValue, "%p is registered memory; use hipHostUnregister",
                     pointer);
+    if (allocation->origin == ORIGIN_IMPORTED)
+        return fail(hipErrorInvalidValue, "%p belongs to another process; use hipIpcCloseMemHandle",
+                    pointer);
     if (!(allocation->traits & TRAIT_PROGRAMS))
         return fail(hipErrorInvalidValue, "%p is in a device variable, which cannot be freed",
                     pointer);

@@ -1,6 +1,5 @@
 #include "pool/heap.h"
 
-#include "base/hsa/memory.h"
 #include "base/log.h"
 
 #include <stdlib.h>
@@ -16,6 +15,7 @@ struct slab {
     size_t size;
     uint64_t gpus; /* that have it mapped */
     bool is_shared;
+    bool is_exported; /* others may have it mapped, so it is not kept once it is empty */
 };
 
 void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind kind)
@@ -99,8 +99,8 @@ static void return_block(struct heap *heap, struct block *block)
     block = tlsf_free(&heap->tlsf, block);
     if (!block_spans_region(block))
         return;
-    if (((const struct slab *)block->region)->is_shared &&
-        (!heap->idle || block->size < heap->idle->size)) {
+    const struct slab *slab = block->region;
+    if (slab->is_shared && !slab->is_exported && (!heap->idle || block->size < heap->idle->size)) {
         struct block *larger = heap->idle;
         heap->idle = block;
         block = larger;
@@ -219,4 +219,21 @@ void heap_close_to(struct heap *heap, const struct agent *peer)
     lock_acquire(&heap->lock);
     heap->peers &= ~agent_bit(peer);
     lock_release(&heap->lock);
+}
+
+hipError_t heap_export(struct heap *heap, const struct allocation *allocation,
+                       struct raw_export *exported, uint64_t *offset)
+{
+    lock_acquire(&heap->lock);
+    const struct block *block = live_block(heap, allocation);
+    struct slab *slab = block ? block->region : NULL;
+    hipError_t error = slab ? raw_export(slab->base, exported)
+                            : fail(hipErrorInvalidValue, "%p was freed while it was being exported",
+                                   (void *)allocation->base);
+    if (!error) {
+        slab->is_exported = true;
+        *offset = allocation->base - (uintptr_t)slab->base;
+    }
+    lock_release(&heap->lock);
+    return error;
 }

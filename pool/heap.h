@@ -5,6 +5,7 @@
 #define POOL_HEAP_H
 
 #include "base/hsa/address_map.h"
+#include "base/hsa/memory.h"
 #include "base/list.h"
 #include "base/lock.h"
 #include "pool/tlsf.h"
@@ -46,5 +47,9 @@ hipError_t heap_share(struct heap *heap, const struct allocation *allocation,
 /* Maps all its device memory for another GPU, from now on. Closing leaves present slabs mapped. */
 hipError_t heap_open_to(struct heap *heap, const struct agent *peer);
 void heap_close_to(struct heap *heap, const struct agent *peer);
+
+/* Exports the block's whole slab, and gives the block's place in it. */
+hipError_t heap_export(struct heap *heap, const struct allocation *allocation,
+                       struct raw_export *slab, uint64_t *offset);
 
 #endif

@@ -10,6 +10,7 @@ enum allocation_origin {
     ORIGIN_SHARED_VIRTUAL, /* host pages that the driver migrates */
     ORIGIN_REGISTERED,     /* the program's own pages, at the host's address */
     ORIGIN_REGISTERED_GPU, /* the same pages at the GPUs' address, if that is another */
+    ORIGIN_IMPORTED,       /* device memory of another process */
 };
 
 enum allocation_trait {
@@ -24,6 +25,7 @@ struct allocation {
     union {
         void *owner;    /* for ORIGIN_HEAP, the block */
         uintptr_t twin; /* for registered memory, its base as the other side sees it */
+        void *mapping;  /* for ORIGIN_IMPORTED, the start of the exporter's slab */
     };
     uint32_t flags; /* as the program gave them */
     uint8_t device;

@@ -30,15 +30,20 @@ void raw_free(void *base)
         rocr.amd_memory_pool_free(base);
 }
 
-hipError_t raw_set_access(void *base, uint64_t gpus)
+static uint32_t list_gpus(uint64_t gpus, hsa_agent_t list[AGENT_LIMIT])
 {
-    hsa_agent_t list[AGENT_LIMIT];
     uint32_t count = 0;
     for (uint32_t i = 0; i < agent_count; i++) {
         if (gpus & agent_bit(&agents[i]))
             list[count++] = agents[i].gpu;
     }
-    return rocr_check(rocr.amd_agents_allow_access(count, list, NULL, base),
+    return count;
+}
+
+hipError_t raw_set_access(void *base, uint64_t gpus)
+{
+    hsa_agent_t list[AGENT_LIMIT];
+    return rocr_check(rocr.amd_agents_allow_access(list_gpus(gpus, list), list, NULL, base),
                       "map memory for a GPU");
 }
 
@@ -52,9 +57,8 @@ hipError_t raw_open_to_cpu(const struct agent *agent, void *base)
 hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **for_gpus)
 {
     hsa_agent_t list[AGENT_LIMIT];
-    for (uint32_t i = 0; i < agent_count; i++)
-        list[i] = agents[i].gpu;
-    hsa_status_t status = rocr.amd_memory_lock_to_pool(host, size, list, (int)agent_count,
+    uint32_t count = list_gpus(UINT64_MAX, list);
+    hsa_status_t status = rocr.amd_memory_lock_to_pool(host, size, list, (int)count,
                                                        agent->pools[MEMORY_HOST], 0, for_gpus);
     return status == HSA_STATUS_SUCCESS
                ? hipSuccess
@@ -67,4 +71,37 @@ hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **fo
 void raw_unpin(void *host)
 {
     rocr.amd_memory_unlock(host);
+}
+
+hipError_t raw_export(void *base, struct raw_export *exported)
+{
+    /* ROCr wants the size as it has recorded it, which some versions round up. */
+    hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+    hsa_status_t status = rocr.amd_pointer_info(base, &info, NULL, NULL, NULL);
+    if (status == HSA_STATUS_SUCCESS)
+        status = rocr.amd_ipc_memory_create(base, info.sizeInBytes, &exported->handle);
+    exported->size = info.sizeInBytes;
+    return status == HSA_STATUS_SUCCESS
+               ? hipSuccess
+               : fail_loudly(hipErrorInvalidValue,
+                             "the driver cannot share memory between processes (%s); with Linux's "
+                             "own amdgpu, set HSA_ENABLE_IPC_MODE_LEGACY=0",
+                             rocr_status_text(status));
+}
+
+hipError_t raw_import(const struct raw_export *exported, uint64_t gpus, void **base)
+{
+    hsa_agent_t list[AGENT_LIMIT];
+    hsa_status_t status = rocr.amd_ipc_memory_attach(&exported->handle, exported->size,
+                                                     list_gpus(gpus, list), list, base);
+    return status == HSA_STATUS_SUCCESS ? hipSuccess
+                                        : fail(hipErrorInvalidDevicePointer,
+                                               "cannot open the other process's memory: it has "
+                                               "been freed, or this GPU cannot reach it (%s)",
+                                               rocr_status_text(status));
+}
+
+void raw_close_import(void *base)
+{
+    rocr.amd_ipc_memory_detach(base);
 }

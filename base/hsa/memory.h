@@ -18,4 +18,14 @@ hipError_t raw_open_to_cpu(const struct agent *agent, void *base);
 hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **for_gpus);
 void raw_unpin(void *host);
 
+/* Names a whole allocation to other processes. */
+struct raw_export {
+    hsa_amd_ipc_memory_t handle;
+    uint64_t size;
+};
+
+hipError_t raw_export(void *base, struct raw_export *exported);
+hipError_t raw_import(const struct raw_export *exported, uint64_t gpus, void **base);
+void raw_close_import(void *base);
+
 #endif

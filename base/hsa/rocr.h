@@ -16,12 +16,16 @@
     X(amd_agent_iterate_memory_pools)        \
     X(amd_agent_memory_pool_get_info)        \
     X(amd_agents_allow_access)               \
+    X(amd_ipc_memory_attach)                 \
+    X(amd_ipc_memory_create)                 \
+    X(amd_ipc_memory_detach)                 \
     X(amd_memory_async_copy)                 \
     X(amd_memory_lock_to_pool)               \
     X(amd_memory_pool_allocate)              \
     X(amd_memory_pool_free)                  \
     X(amd_memory_pool_get_info)              \
     X(amd_memory_unlock)                     \
+    X(amd_pointer_info)                      \
     X(amd_profiling_get_dispatch_time)       \
     X(amd_profiling_set_profiler_enabled)    \
     X(amd_queue_cu_set_mask)                 \

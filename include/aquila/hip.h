@@ -11,6 +11,7 @@ extern "C" {
 #include "hip/error.h"
 #include "hip/event.h"
 #include "hip/function.h"
+#include "hip/ipc.h"
 #include "hip/launch.h"
 #include "hip/managed.h"
 #include "hip/memory.h"

@@ -44,8 +44,8 @@ extra_arguments = {'function': module_files[0], 'managed': managed_module, 'modu
 # Tests whose results come from kernels, and so must fail when kernels are skipped.
 result_tests = ['copy', 'launch', 'module', 'programs']
 api_tests = result_tests + [
-  'context', 'device', 'event', 'function', 'managed', 'memory', 'peers', 'stream', 'strided',
-  'value',
+  'context', 'device', 'event', 'function', 'ipc', 'managed', 'memory', 'peers', 'stream',
+  'strided', 'value',
 ]
 if hip_version.version_compare('>= 6.4')
   api_tests += 'abi6'
