@@ -6,20 +6,39 @@
 
 #include <stdlib.h>
 
+/* Takes over the beacon, even after a failure. */
+static hipError_t create(uint32_t device, uint32_t flags, struct beacon *beacon, hipEvent_t *handle)
+{
+    void *created = NULL;
+    struct event *event = malloc(sizeof(*event));
+    if (event)
+        *event = (struct event){.lock = LOCK_INITIALIZER(LOCK_EVENT),
+                                .flags = flags,
+                                .device = device,
+                                .beacon = beacon};
+    hipError_t error = event ? handle_create(HANDLE_EVENT, event, &created) : fail_no_host_memory();
+    if (error) {
+        beacon_release(beacon);
+        free(event);
+        return error;
+    }
+    *handle = created;
+    return hipSuccess;
+}
+
 hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle)
 {
-    struct event *event = malloc(sizeof(*event));
-    if (!event)
-        return fail_no_host_memory();
-    *event = (struct event){.lock = LOCK_INITIALIZER(LOCK_EVENT), .flags = flags, .device = device};
+    struct beacon *beacon = NULL;
+    hipError_t error = flags & hipEventInterprocess ? beacon_create(&beacon) : hipSuccess;
+    return error ? error : create(device, flags, beacon, handle);
+}
 
-    void *created = NULL;
-    hipError_t error = handle_create(HANDLE_EVENT, event, &created);
-    if (error)
-        free(event);
-    else
-        *handle = created;
-    return error;
+hipError_t event_open(uint32_t device, const hipIpcEventHandle_t *exported, hipEvent_t *handle)
+{
+    struct beacon *beacon = NULL;
+    hipError_t error = beacon_open(exported, &beacon);
+    return error ? error
+                 : create(device, hipEventInterprocess | hipEventDisableTiming, beacon, handle);
 }
 
 static hipError_t not_an_event(hipEvent_t handle)
@@ -34,6 +53,7 @@ hipError_t event_destroy(hipEvent_t handle)
     if (!event)
         return not_an_event(handle);
     signal_release(event->stamped);
+    beacon_release(event->beacon);
     free(event);
     return hipSuccess;
 }
@@ -63,6 +83,8 @@ hipError_t event_record(struct event *event, struct stream *stream)
         return fail(hipErrorInvalidHandle,
                     "an event of device %u cannot be recorded in a stream of device %u",
                     event->device, stream_device(stream));
+    if (event->beacon)
+        return beacon_record(event->beacon, stream);
 
     struct operation operation = {.kind = OPERATION_MARKER, .marker.reach = reach_of(event)};
     struct point point;
@@ -86,6 +108,8 @@ hipError_t event_record(struct event *event, struct stream *stream)
 
 hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
 {
+    if (event->beacon)
+        return beacon_enqueue_wait(event->beacon, stream);
     struct operation operation = {.kind = OPERATION_WAIT,
                                   .wait = {.points = {point_of(event)}, .count = 1}};
     return operation.wait.points[0].timeline ? gate_submit(stream, &operation, NULL) : hipSuccess;
@@ -93,11 +117,14 @@ hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
 
 hipError_t event_query(struct event *event)
 {
-    return point_query(point_of(event), reach_of(event));
+    return event->beacon ? beacon_query(event->beacon)
+                         : point_query(point_of(event), reach_of(event));
 }
 
 hipError_t event_synchronize(struct event *event)
 {
+    if (event->beacon)
+        return beacon_synchronize(event->beacon);
     return event->flags & hipEventBlockingSync ? point_wait_asleep(point_of(event), reach_of(event))
                                                : point_wait(point_of(event), reach_of(event));
 }

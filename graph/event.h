@@ -2,6 +2,7 @@
 #ifndef GRAPH_EVENT_H
 #define GRAPH_EVENT_H
 
+#include "graph/beacon.h"
 #include "graph/stream.h"
 
 #include <aquila/hip/event.h>
@@ -13,9 +14,11 @@ struct event {
     struct point point;     /* has no timeline until the first record */
     struct signal *stamped; /* until its time has been read into `ticks` */
     uint64_t ticks;
+    struct beacon *beacon; /* takes the place of all three in an interprocess event */
 };
 
 hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle);
+hipError_t event_open(uint32_t device, const hipIpcEventHandle_t *exported, hipEvent_t *handle);
 hipError_t event_destroy(hipEvent_t handle);
 hipError_t event_resolve(hipEvent_t handle, struct event **event);
 

@@ -1,4 +1,5 @@
 graph_sources = files(
+  'beacon.c',
   'event.c',
   'gate.c',
   'roster.c',

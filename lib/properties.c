@@ -128,6 +128,7 @@ static void fill_compute(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->clockRate = number(agent, HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY) * 1000;
     out->clockInstructionRate = INSTRUCTION_CLOCK_KHZ;
     out->concurrentKernels = out->streamPrioritiesSupported = out->deviceOverlap = 1;
+    out->ipcEventSupported = 1;
     out->asyncEngineCount = ASYNC_ENGINES;
     out->arch = (hipDeviceArch_t){
         .hasGlobalInt32Atomics = 1,

@@ -72,3 +72,23 @@ hipError_t api_hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEve
         error = event_resolve(stop, &second);
     return error ? error : event_elapsed(first, second, milliseconds);
 }
+
+hipError_t api_hipIpcGetEventHandle(hipIpcEventHandle_t *handle, hipEvent_t event)
+{
+    if (!handle || !event)
+        return handle ? fail_null(event) : fail_null(handle);
+    struct event *resolved = NULL;
+    hipError_t error = event_resolve(event, &resolved);
+    if (error)
+        return error;
+    if (!resolved->beacon)
+        return fail(hipErrorInvalidConfiguration,
+                    "the event was made without hipEventInterprocess");
+    beacon_export(resolved->beacon, handle);
+    return hipSuccess;
+}
+
+hipError_t api_hipIpcOpenEventHandle(hipEvent_t *event, hipIpcEventHandle_t handle)
+{
+    return event ? event_open(this_thread.device, &handle, event) : fail_null(event);
+}

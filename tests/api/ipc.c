@@ -45,6 +45,33 @@ static void export_blocks(void)
     send_bytes(words, sizeof(words));
 }
 
+enum {
+    RECORDS = 1000
+};
+
+/* Holds its first record back until it is told, and then records once for each byte that it gets.
+ */
+static void export_event(void)
+{
+    hipEvent_t event = new_event(hipEventInterprocess | hipEventDisableTiming);
+    struct latch *latch = latch_create();
+    hipIpcEventHandle_t handle;
+    char word = 0;
+    OK(hipIpcGetEventHandle(&handle, event));
+    latch_hold(latch, NULL);
+    OK(hipEventRecord(event, NULL));
+    send_bytes(&handle, sizeof(handle));
+    receive_bytes(&word, 1);
+    latch_open(latch);
+    for (uint32_t i = 0; i < RECORDS; i++) {
+        receive_bytes(&word, 1);
+        OK(hipEventRecord(event, NULL));
+        send_bytes(&word, 1);
+    }
+    OK(hipEventDestroy(event));
+    OK(hipDeviceSynchronize());
+}
+
 static void start_exporter(void)
 {
     int ends[2];
@@ -54,9 +81,42 @@ static void start_exporter(void)
     channel = ends[exporter == 0];
     close(ends[exporter != 0]);
     if (exporter == 0) {
+        if (on_aquila())
+            export_event();
         export_blocks();
         _exit(EXIT_SUCCESS);
     }
+}
+
+TEST(an_event_orders_work_across_processes)
+{
+    only_on_aquila();
+    hipIpcEventHandle_t handle;
+    hipEvent_t event = NULL;
+    uint32_t *word = pinned_alloc(sizeof(*word), hipHostMallocCoherent);
+    receive_bytes(&handle, sizeof(handle));
+    OK(hipIpcOpenEventHandle(&event, handle));
+    OK(hipStreamWaitEvent(NULL, event, 0));
+    launch_store(NULL, word, 1);
+    usleep(20000);
+    EXPECT(hipErrorNotReady, hipEventQuery(event));
+    assert_int_equal(*word, 0);
+    send_bytes("", 1);
+    OK(hipEventSynchronize(event));
+    for (uint32_t i = 0; i < RECORDS; i++) {
+        send_bytes("", 1);
+        receive_bytes(&(char){0}, 1);
+        OK(hipStreamWaitEvent(NULL, event, 0));
+    }
+    OK(hipEventDestroy(event));
+    OK(hipDeviceSynchronize());
+    assert_int_equal(*word, 1);
+    OK(hipHostFree(word));
+
+    event = new_event(hipEventDisableTiming);
+    EXPECT(hipErrorInvalidConfiguration, hipIpcGetEventHandle(&handle, event));
+    OK(hipEventDestroy(event));
+    EXPECT(hipErrorInvalidValue, hipIpcOpenEventHandle(&event, (hipIpcEventHandle_t){{0}}));
 }
 
 TEST(blocks_of_any_size_are_shared_and_outlive_their_exporter)
@@ -107,6 +167,7 @@ int main(void)
 {
     start_exporter();
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_event_orders_work_across_processes),
         cmocka_unit_test(blocks_of_any_size_are_shared_and_outlive_their_exporter),
         cmocka_unit_test(only_anothers_handle_of_device_memory_opens),
     };
