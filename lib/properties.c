@@ -128,6 +128,7 @@ static void fill_compute(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->clockRate = number(agent, HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY) * 1000;
     out->clockInstructionRate = INSTRUCTION_CLOCK_KHZ;
     out->concurrentKernels = out->streamPrioritiesSupported = out->deviceOverlap = 1;
+    out->ipcEventSupported = 1;
     out->asyncEngineCount = ASYNC_ENGINES;
     out->arch = (hipDeviceArch_t){
         .hasGlobalInt32Atomics = 1,
@@ -172,8 +173,7 @@ static void fill_memory(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->isLargeBar = agent->large_bar;
     /* ROCr numbers the flag "is an APU" 1, and uses that as the index of its bit. */
     out->integrated = traits[0] >> 1 & 1;
-    out->pageableMemoryAccessUsesHostPageTables = out->integrated && agent->reaches_pageable;
-    out->canUseHostPointerForRegisteredMem = out->pageableMemoryAccessUsesHostPageTables;
+    out->canUseHostPointerForRegisteredMem = out->integrated && agent->reaches_pageable;
     out->unifiedAddressing = out->hostRegisterSupported = 1;
     out->hdpMemFlushCntl = flush.HDP_MEM_FLUSH_CNTL;
     out->hdpRegFlushCntl = flush.HDP_REG_FLUSH_CNTL;
