@@ -8,8 +8,10 @@
 #include <zlib.h>
 #include <zstd.h>
 
+/* The guard is wide, since the offsets in a truncated image point well past its end. */
 enum {
-    PAGE = 4096
+    PAGE = 4096,
+    GUARD = 1 << 30
 };
 
 struct blob blob_read(const char *path)

@@ -26,12 +26,12 @@ kernel void fill_alternate_bytes(ARGUMENTS)
 /* The lanes of these two are `value` words apart. */
 kernel void gather(ARGUMENTS)
 {
-    out[work_item()] = in[work_item() * value];
+    out[work_item()] = in[(unsigned long)work_item() * value];
 }
 
 kernel void scatter(ARGUMENTS)
 {
-    out[work_item() * value] = in[work_item()];
+    out[(unsigned long)work_item() * value] = in[work_item()];
 }
 
 kernel void fill_around_release(ARGUMENTS)
