@@ -4,10 +4,6 @@
 #include <dlfcn.h>
 #include <hip/hip_deprecated.h>
 
-/* Exported for older programs, and no longer declared. */
-hipError_t hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wanted);
-hipError_t hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int device);
-
 TEST(both_layouts_of_the_properties_agree)
 {
     hipDeviceProp_tR0000 old;
