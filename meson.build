@@ -41,7 +41,6 @@ runtime_deps = [rocr_dep, dl_dep, threads_dep, dependency('libzstd'), dependency
 
 includes = include_directories('.', 'include')
 private_libdir = get_option('libdir') / 'aquila'
-abis = ['5', '6']
 
 if get_option('simgpu')
   simgpu = subproject('simgpu')

@@ -12,7 +12,14 @@ enum handle_kind {
     HANDLE_STREAM = 1,
     HANDLE_EVENT,
     HANDLE_MODULE,
-    HANDLE_FUNCTION
+    HANDLE_FUNCTION,
+    HANDLE_LINK,
+    HANDLE_POOL,
+    HANDLE_PHYSICAL_MEMORY,
+    HANDLE_GRAPH,
+    HANDLE_NODE,
+    HANDLE_EXECUTABLE_GRAPH,
+    HANDLE_USER_OBJECT,
 };
 
 /* Frameworks tag the low bits of handles and store them as signed integers, so a handle looks like

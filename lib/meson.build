@@ -1,3 +1,5 @@
+abis = ['5', '6']
+
 lib_sources = files(
   'abi/entry.c',
   'abi/rtc.c',
@@ -50,7 +52,6 @@ lib_sources = files(
   'runtime.c',
   'value.c',
 )
-subdir('services')
 
 generate = find_program('abi/generate.py')
 generator_inputs = files(
@@ -72,6 +73,10 @@ generator_inputs = files(
   'abi/entry_points.tsv',
   'abi/rtc.h',
 )
+subdir('graphs')
+subdir('pools')
+subdir('services')
+
 api_header = custom_target(
   output: 'api.h',
   depend_files: generator_inputs,

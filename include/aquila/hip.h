@@ -11,14 +11,17 @@ extern "C" {
 #include "hip/error.h"
 #include "hip/event.h"
 #include "hip/function.h"
+#include "hip/graph.h"
 #include "hip/ipc.h"
 #include "hip/launch.h"
 #include "hip/managed.h"
 #include "hip/memory.h"
 #include "hip/module.h"
 #include "hip/peer.h"
+#include "hip/pool.h"
 #include "hip/stream.h"
 #include "hip/strided.h"
+#include "hip/virtual_memory.h"
 
 #ifdef __cplusplus
 }

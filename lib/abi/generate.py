@@ -39,7 +39,8 @@ class Prototype:
 
 
 def read_table() -> dict[str, Entry]:
-    lines = (HERE / "entry_points.tsv").read_text().splitlines()
+    tables = [HERE / "entry_points.tsv", *sorted(HERE.parent.glob("*/entry_points_*.tsv"))]
+    lines = [line for table in tables for line in table.read_text().splitlines()]
     rows = (Entry(*line.split("\t")) for line in lines if line and not line.startswith("#"))
     return {entry.name: entry for entry in rows}
 

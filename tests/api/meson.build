@@ -58,6 +58,9 @@ foreach name : api_tests + ['fault']
   }
 endforeach
 
+subdir('graphs')
+subdir('pools')
+
 foreach name : api_tests
   command = ['--', api_programs[name], extra_arguments.get(name, [])]
   # Each entry: a suite, a label, aquila-run's options and the environment.
