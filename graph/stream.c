@@ -14,6 +14,12 @@ static pthread_once_t thread_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_key; /* to the thread's streams, by device ordinal */
 static int thread_key_result;
 
+static uint64_t next_id(void)
+{
+    static _Atomic uint64_t last;
+    return atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
+}
+
 static void init_stream(struct stream *stream, struct stream_set *set, enum priority priority)
 {
     *stream = (struct stream){.set = set, .rosters = 1U << ROSTER_UNSYNCED};
@@ -28,6 +34,7 @@ void stream_set_init(struct stream_set *set, struct gpu *gpu)
         list_init(&set->rosters[roster]);
     list_init(&set->adopted);
     init_stream(&set->null_stream, set, PRIORITY_NORMAL);
+    set->null_stream.id = next_id();
     stream_sets[gpu->agent->ordinal] = set;
 }
 
@@ -71,6 +78,7 @@ hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority p
     struct stream *stream = obtain_stream(set, priority);
     if (!stream)
         return fail_no_host_memory();
+    stream->id = next_id();
     stream->flags = flags;
     stream->rosters =
         1U << ROSTER_UNSYNCED | (flags & hipStreamNonBlocking ? 0 : 1U << ROSTER_UNJOINED);

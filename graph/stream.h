@@ -28,6 +28,7 @@ struct stream {
     _Atomic uint32_t enrolled;  /* a bit for each that it is on; changed under the set's lock */
     _Atomic uint64_t null_seen; /* how much of the null stream it has waited for */
     uint32_t flags;
+    uint64_t id; /* never reused within the process */
     hipStream_t handle;
     struct list roster_links[ROSTER_COUNT];
     struct confinement *confinement; /* or NULL */
