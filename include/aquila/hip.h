@@ -16,6 +16,7 @@ extern "C" {
 #include "hip/launch.h"
 #include "hip/managed.h"
 #include "hip/memory.h"
+#include "hip/memset_params.h"
 #include "hip/module.h"
 #include "hip/peer.h"
 #include "hip/pool.h"

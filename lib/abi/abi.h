@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 
+#include <aquila/hip/memset_params.h>
 #include <aquila/hip/strided.h>
 
 extern const struct abi {
@@ -21,5 +22,16 @@ extern const struct abi {
 
 /* Reads a HIP_MEMCPY3D of this ABI's layout. */
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy);
+
+/* ROCm 7's change notes announce another order of members, but its headers keep this one. */
+static inline void abi_read_memset_params(hipMemsetParams *out, const void *callers)
+{
+    *out = *(const hipMemsetParams *)callers;
+}
+
+static inline void abi_write_memset_params(void *callers, const hipMemsetParams *params)
+{
+    *(hipMemsetParams *)callers = *params;
+}
 
 #endif
