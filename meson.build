@@ -7,6 +7,7 @@ project('aquila', 'c',
 
 cc = meson.get_compiler('c')
 fs = import('fs')
+python = find_program('python3')
 rocm_path = get_option('rocm_path')
 sanitized = get_option('b_sanitize') != 'none'
 
@@ -42,6 +43,10 @@ runtime_deps = [rocr_dep, dl_dep, threads_dep, dependency('libzstd'), dependency
 includes = include_directories('.', 'include')
 private_libdir = get_option('libdir') / 'aquila'
 
+# Installed files find each other by relative paths, so that the tree can be moved.
+relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))']
+prefix = get_option('prefix')
+
 if get_option('simgpu')
   simgpu = subproject('simgpu')
 endif
@@ -52,7 +57,7 @@ subdir('pool')
 subdir('graph')
 subdir('lib')
 subdir('tools')
-install_subdir('include/aquila', install_dir: get_option('includedir'))
+subdir('packaging')
 
 want_tests = get_option('tests').disable_auto_if(meson.is_subproject())
 cmocka_dep = dependency('cmocka', required: want_tests)

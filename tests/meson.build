@@ -23,7 +23,6 @@ sim = ['--sim=' + sim_target]
 # Stock HIP before 6 has too many faults of its own to be an oracle.
 has_oracle = hip_major >= 6 and not sanitized
 
-python = import('python').find_installation()
 expect_wrong_results = find_program('expect-wrong-results')
 add_test_setup('default',
   exclude_suites: 'heavy',

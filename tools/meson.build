@@ -21,9 +21,8 @@ foreach name, library : linked_in
     build_by_default: true,
   )
 endforeach
-libraries_from_bindir = run_command('realpath', '-ms',
-  '--relative-to=' + get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / private_libdir,
+libraries_from_bindir = run_command(relative_path,
+  prefix / private_libdir, prefix / get_option('bindir'),
   check: true,
 ).stdout().strip()
 

@@ -1,0 +1,90 @@
+# Each ABI's archive holds one object, linked from its drop-in's. So our own names can be made
+# local, and a reference to any entry point brings them all: a shared rocBLAS must not find half
+# of its HIP calls here and the rest in stock.
+objcopy = find_program('objcopy', 'llvm-objcopy')
+partial_link = [cc.cmd_array(), '-r', '-nostdlib', get_option('b_lto') ? ['-flto'] : []]
+if cc.get_id() == 'gcc'
+  partial_link += '-flinker-output=nolto-rel'
+endif
+
+exports = files('exports.list')
+# The older option also makes a shared library bind its other symbols to itself.
+export_option = '-Wl,--export-dynamic-symbol-list='
+if not cc.has_link_argument(export_option + meson.current_source_dir() / 'exports.list')
+  export_option = '-Wl,--dynamic-list='
+endif
+link_all_option = '-Wl,--undefined=aquila_version'
+
+static_abi = get_option('static_abi')
+if static_abi not in abis
+  error('static_abi is @0@, but must be one of @1@'.format(static_abi, ', '.join(abis)))
+endif
+
+runtime_link_deps = []
+foreach dep : runtime_deps
+  runtime_link_deps += dep.partial_dependency(link_args: true, links: true)
+endforeach
+
+static_deps = {}
+foreach abi : abis
+  linked = custom_target(
+    input: drop_ins[abi].extract_all_objects(recursive: false),
+    output: 'linked-@0@.o'.format(abi),
+    command: [partial_link, '@INPUT@', core, '-o', '@OUTPUT@'],
+  )
+  # The two weak ones are in the compiler's own runtime too.
+  sealed = custom_target(
+    input: linked,
+    output: 'aquila-@0@.o'.format(abi),
+    command: [objcopy, '--localize-hidden', '--weaken-symbol=__gnu_f2h_ieee',
+              '--weaken-symbol=__gnu_h2f_ieee', '@INPUT@', '@OUTPUT@'],
+  )
+  archive = static_library(abi == static_abi ? 'aquila' : 'aquila-' + abi, sealed,
+    build_by_default: abi == static_abi,
+    install: abi == static_abi,
+  )
+  static_deps += {abi: declare_dependency(
+    link_with: archive,
+    link_args: [link_all_option, export_option + meson.current_source_dir() / 'exports.list'],
+    include_directories: include_directories('../include'),
+    dependencies: runtime_link_deps,
+    variables: {'hip_abi': abi},
+  )}
+endforeach
+aquila_dep = static_deps[static_abi]
+meson.override_dependency('aquila', aquila_dep)
+
+install_subdir('../include/aquila', install_dir: get_option('includedir'))
+install_data(exports, install_dir: private_libdir)
+
+# Both descriptions find the tree from their own place, so that it can be moved.
+from_libdir = {}
+foreach folder : ['bindir', 'includedir']
+  from_libdir += {folder: run_command(relative_path,
+    prefix / get_option(folder), prefix / get_option('libdir'),
+    check: true,
+  ).stdout().strip()}
+endforeach
+description = {
+  'ABI': static_abi,
+  'BINDIR': from_libdir['bindir'],
+  'EXPORT_OPTION': export_option,
+  'INCLUDEDIR': from_libdir['includedir'],
+  'LINK_ALL_OPTION': link_all_option,
+  'ROCR_FLAGS': rocr_rpath == '' ? '' : '-L@0@ -Wl,-rpath,@0@ '.format(rocr_rpath),
+  'ROCR_LIBDIR': rocr_rpath,
+  'VERSION': meson.project_version(),
+}
+foreach name, folder : {
+  'aquila.pc': 'pkgconfig',
+  'aquila-config.cmake': 'cmake/aquila',
+  'aquila-config-version.cmake': 'cmake/aquila',
+}
+  configure_file(
+    input: name + '.in',
+    output: name,
+    configuration: description,
+    format: 'cmake@',
+    install_dir: get_option('libdir') / folder,
+  )
+endforeach
