@@ -7,6 +7,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     METHOD_ZLIB,
@@ -14,7 +15,8 @@ enum {
 };
 enum {
     PAGE = 4096,
-    DISCARD_BYTES = 64 * 1024
+    DISCARD_BYTES = 64 * 1024,
+    LLVM_WINDOW_LOG = 27,
 };
 
 /* Offsets in each version's header. Version 1 does not state its own length. */
@@ -76,6 +78,14 @@ static hipError_t read_header(struct decompressor *self, struct bytes image, uin
     return hipSuccess;
 }
 
+/* zstd allocates whatever window a frame asks for. One beyond LLVM's largest is of use only to a
+ * bundle that is larger still. */
+static int window_log_limit(uint64_t size)
+{
+    return (int)min_u64(max_u64(highest_bit(size | 1) + 1, LLVM_WINDOW_LOG),
+                        (uint64_t)ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+}
+
 hipError_t decompressor_create(struct bytes image, struct decompressor **created)
 {
     struct decompressor *self = calloc(1, sizeof(*self));
@@ -86,9 +96,7 @@ hipError_t decompressor_create(struct bytes image, struct decompressor **created
     if (!error && method == METHOD_ZSTD)
         self->zstd = ZSTD_createDCtx();
     if (self->zstd) {
-        /* LLVM matches across a whole bundle, so its window can exceed zstd's default limit. */
-        ZSTD_DCtx_setParameter(self->zstd, ZSTD_d_windowLogMax,
-                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+        ZSTD_DCtx_setParameter(self->zstd, ZSTD_d_windowLogMax, window_log_limit(self->size));
     } else if (!error && (method == METHOD_ZSTD || inflateInit(&self->zlib) != Z_OK)) {
         error = fail_no_host_memory();
     }
@@ -126,9 +134,19 @@ static void refill(struct decompressor *self)
         self->input_end += size;
 }
 
-/* Decodes into the start of `out`. Returns NULL, or the codec's complaint. */
-static const char *run_codec(struct decompressor *self, uint8_t *out, size_t size, size_t *taken,
-                             size_t *made)
+static hipError_t undecodable(bool lacks_memory, const char *complaint)
+{
+    if (lacks_memory)
+        return fail(hipErrorOutOfMemory, "the host is out of memory to decompress it");
+    return fail(hipErrorInvalidImage,
+                "it is truncated or damaged: it does not decompress (%s); rebuild it or copy it "
+                "again",
+                complaint);
+}
+
+/* Decodes into the start of `out`. */
+static hipError_t run_codec(struct decompressor *self, uint8_t *out, size_t size, size_t *taken,
+                            size_t *made)
 {
     if (self->zstd) {
         ZSTD_inBuffer input = {self->input.data, self->input.size, 0};
@@ -136,7 +154,10 @@ static const char *run_codec(struct decompressor *self, uint8_t *out, size_t siz
         size_t result = ZSTD_decompressStream(self->zstd, &output, &input);
         *taken = input.pos;
         *made = output.pos;
-        return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+        return ZSTD_isError(result)
+                   ? undecodable(ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation,
+                                 ZSTD_getErrorName(result))
+                   : hipSuccess;
     }
     self->zlib.next_in = self->input.data;
     self->zlib.avail_in = (uInt)self->input.size;
@@ -145,8 +166,9 @@ static const char *run_codec(struct decompressor *self, uint8_t *out, size_t siz
     int result = inflate(&self->zlib, Z_NO_FLUSH);
     *taken = self->input.size - self->zlib.avail_in;
     *made = size - self->zlib.avail_out;
-    return result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR ? NULL
-                                                                             : zError(result);
+    return result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR
+               ? hipSuccess
+               : undecodable(result == Z_MEM_ERROR, zError(result));
 }
 
 /* A null `out` discards. */
@@ -157,14 +179,11 @@ static hipError_t produce(struct decompressor *self, uint8_t *out, uint64_t size
             refill(self);
         size_t taken = 0;
         size_t made = 0;
-        const char *complaint =
+        hipError_t error =
             run_codec(self, out ? out + done : self->discarded,
                       min_u64(size - done, out ? GIB : DISCARD_BYTES), &taken, &made);
-        if (complaint)
-            return fail(hipErrorInvalidImage,
-                        "it is truncated or damaged: it does not decompress (%s); rebuild it or "
-                        "copy it again",
-                        complaint);
+        if (error)
+            return error;
         if (taken == 0 && made == 0)
             return cut_short();
         if (taken > 0)

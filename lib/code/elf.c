@@ -151,15 +151,27 @@ static bool symbols_are_sound(struct bytes elf, const Elf64_Ehdr *header, Elf64_
     return table.sh_entsize == sizeof(Elf64_Sym);
 }
 
+/* Parts that overlap would be read again and again, for hours if there are thousands. */
+static hipError_t check_notes(struct bytes elf, const Elf64_Ehdr *header)
+{
+    uint64_t note_bytes = 0;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        Elf64_Phdr segment = segment_at(elf.data, header, i);
+        note_bytes += segment.p_type == PT_NOTE ? segment.p_filesz : 0;
+    }
+    return note_bytes <= elf.size ? hipSuccess : damaged("segment table");
+}
+
 static hipError_t check_sections(struct bytes elf, const Elf64_Ehdr *header)
 {
     Elf64_Shdr names = section_at(elf.data, header, header->e_shstrndx);
+    uint32_t symbol_tables = 0; /* ELF allows one of each kind */
     for (size_t i = 0; i < header->e_shnum; i++) {
         Elf64_Shdr section = section_at(elf.data, header, i);
         if (!holds_name(elf, names, section.sh_name) || section.sh_link >= header->e_shnum)
             return damaged("section table");
         if ((section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM) &&
-            !symbols_are_sound(elf, header, section))
+            (++symbol_tables > 2 || !symbols_are_sound(elf, header, section)))
             return damaged("symbol table");
     }
     return hipSuccess;
@@ -181,6 +193,8 @@ hipError_t elf_open(struct bytes image, struct code_object *object)
         error = measure(image, &header, &elf);
     if (!error)
         error = check_sections(elf, &header);
+    if (!error)
+        error = check_notes(elf, &header);
     if (error)
         return error;
     object->elf = elf;

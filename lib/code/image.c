@@ -10,7 +10,8 @@
 
 enum {
     ENTRY_LIMIT = 4096,
-    ID_LIMIT = 256
+    ID_LIMIT = 256,
+    FIRST_PIECE_BYTES = 1 << 20,
 };
 
 struct bundle {
@@ -112,6 +113,27 @@ static hipError_t search_contents(struct bundle *bundle, struct search *search)
     return error;
 }
 
+/* The size is only a claim, so memory is taken as the bytes really arrive. What does not begin like
+ * a code object is not read to its end. */
+static hipError_t decompress(struct decompressor *compressed, struct bundle_entry entry,
+                             struct bytes *code, void **storage)
+{
+    hipError_t error = hipSuccess;
+    *code = (struct bytes){0};
+    do {
+        size_t done = code->size;
+        size_t size = min_u64(max_u64(2 * done, FIRST_PIECE_BYTES), entry.size);
+        uint8_t *grown = realloc(*storage, size + 1);
+        if (!grown)
+            return fail(hipErrorOutOfMemory,
+                        "the host is out of memory for its %" PRIu64 " bytes of code", entry.size);
+        *storage = grown;
+        *code = (struct bytes){grown, size};
+        error = decompressor_read(compressed, entry.offset + done, grown + done, size - done);
+    } while (!error && code->size < entry.size && bytes_start_with(*code, ELF_MAGIC));
+    return error;
+}
+
 static hipError_t extract(struct bundle *bundle, struct bundle_entry entry, struct bytes *code,
                           void **storage)
 {
@@ -124,14 +146,9 @@ static hipError_t extract(struct bundle *bundle, struct bundle_entry entry, stru
         return bytes_slice(bundle->plain, entry.offset, entry.size, code)
                    ? hipSuccess
                    : truncated("the code for this GPU");
-    if (entry.size > decompressor_size(bundle->compressed))
-        return truncated("the code for this GPU");
-
-    *storage = malloc(entry.size + 1);
-    if (!*storage)
-        return fail_no_host_memory();
-    *code = (struct bytes){*storage, entry.size};
-    return decompressor_read(bundle->compressed, entry.offset, *storage, entry.size);
+    return entry.size <= decompressor_size(bundle->compressed)
+               ? decompress(bundle->compressed, entry, code, storage)
+               : truncated("the code for this GPU");
 }
 
 static hipError_t unbundle(struct bytes image, const struct target *gpu, struct bytes *code,

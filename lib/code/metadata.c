@@ -73,6 +73,11 @@ static hipError_t skim_document(struct kernel_index *index, struct bytes documen
             continue;
         }
         for (uint32_t kernels = msgpack_array(&reader); kernels > 0 && !reader.failed; kernels--) {
+            if (index->count == KERNEL_LIMIT)
+                return fail(
+                    hipErrorInvalidImage,
+                    "it has more than %d kernels, which is the limit; build it in smaller parts",
+                    KERNEL_LIMIT);
             if (!append_entry(index, skim_kernel(&reader)))
                 return fail_no_host_memory();
         }

@@ -6,6 +6,9 @@
 #include "lib/code/elf.h"
 #include "lib/code/msgpack.h"
 
+/* In one code object. The largest real ones have tens of thousands. */
+#define KERNEL_LIMIT (1 << 20)
+
 struct kernel;
 
 enum kernel_role {

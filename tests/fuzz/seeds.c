@@ -1,0 +1,100 @@
+/* usage: seeds FOLDER FILE...
+ * Writes each target's first inputs to FOLDER/TARGET/, from code objects and bundles. */
+#include "base/settings.h"
+#include "lib/code/decompressor.h"
+#include "lib/code/image.h"
+#include "tests/bundles.h"
+#include "tests/test.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static const char *folder;
+
+static void write_seed(const char *target, const void *data, size_t size)
+{
+    static uint32_t serial;
+    char path[PATH_MAX];
+    struct text_buffer buffer = TEXT_BUFFER(path);
+    text_append(&buffer, "%s/%s", folder, target);
+    require(mkdir(path, 0777) == 0 || errno == EEXIST);
+    text_append(&buffer, "/seed-%u", serial++);
+    FILE *file = fopen(path, "wb");
+    require(file);
+    bool written = fwrite(data, 1, size, file) == size;
+    require(fclose(file) == 0 && written);
+}
+
+static void write_bundle(const struct code_object *object)
+{
+    char name[TARGET_NAME_SIZE];
+    char id[2 * TARGET_NAME_SIZE];
+    target_name(&object->target, name);
+    text_append(&TEXT_BUFFER(id), "hipv4-amdgcn-amd-amdhsa--%s", name);
+    struct blob bundle =
+        blob_bundle(2, (const char *[]){"host-x86_64-unknown-linux--", id},
+                    (struct blob[]){{0}, {(uint8_t *)object->elf.data, object->elf.size}});
+    write_seed("bundle", bundle.data, bundle.size);
+    for (uint16_t version = 1; version <= 3; version++) {
+        for (uint32_t method = COMPRESSION_ZLIB; method <= COMPRESSION_ZSTD; method++) {
+            struct blob compressed = blob_compress(bundle, version, (enum compression)method);
+            write_seed("compressed", compressed.data, compressed.size);
+            free(compressed.data);
+        }
+    }
+    free(bundle.data);
+}
+
+static void write_code(struct bytes image, const char *gpu_id)
+{
+    struct target gpu;
+    struct selection selection;
+    require(target_parse(text_of(gpu_id), &gpu));
+    if (image_select(image, &gpu, &selection))
+        return;
+    write_seed("elf", selection.object.elf.data, selection.object.elf.size);
+    write_bundle(&selection.object);
+    struct note_cursor cursor = {0};
+    for (struct bytes document; elf_next_metadata(&selection.object, &cursor, &document);)
+        write_seed("msgpack", document.data, document.size);
+    selection_finish(&selection);
+}
+
+static void write_setting(const char *text)
+{
+    write_seed("settings", text, strlen(text));
+}
+
+static void write_settings(void)
+{
+    write_setting("\"GPU-aa00000000000002, 0,gpu-BB\"\r");
+    write_setting("true");
+    for (const struct setting *setting = setting_table; setting < setting_table + SETTING_COUNT;
+         setting++) {
+        char number[16];
+        text_append(&TEXT_BUFFER(number), "%#x", setting->maximum);
+        write_setting(number);
+        for (size_t i = 0; setting->choices && setting->choices[i]; i++)
+            write_setting(setting->choices[i]);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    require(count > 2);
+    folder = arguments[1];
+    for (int i = 2; i < count; i++) {
+        struct blob file = blob_read(arguments[i]);
+        struct bytes image = {file.data, file.size};
+        if (!bytes_start_with(image, ELF_MAGIC))
+            write_seed(bytes_start_with(image, COMPRESSED_MAGIC) ? "compressed" : "bundle",
+                       file.data, file.size);
+        write_code(image, "gfx90a:sramecc+:xnack-");
+        write_code(image, "gfx942:sramecc+:xnack-");
+        free(file.data);
+    }
+    write_settings();
+    return 0;
+}
