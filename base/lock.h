@@ -8,8 +8,10 @@
 
 /* A thread takes locks in this order, and never two of one rank. Checked builds enforce it. */
 enum lock_rank {
-    /* These guard one-time set-up, which others must wait for anyway, and may wait for the GPU. */
+    /* These guard one-time set-up, or the launch of one executable graph. Others must wait for
+     * that anyway, so they may wait for the GPU. */
     LOCK_START = 1,
+    LOCK_INSTANCE,
     LOCK_FAT_BINARY,
     LOCK_MODULE,
     LOCK_DEVICE_SETUP,
@@ -18,6 +20,9 @@ enum lock_rank {
     /* No GPU wait and no user code runs under any of these. */
     LOCK_REGISTRY,
     LOCK_FIRST_BRIEF = LOCK_REGISTRY,
+    LOCK_GRAPHS,
+    LOCK_GRAPH_MEMORY,
+    LOCK_KERNARG_STORE,
     LOCK_HEAP,
     LOCK_PINNING,
     LOCK_EVENT,
@@ -70,9 +75,9 @@ static inline void lock_init(struct lock *lock, enum lock_rank rank)
     lock->rank = rank;
 }
 
-static inline void lock_acquire(struct lock *lock)
+/* For a thread that holds a lock of the same rank. Such locks are taken in order of address. */
+static inline void lock_acquire_sibling(struct lock *lock)
 {
-    lock_check_acquire(lock);
     uint32_t expected = LOCK_FREE;
     /* Acquire pairs with the release in lock_release. */
     if (UNLIKELY(!atomic_compare_exchange_strong_explicit(
@@ -80,13 +85,24 @@ static inline void lock_acquire(struct lock *lock)
         lock_acquire_contended(lock);
 }
 
-static inline void lock_release(struct lock *lock)
+static inline void lock_release_sibling(struct lock *lock)
 {
-    lock_check_release(lock);
     /* Release pairs with the acquires in lock_acquire and lock_acquire_contended. */
     if (UNLIKELY(atomic_exchange_explicit(&lock->state, LOCK_FREE, memory_order_release) ==
                  LOCK_CONTENDED))
         lock_wake_one(lock);
+}
+
+static inline void lock_acquire(struct lock *lock)
+{
+    lock_check_acquire(lock);
+    lock_acquire_sibling(lock);
+}
+
+static inline void lock_release(struct lock *lock)
+{
+    lock_check_release(lock);
+    lock_release_sibling(lock);
 }
 
 #define WAIT_FOREVER UINT32_MAX

@@ -46,9 +46,11 @@
     X(init)                                  \
     X(isa_get_info_alt)                      \
     X(iterate_agents)                        \
+    X(queue_cas_write_index_scacq_screl)     \
     X(queue_create)                          \
     X(queue_destroy)                         \
     X(queue_load_read_index_scacquire)       \
+    X(queue_load_write_index_relaxed)        \
     X(queue_store_write_index_screlease)     \
     X(signal_create)                         \
     X(signal_load_scacquire)                 \
