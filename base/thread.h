@@ -8,7 +8,9 @@
 
 struct thread_state {
     uint32_t device;
-    hipError_t last_error;
+    hipError_t last_result;
+    hipError_t unread_error; /* which a success leaves in place */
+    bool has_chosen_device;
     /* Set during a `_spt` call, in which the null handle means the per-thread stream. */
     bool per_thread_default;
 };

@@ -139,6 +139,28 @@ hipError_t module_find_kernel(struct module *module, const char *name, const str
     return kernel_of_entry(module, entry, kernel);
 }
 
+uint32_t module_count_kernels(const struct module *module)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < module->index.count; i++)
+        count += module->index.entries[i].role == ROLE_NORMAL;
+    return count;
+}
+
+hipError_t module_list_kernels(struct module *module, hipFunction_t *handles, uint32_t room)
+{
+    for (uint32_t i = 0, listed = 0; i < module->index.count && listed < room; i++) {
+        const struct kernel *kernel = NULL;
+        if (module->index.entries[i].role != ROLE_NORMAL)
+            continue;
+        hipError_t error = kernel_of_entry(module, &module->index.entries[i], &kernel);
+        if (error)
+            return error;
+        handles[listed++] = kernel->handle;
+    }
+    return hipSuccess;
+}
+
 /* So that copies and pointer queries know it for device memory. */
 static hipError_t enter_variable(struct module *module, uintptr_t address, size_t size)
 {

@@ -37,4 +37,8 @@ hipError_t module_find_kernel(struct module *module, const char *name,
 hipError_t module_find_variable(struct module *module, const char *name, uintptr_t *address,
                                 size_t *size);
 
+/* Those that a program can launch, in the order of the file. */
+uint32_t module_count_kernels(const struct module *module);
+hipError_t module_list_kernels(struct module *module, hipFunction_t *handles, uint32_t room);
+
 #endif

@@ -42,3 +42,10 @@ uint32_t occupancy_largest_block(const struct kernel *kernel, uint32_t limit)
                             (uint64_t)devices[kernel->device].properties.maxThreadsPerBlock);
     return (uint32_t)max_u64(min_u64(min_u64(limit, most), resident_threads(kernel)), 1);
 }
+
+size_t occupancy_spare_bytes(const struct kernel *kernel, uint32_t blocks)
+{
+    uint64_t share = blocks ? devices[kernel->device].agent->shared_bytes / blocks : 0;
+    return min_u64(share - min_u64(share, kernel->group_bytes),
+                   atomic_load_explicit(&kernel->dynamic_bytes_limit, memory_order_relaxed));
+}

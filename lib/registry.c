@@ -1,5 +1,6 @@
 #include "lib/registry.h"
 
+#include "base/handles.h"
 #include "base/log.h"
 #include "lib/runtime.h"
 
@@ -203,6 +204,11 @@ hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct
                          const void **binding)
 {
     struct symbol *symbol = pointer_map_get(&registry_symbols, host_address);
+    /* PyTorch and Triton pass a module's function where the prototype has a stub. */
+    *binding =
+        !symbol && kind == SYMBOL_KERNEL ? handle_lookup(HANDLE_FUNCTION, host_address) : NULL;
+    if (*binding)
+        return hipSuccess;
     if (!symbol || symbol->kind != kind) {
         return kind == SYMBOL_KERNEL
                    ? fail(hipErrorInvalidDeviceFunction, "%p is not a __global__ function",

@@ -14,6 +14,8 @@ extern "C" {
 #include "hip/graph.h"
 #include "hip/ipc.h"
 #include "hip/launch.h"
+#include "hip/launch_attribute.h"
+#include "hip/link.h"
 #include "hip/managed.h"
 #include "hip/memory.h"
 #include "hip/memset_params.h"
@@ -22,6 +24,7 @@ extern "C" {
 #include "hip/pool.h"
 #include "hip/stream.h"
 #include "hip/strided.h"
+#include "hip/tools.h"
 #include "hip/virtual_memory.h"
 
 #ifdef __cplusplus

@@ -4,7 +4,6 @@
 
 #include "base/compiler.h"
 
-#include <aquila/hip/memset_params.h>
 #include <aquila/hip/strided.h>
 
 extern const struct abi {
@@ -18,20 +17,14 @@ extern const struct abi {
     uint32_t unified_memory_type;
     /* Whether hipPointerGetAttributes answers for memory that HIP does not know. */
     bool describes_unregistered;
+    bool describes_null;
+    /* Whether hipGetLastError still gives an error after a later call has succeeded. */
+    bool keeps_last_error;
+    /* For a launch whose grid or block is empty, or whose block is too large for the device. */
+    hipError_t bad_shape_error;
 } abi __attribute__((visibility("hidden")));
 
 /* Reads a HIP_MEMCPY3D of this ABI's layout. */
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy);
-
-/* ROCm 7's change notes announce another order of members, but its headers keep this one. */
-static inline void abi_read_memset_params(hipMemsetParams *out, const void *callers)
-{
-    *out = *(const hipMemsetParams *)callers;
-}
-
-static inline void abi_write_memset_params(void *callers, const hipMemsetParams *params)
-{
-    *(hipMemsetParams *)callers = *params;
-}
 
 #endif

@@ -1,8 +1,8 @@
-/* Entry points that compilers call, and programs do not. */
+/* Entry points that compilers and debuggers call, and programs do not. */
 #ifndef LIB_ABI_COMPILER_CALLS_H
 #define LIB_ABI_COMPILER_CALLS_H
 
-#include <aquila/hip.h>
+#include <aquila/hip7.h>
 
 void **__hipRegisterFatBinary(const void *wrapper);
 void __hipUnregisterFatBinary(void **binary);
@@ -21,5 +21,7 @@ hipError_t __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_byt
 /* Conversions of _Float16 on the host, which older compilers expect this library to supply. */
 float __gnu_h2f_ieee(uint16_t half);
 uint16_t __gnu_f2h_ieee(float single);
+
+const char *amd_dbgapi_get_build_name(void);
 
 #endif

@@ -8,7 +8,7 @@ void entry_record_failure(const char *call, hipError_t error)
     /* An answer, not a failure. */
     if (error == hipErrorNotReady)
         return;
-    this_thread.last_error = error;
+    this_thread.last_result = this_thread.unread_error = error;
     failure_report(call, error_name(error));
 }
 

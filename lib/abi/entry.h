@@ -9,6 +9,7 @@
 extern const struct entry_address {
     const char *name;
     void (*function)(void);
+    uint32_t tracer_id; /* or zero */
 } entry_addresses[];
 extern const size_t entry_count;
 
@@ -17,11 +18,10 @@ void entry_record_failure(const char *call, hipError_t error) COLD;
 /* Says so once for each name, and returns hipErrorNotSupported. */
 hipError_t entry_refuse(const char *call) COLD;
 
-/* In ABI 5 and 6 a success replaces the last error too. */
 static inline hipError_t entry_leave(const char *call, hipError_t result)
 {
     if (LIKELY(result == hipSuccess))
-        this_thread.last_error = hipSuccess;
+        this_thread.last_result = hipSuccess;
     else
         entry_record_failure(call, result);
     return result;

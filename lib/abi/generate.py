@@ -3,7 +3,7 @@
 
 import argparse
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -25,6 +25,7 @@ class Entry:
     node: str
     abis: str
     kind: str
+    tracer_id: str = "0"
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,18 @@ class Prototype:
         return ", ".join(re.findall(r"(\w+)\s*(?:,|$)", self.parameters))
 
 
-def read_table() -> dict[str, Entry]:
-    tables = [HERE / "entry_points.tsv", *sorted(HERE.parent.glob("*/entry_points_*.tsv"))]
-    lines = [line for table in tables for line in table.read_text().splitlines()]
+def read_rows(path: Path) -> dict[str, Entry]:
+    lines = path.read_text().splitlines()
     rows = (Entry(*line.split("\t")) for line in lines if line and not line.startswith("#"))
     return {entry.name: entry for entry in rows}
+
+
+def read_table() -> dict[str, Entry]:
+    table = read_rows(HERE / "entry_points.tsv")
+    for overlay in sorted(HERE.parent.glob("*/entry_points_*.tsv")):
+        for name, entry in read_rows(overlay).items():
+            table[name] = replace(table.get(name, entry), kind=entry.kind)
+    return table
 
 
 def read_prototypes() -> dict[str, Prototype]:
@@ -104,11 +112,12 @@ def entry_point(entry: Entry, base: Entry, prototypes: dict[str, Prototype]) -> 
     return f'EXPORT {head} __asm__("{entry.name}");\n{head}\n{{\n{lines}}}\n'
 
 
-def address_table(names: list[str]) -> str:
+def address_table(entries: list[Entry]) -> str:
     """Through local aliases, so that no other library's definition can take an entry's place."""
+    names = {entry.name: entry.tracer_id for entry in entries}
     lines = [f'static __typeof__(entry_{n}) own_{n} __attribute__((alias("{n}")));' for n in names]
     lines += ["", "const struct entry_address entry_addresses[] = {"]
-    lines += [f'    {{"{name}", (void (*)(void))own_{name}}},' for name in sorted(names)]
+    lines += [f'    {{"{n}", (void (*)(void))own_{n}, {names[n]}}},' for n in sorted(names)]
     lines += ["};", "const size_t entry_count = ARRAY_LENGTH(entry_addresses);"]
     return "\n".join(lines) + "\n"
 
@@ -120,7 +129,7 @@ def source(table: dict[str, Entry], abi: str) -> str:
     for entry in table.values():
         if abi in entry.abis:
             parts.append(entry_point(entry, implementer(entry, table), prototypes))
-    parts.append(address_table([entry.name for entry in table.values() if abi in entry.abis]))
+    parts.append(address_table([entry for entry in table.values() if abi in entry.abis]))
     return "\n".join(parts)
 
 

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#define HIPRTC_SUCCESS 0
+#define HIPRTC_ERROR_OUT_OF_MEMORY 1
 #define HIPRTC_ERROR_INTERNAL_ERROR 11
 
 /* That library's function, or NULL after saying why there is none. */

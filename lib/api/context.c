@@ -3,7 +3,9 @@
 #include "lib/peer.h"
 
 enum {
-    CONTEXT_DEPTH = 64
+    CONTEXT_DEPTH = 64,
+    /* The one that HIP documents, whatever its release. */
+    API_VERSION = 4,
 };
 
 /* The devices that were current before each push. */
@@ -39,6 +41,7 @@ static void push(const struct device *device)
 {
     suspended.devices[suspended.depth++] = (uint8_t)this_thread.device;
     this_thread.device = device->agent->ordinal;
+    this_thread.has_chosen_device = true;
 }
 
 static void pop_if_any(void)
@@ -114,6 +117,18 @@ hipError_t api_hipCtxGetCurrent(hipCtx_t *context)
         return fail_null(context);
     *context = context_of(device_current());
     return hipSuccess;
+}
+
+/* A null context is the current one. */
+hipError_t api_hipCtxGetApiVersion(hipCtx_t context, int *version)
+{
+    struct device *device = NULL;
+    if (!version)
+        return fail_null(version);
+    hipError_t error = context ? resolve(context, &device) : hipSuccess;
+    if (!error)
+        *version = API_VERSION;
+    return error;
 }
 
 hipError_t api_hipCtxEnablePeerAccess(hipCtx_t peer, unsigned int flags)

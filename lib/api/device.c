@@ -46,8 +46,25 @@ hipError_t api_hipSetDevice(int device)
 {
     struct device *chosen = NULL;
     hipError_t error = device_resolve(device, &chosen);
-    if (!error)
-        this_thread.device = (uint32_t)device;
+    if (error)
+        return error;
+    this_thread.device = (uint32_t)device;
+    this_thread.has_chosen_device = true;
+    return hipSuccess;
+}
+
+/* Any number of processes can share an MI GPU, so the first candidate always serves. */
+hipError_t api_hipSetValidDevices(int *candidates, int count)
+{
+    if (count < 0 || (uint32_t)count > agent_count)
+        return fail(hipErrorInvalidValue, "%d cannot be a count of the %u devices", count,
+                    agent_count);
+    struct device *found = NULL;
+    hipError_t error = candidates || count == 0 ? hipSuccess : fail_null(candidates);
+    for (int i = 0; i < count && !error; i++)
+        error = device_resolve(candidates[i], &found);
+    if (!error && !this_thread.has_chosen_device)
+        this_thread.device = count > 0 ? (uint32_t)candidates[0] : 0;
     return error;
 }
 

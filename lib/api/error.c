@@ -1,18 +1,34 @@
 #include "base/log.h"
 #include "base/thread.h"
+#include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/error_names.h"
 
+static hipError_t *last_error(void)
+{
+    return abi.keeps_last_error ? &this_thread.unread_error : &this_thread.last_result;
+}
+
+static hipError_t take(hipError_t *record)
+{
+    hipError_t error = *record;
+    *record = hipSuccess;
+    return error;
+}
+
 hipError_t api_hipGetLastError(void)
 {
-    hipError_t error = this_thread.last_error;
-    this_thread.last_error = hipSuccess;
-    return error;
+    return take(last_error());
 }
 
 hipError_t api_hipPeekAtLastError(void)
 {
-    return this_thread.last_error;
+    return *last_error();
+}
+
+hipError_t api_hipExtGetLastError(void)
+{
+    return take(&this_thread.last_result);
 }
 
 const char *api_hipGetErrorName(hipError_t error)

@@ -3,13 +3,6 @@
 #include "lib/api/checks.h"
 #include "lib/registry.h"
 
-/* PyTorch and Triton pass a module's function where the prototype has a stub. */
-static hipError_t find_kernel(const void *stub, const struct kernel **kernel)
-{
-    *kernel = handle_lookup(HANDLE_FUNCTION, stub);
-    return *kernel ? hipSuccess : registry_find_kernel(stub, device_current(), kernel);
-}
-
 static hipFuncAttributes describe(const struct kernel *kernel)
 {
     const hipDeviceProp_tR0600 *properties = &devices[kernel->device].properties;
@@ -30,7 +23,8 @@ static hipFuncAttributes describe(const struct kernel *kernel)
 hipError_t api_hipFuncGetAttributes(hipFuncAttributes *attributes, const void *stub)
 {
     const struct kernel *kernel = NULL;
-    hipError_t error = attributes ? find_kernel(stub, &kernel) : fail_null(attributes);
+    hipError_t error =
+        attributes ? registry_find_kernel(stub, device_current(), &kernel) : fail_null(attributes);
     if (!error)
         *attributes = describe(kernel);
     return error;
@@ -78,7 +72,7 @@ static hipError_t limit_dynamic_bytes(const struct kernel *kernel, int bytes)
 hipError_t api_hipFuncSetAttribute(const void *stub, hipFuncAttribute attribute, int value)
 {
     const struct kernel *kernel = NULL;
-    hipError_t error = find_kernel(stub, &kernel);
+    hipError_t error = registry_find_kernel(stub, device_current(), &kernel);
     if (error)
         return error;
     if (attribute == hipFuncAttributeMaxDynamicSharedMemorySize)

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "lib/abi/abi.h"
 #include "lib/abi/entry.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
@@ -10,12 +11,6 @@ enum {
     FIRST_VERSION_OF_R0600 = 600,
     FIRST_FULL_VERSION = 10000000,
     FIRST_FULL_VERSION_OF_R0600 = 60000000,
-};
-
-/* The greatest of the flags, which the headers name only from ABI 7 on. 0 and 1 mean the null
- * stream. */
-enum {
-    PER_THREAD_STREAM = 2
 };
 
 static int compare_name(const void *name, const void *entry)
@@ -35,14 +30,16 @@ hipError_t api_hipGetProcAddress(const char *name, void **function, int version,
 {
     if (!name || !function)
         return name ? fail_null(function) : fail_null(name);
-    if (flags > PER_THREAD_STREAM)
+    if (flags > hipEnablePerThreadDefaultStream)
         return fail(hipErrorInvalidValue, "the flags name no default stream");
+    if (flags == hipEnableDefault && this_thread.per_thread_default)
+        flags = hipEnablePerThreadDefaultStream;
 
     const struct entry_address *entry = NULL;
     if (version >=
         (version < FIRST_FULL_VERSION ? FIRST_VERSION_OF_R0600 : FIRST_FULL_VERSION_OF_R0600))
         entry = find(name, "R0600");
-    if (!entry && flags == PER_THREAD_STREAM)
+    if (!entry && flags == hipEnablePerThreadDefaultStream)
         entry = find(name, "_spt");
     if (!entry)
         entry = find(name, "");
@@ -51,4 +48,13 @@ hipError_t api_hipGetProcAddress(const char *name, void **function, int version,
         *status = entry ? HIP_GET_PROC_ADDRESS_SUCCESS : HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     return entry ? hipSuccess
                  : fail(hipErrorInvalidValue, "HIP has no entry point \"%.200s\"", name);
+}
+
+/* A name means what it means in this ABI's headers. The two kinds of status have the same values.
+ */
+hipError_t api_hipGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
+                                      hipDriverEntryPointQueryResult *status)
+{
+    return api_hipGetProcAddress(name, function, abi.version, flags,
+                                 (hipDriverProcAddressQueryResult *)status);
 }

@@ -118,6 +118,31 @@ hipError_t api_hipModuleGetFunction(hipFunction_t *function, hipModule_t module,
     return error;
 }
 
+static hipError_t resolve_listing(hipModule_t handle, const void *answer, struct module **module)
+{
+    if (!answer)
+        return fail(hipErrorInvalidValue, "the place for the answer is null");
+    *module = handle_lookup(HANDLE_MODULE, handle);
+    return *module ? hipSuccess : not_a_module(handle);
+}
+
+hipError_t api_hipModuleGetFunctionCount(unsigned int *count, hipModule_t module)
+{
+    struct module *loaded = NULL;
+    hipError_t error = resolve_listing(module, count, &loaded);
+    if (!error)
+        *count = module_count_kernels(loaded);
+    return error;
+}
+
+hipError_t api_hipModuleEnumerateFunctions(hipFunction_t *functions, unsigned int room,
+                                           hipModule_t module)
+{
+    struct module *loaded = NULL;
+    hipError_t error = resolve_listing(module, functions, &loaded);
+    return error ? error : module_list_kernels(loaded, functions, room);
+}
+
 hipError_t api_hipModuleGetGlobal(hipDeviceptr_t *pointer, size_t *size, hipModule_t module,
                                   const char *name)
 {

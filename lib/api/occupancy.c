@@ -95,3 +95,20 @@ hipError_t api_hipModuleOccupancyMaxPotentialBlockSize(int *grid_size, int *bloc
     return api_hipModuleOccupancyMaxPotentialBlockSizeWithFlags(
         grid_size, block_size, function, shared_bytes, limit, hipOccupancyDefault);
 }
+
+hipError_t api_hipOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, const void *stub,
+                                                        int blocks, int block_size)
+{
+    const struct kernel *kernel = NULL;
+    int most = 0;
+    if (!shared_bytes)
+        return fail_null(shared_bytes);
+    if (blocks <= 0)
+        return fail(hipErrorInvalidValue, "a compute unit cannot hold %d blocks", blocks);
+    hipError_t error = registry_find_kernel(stub, device_current(), &kernel);
+    if (!error)
+        error = count_blocks(&most, kernel, block_size, 0, hipOccupancyDefault);
+    if (!error)
+        *shared_bytes = occupancy_spare_bytes(kernel, (uint32_t)(blocks < most ? blocks : most));
+    return error;
+}

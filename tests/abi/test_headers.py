@@ -1,9 +1,10 @@
 """Our headers against the installed HIP's."""
 
 import os
+import re
 import unittest
 
-from facts import OURS, SYSTEM, evaluate, expressions
+from facts import OURS, ROOT, SYSTEM, compile_with, evaluate, expressions
 
 HIP_VERSION = tuple(int(part) for part in os.environ["HIP_VERSION"].split(".")[:2])
 # Our headers are ABI 6's. lib/abi/5 translates the first; the others only end their enumerations.
@@ -26,6 +27,14 @@ class Headers(unittest.TestCase):
         their_values = evaluate(SYSTEM, {label: theirs[label] for label in common})
         different = {n: (v, their_values[n]) for n, v in our_values.items() if v != their_values[n]}
         self.assertEqual(different, {})
+
+    @unittest.skipUnless(HIP_VERSION == (6, 4), "the table has the numbers of 6.4")
+    def test_tracers_know_each_call_by_the_installed_number(self):
+        rows = [line.split("\t") for line in (ROOT / "lib/abi/entry_points.tsv").read_text().splitlines()]
+        text = compile_with(SYSTEM, "-E", body="#include <hip/amd_detail/hip_prof_str.h>\n")
+        theirs = dict(re.findall(r"HIP_API_ID_(_*hip\w+) = (\d+),", text))
+        self.assertGreater(len(theirs), 400)
+        self.assertEqual({row[0]: row[4] for row in rows if len(row) == 5}, theirs)
 
 
 if __name__ == "__main__":

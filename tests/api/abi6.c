@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <hip/hip_deprecated.h>
+#include <pthread.h>
 
 TEST(both_layouts_of_the_properties_agree)
 {
@@ -169,6 +170,52 @@ TEST(entry_points_are_found_by_name_and_version)
     assert_true(!function && status == HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
 }
 
+static int current_device(void)
+{
+    int device = -1;
+    return hipGetDevice(&device) ? -1 : device;
+}
+
+/* On a new thread, which has chosen no device yet. */
+static void *list_devices(void *argument)
+{
+    int *seen = argument;
+    int last = seen[0];
+    seen[0] = hipSetValidDevices((int[]){last, 0}, last ? 2 : 1) ? -1 : current_device();
+    seen[1] = hipSetValidDevices(NULL, 0) ? -1 : current_device();
+    seen[2] = hipSetDevice(0) || hipSetValidDevices(&last, 1) ? -1 : current_device();
+    return NULL;
+}
+
+TEST(the_first_valid_device_serves_until_the_thread_chooses)
+{
+    only_on_aquila();
+    int count = 0;
+    pthread_t thread;
+    OK(hipGetDeviceCount(&count));
+    int seen[3] = {count - 1};
+    require(pthread_create(&thread, NULL, list_devices, seen) == 0);
+    pthread_join(thread, NULL);
+    assert_memory_equal(seen, ((int[]){count - 1, 0, 0}), sizeof(seen));
+}
+
+TEST(a_packed_buffer_of_arguments_may_exceed_4_kib)
+{
+    struct {
+        uint32_t *out;
+        struct large values;
+    } packed = {pinned_alloc(sizeof(struct large), 0)};
+    random_fill(&(uint64_t){2}, &packed.values, sizeof(packed.values));
+    void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &packed, HIP_LAUNCH_PARAM_BUFFER_SIZE,
+                     &(size_t){sizeof(packed)}, HIP_LAUNCH_PARAM_END};
+    hipFunction_t function = NULL;
+    OK(hipGetFuncBySymbol(&function, kernels.echo_large));
+    OK(hipModuleLaunchKernel(function, 1, 1, 1, 64, 1, 1, 0, NULL, NULL, extra));
+    OK(hipDeviceSynchronize());
+    assert_memory_equal(packed.out, packed.values.words, sizeof(packed.values));
+    OK(hipHostFree(packed.out));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +225,8 @@ int main(void)
         cmocka_unit_test(the_spt_forms_use_the_per_thread_stream),
         cmocka_unit_test(a_fill_of_memory_marked_synchronous_waits),
         cmocka_unit_test(entry_points_are_found_by_name_and_version),
+        cmocka_unit_test(the_first_valid_device_serves_until_the_thread_chooses),
+        cmocka_unit_test(a_packed_buffer_of_arguments_may_exceed_4_kib),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

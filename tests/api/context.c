@@ -178,6 +178,16 @@ TEST(a_reset_completes_work_and_leaves_a_usable_device)
     OK(hipHostFree(host));
 }
 
+TEST(a_context_has_the_documented_api_version)
+{
+    only_on_aquila();
+    hipCtx_t context = NULL;
+    int version = 0;
+    OK(hipCtxGetCurrent(&context));
+    OK(hipCtxGetApiVersion(context, &version));
+    assert_int_equal(version, 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_context_names_its_device),
         cmocka_unit_test(contexts_nest_and_share_their_devices_state),
         cmocka_unit_test(a_reset_completes_work_and_leaves_a_usable_device),
+        cmocka_unit_test(a_context_has_the_documented_api_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

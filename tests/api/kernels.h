@@ -2,7 +2,12 @@
 #ifndef TESTS_API_KERNELS_H
 #define TESTS_API_KERNELS_H
 
+/* Neither lane has ABI 7's headers, so its tests use the project's own. */
+#ifdef TEST_ABI_7
+#include <aquila/hip7.h>
+#else
 #include <hip/hip_runtime_api.h>
+#endif
 #include <stdint.h>
 
 #ifdef __cplusplus

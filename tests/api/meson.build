@@ -5,7 +5,7 @@ api_kernels = custom_target(
   command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 )
 api_support = static_library('api_support', 'support.c', api_kernels,
-  dependencies: [test_dep, hip_dep],
+  dependencies: [test_dep, hip_dep.partial_dependency(compile_args: true)],
 )
 api_dep = declare_dependency(link_with: api_support, dependencies: [test_dep, hip_dep])
 
@@ -45,7 +45,7 @@ extra_arguments = {'function': module_files[0], 'managed': managed_module, 'modu
 result_tests = ['copy', 'launch', 'module', 'programs']
 api_tests = result_tests + [
   'context', 'device', 'event', 'function', 'ipc', 'managed', 'memory', 'peers', 'stream',
-  'strided', 'value',
+  'strided', 'tools', 'value',
 ]
 if hip_version.version_compare('>= 6.4')
   api_tests += 'abi6'
@@ -54,7 +54,10 @@ endif
 api_programs = {}
 foreach name : api_tests + ['fault']
   api_programs += {
-    name: executable(name, name + '.c', extra_objects.get(name, []), dependencies: api_dep),
+    name: executable(name, name + '.c', extra_objects.get(name, []),
+      dependencies: api_dep,
+      export_dynamic: name == 'tools',
+    ),
   }
 endforeach
 
@@ -66,7 +69,7 @@ foreach name : api_tests
   # Each entry: a suite, a label, aquila-run's options and the environment.
   runs = has_gpu ? [['hardware', 'on the GPU', [], {}]] : []
   if has_sim
-    machine = [sim, name in ['context', 'peers', 'strided'] ? ['--gpus=2'] : []]
+    machine = [sim, name in ['abi6', 'context', 'peers', 'strided'] ? ['--gpus=2'] : []]
     # These three seeds cover all the liberties that simgpu takes.
     foreach seed : ['1', '2', '3']
       runs += [['api', 'seed ' + seed, [machine, '--seed=' + seed], {}]]
@@ -100,7 +103,8 @@ foreach name : api_tests
   endif
   foreach run : runs
     test('@0@ (@1@)'.format(name, run[1]), aquila_run,
-      args: [run[2], command], env: run[3], suite: run[0], depends: runtime_files, timeout: 120,
+      args: [run[2], command], env: run[3], suite: run[0], is_parallel: run[0] != 'hardware',
+      depends: runtime_files, timeout: 120,
     )
   endforeach
 endforeach
@@ -115,6 +119,25 @@ if has_sim
     )
   endforeach
 endif
+
+abi7_dep = declare_dependency(
+  compile_args: '-DTEST_ABI_7',
+  link_with: [api_support, drop_ins['7']],
+  dependencies: test_dep,
+)
+foreach name : ['abi7']
+  command = ['--', executable(name, name + '.c', dependencies: abi7_dep), module_files[0]]
+  runs = has_gpu ? [['hardware', 'on the GPU', []]] : []
+  if has_sim
+    runs += [['api', 'one GPU', [sim, '--seed=1']], ['api', 'two GPUs', [sim, '--gpus=2', '--seed=2']]]
+  endif
+  foreach run : runs
+    test('@0@ (@1@)'.format(name, run[1]), aquila_run,
+      args: [run[2], command], suite: run[0], is_parallel: run[0] != 'hardware',
+      depends: runtime_files, timeout: 120,
+    )
+  endforeach
+endforeach
 
 # One run is enough: the compiler takes seconds, and keeps its memory until the process ends.
 if has_sim

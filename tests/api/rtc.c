@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <hip/hiprtc.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define RTC(call) assert_int_equal(call, HIPRTC_SUCCESS)
 
@@ -69,19 +71,27 @@ TEST(a_template_is_compiled_and_runs)
     free(code);
 }
 
+#if HIP_VERSION_MAJOR >= 6
+static char *compile_to_bitcode(const char *source, size_t *size)
+{
+    hiprtcProgram program = new_program(source);
+    RTC(hiprtcCompileProgram(program, 1, (const char *[]){"-fgpu-rdc"}));
+    RTC(hiprtcGetBitcodeSize(program, size));
+    char *bitcode = heap_alloc(*size);
+    RTC(hiprtcGetBitcode(program, bitcode));
+    RTC(hiprtcDestroyProgram(&program));
+    return bitcode;
+}
+#endif
+
 TEST(bitcode_is_linked_and_runs)
 {
 #if HIP_VERSION_MAJOR < 6
     skip();
 #else
-    hiprtcProgram program =
-        new_program("extern \"C\" __global__ void put(int *out) { *out = 42; }");
     size_t size = 0;
-    RTC(hiprtcCompileProgram(program, 1, (const char *[]){"-fgpu-rdc"}));
-    RTC(hiprtcGetBitcodeSize(program, &size));
-    char *bitcode = heap_alloc(size);
-    RTC(hiprtcGetBitcode(program, bitcode));
-
+    char *bitcode =
+        compile_to_bitcode("extern \"C\" __global__ void put(int *out) { *out = 42; }", &size);
     hiprtcLinkState link = NULL;
     void *code = NULL;
     RTC(hiprtcLinkCreate(0, NULL, NULL, &link));
@@ -92,10 +102,49 @@ TEST(bitcode_is_linked_and_runs)
     RTC(hiprtcLinkComplete(link, &code, &size));
     expect_it_to_store(code, "put", 42);
     RTC(hiprtcLinkDestroy(link));
-    RTC(hiprtcDestroyProgram(&program));
     free(bitcode);
 #endif
 }
+
+#if HIP_VERSION >= 60400000
+TEST(hip_links_bitcode_from_memory_and_from_a_file)
+{
+    size_t sizes[2] = {0};
+    char *caller =
+        compile_to_bitcode("extern __device__ int answer();"
+                           "extern \"C\" __global__ void put(int *out) { *out = answer(); }",
+                           &sizes[0]);
+    char *callee = compile_to_bitcode("__device__ int answer() { return 43; }", &sizes[1]);
+    char path[32];
+    int file = memfd_create("bitcode", 0);
+    require(file >= 0 && write(file, callee, sizes[1]) == (ssize_t)sizes[1]);
+    (void)snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+
+    hipLinkState_t link = NULL;
+    void *code = NULL;
+    OK(hipLinkCreate(0, NULL, NULL, &link));
+    EXPECT(hipErrorInvalidValue,
+           hipLinkAddData(link, hipJitInputPtx, caller, 1, "", 0, NULL, NULL));
+    EXPECT(hipErrorInvalidConfiguration,
+           hipLinkAddFile(link, hipJitInputLLVMBitcode, "no such file", 0, NULL, NULL));
+    OK(hipLinkAddData(link, hipJitInputLLVMBitcode, caller, sizes[0], NULL, 0, NULL, NULL));
+    OK(hipLinkAddFile(link, hipJitInputLLVMBitcode, path, 0, NULL, NULL));
+    OK(hipLinkComplete(link, &code, NULL));
+    expect_it_to_store(code, "put", 43);
+    OK(hipLinkDestroy(link));
+    EXPECT(hipErrorInvalidValue, hipLinkComplete(link, &code, NULL));
+
+    OK(hipLinkCreate(0, NULL, NULL, &link));
+    EXPECT(hipErrorNotSupported,
+           hipLinkAddData(link, hipJitInputSpirv, path, 4, "", 0, NULL, NULL));
+    OK(hipLinkAddData(link, hipJitInputLLVMBitcode, path, 4, "text", 0, NULL, NULL));
+    EXPECT(hipErrorInvalidConfiguration, hipLinkComplete(link, &code, NULL));
+    OK(hipLinkDestroy(link));
+    close(file);
+    free(caller);
+    free(callee);
+}
+#endif
 
 int main(void)
 {
@@ -103,6 +152,9 @@ int main(void)
         cmocka_unit_test(without_the_library_the_failure_says_so),
         cmocka_unit_test(a_template_is_compiled_and_runs),
         cmocka_unit_test(bitcode_is_linked_and_runs),
+#if HIP_VERSION >= 60400000
+        cmocka_unit_test(hip_links_bitcode_from_memory_and_from_a_file),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

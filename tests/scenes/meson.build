@@ -25,6 +25,6 @@ foreach run : runs
   test('scenes (@0@)'.format(run[1]), python,
     args: [files('test_scenes.py'), scene_programs[0], constructor, aquila_run, run[2],
            scene_programs[1]],
-    suite: run[0], depends: runtime_files, timeout: 120,
+    suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
   )
 endforeach

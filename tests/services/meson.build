@@ -18,6 +18,6 @@ endif
 foreach run : runs
   test('services (@0@)'.format(run[1]), python,
     args: [files('test_services.py'), hip_major.to_string(), aquila_run, run[2], service_kernels],
-    suite: run[0], depends: runtime_files, timeout: 120,
+    suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
   )
 endforeach

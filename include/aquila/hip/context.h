@@ -12,6 +12,7 @@ hipError_t hipCtxSetCurrent(hipCtx_t context);
 hipError_t hipCtxGetCurrent(hipCtx_t *context);
 hipError_t hipCtxGetDevice(hipDevice_t *device);
 hipError_t hipCtxGetFlags(unsigned int *flags);
+hipError_t hipCtxGetApiVersion(hipCtx_t context, int *version);
 hipError_t hipCtxSynchronize(void);
 hipError_t hipCtxGetCacheConfig(hipFuncCache_t *config);
 hipError_t hipCtxSetCacheConfig(hipFuncCache_t config);

@@ -40,6 +40,8 @@ hipError_t hipGetProcAddress(const char *name, void **function, int version, uin
 hipError_t hipGetDeviceCount(int *count);
 hipError_t hipGetDevice(int *device);
 hipError_t hipSetDevice(int device);
+/* Makes the first of them current, unless this thread has chosen a device. */
+hipError_t hipSetValidDevices(int *candidates, int count);
 hipError_t hipDeviceSynchronize(void);
 
 hipError_t hipDeviceReset(void);

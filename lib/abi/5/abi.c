@@ -9,6 +9,7 @@ const struct abi abi = {
     .array_memory_type = 2,
     .unified_memory_type = 3,
     .describes_unregistered = false,
+    .bad_shape_error = hipErrorInvalidValue,
 };
 
 struct narrow_copy_3d {

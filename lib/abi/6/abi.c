@@ -11,6 +11,7 @@ const struct abi abi = {
     .array_memory_type = hipMemoryTypeArray,
     .unified_memory_type = hipMemoryTypeUnified,
     .describes_unregistered = true,
+    .bad_shape_error = hipErrorInvalidValue,
 };
 
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy)

@@ -1,0 +1,22 @@
+#include "lib/abi/abi.h"
+
+#include <aquila/hip/memory.h>
+
+const struct abi abi = {
+    .major = 7,
+    .version = 70226015,
+    .host_memory_type = hipMemoryTypeHost,
+    .device_memory_type = hipMemoryTypeDevice,
+    .managed_memory_type = hipMemoryTypeManaged,
+    .array_memory_type = hipMemoryTypeArray,
+    .unified_memory_type = hipMemoryTypeUnified,
+    .describes_unregistered = true,
+    .describes_null = true,
+    .keeps_last_error = true,
+    .bad_shape_error = hipErrorInvalidConfiguration,
+};
+
+HIP_MEMCPY3D abi_read_copy_3d(const void *copy)
+{
+    return *(const HIP_MEMCPY3D *)copy;
+}

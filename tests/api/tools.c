@@ -1,0 +1,63 @@
+/* The calls for profilers and debuggers. This program stands in for the profiler. */
+#include "support.h"
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+const char *hipGetCmdName(unsigned int kind);
+const char *amd_dbgapi_get_build_name(void);
+int roctxProfilerPause(uint64_t thread);
+int roctxProfilerResume(uint64_t thread);
+
+static bool is_recording;
+static int answer;
+
+int roctxProfilerPause(uint64_t thread)
+{
+    is_recording = thread != 0;
+    return answer;
+}
+
+int roctxProfilerResume(uint64_t thread)
+{
+    is_recording = thread == 0;
+    return answer;
+}
+
+TEST(a_program_starts_and_stops_its_profiler)
+{
+    only_on_aquila();
+    OK(hipProfilerStart());
+    assert_true(is_recording);
+    OK(hipProfilerStop());
+    assert_false(is_recording);
+    answer = -1;
+    EXPECT(hipErrorNotSupported, hipProfilerStart());
+    assert_contains(last_message(), "roctxProfilerResume");
+}
+
+TEST(the_numbers_of_calls_and_commands_have_names)
+{
+    assert_string_equal(hipApiName(1), "__hipPopCallConfiguration");
+    assert_string_equal(hipApiName(8), "hipCtxCreate");
+    assert_string_equal(hipApiName(0), "unknown");
+    assert_string_equal(hipApiName(UINT32_MAX), "unknown");
+    assert_string_equal(hipGetCmdName(0x11f0), "KernelExecution");
+    assert_string_equal(hipGetCmdName(0x1202), "CopyHostToDevice2D");
+    assert_string_equal(hipGetCmdName(1), "Unknown command kind");
+}
+
+TEST(a_debugger_is_told_which_runtime_this_is)
+{
+    only_on_aquila();
+    assert_string_equal(amd_dbgapi_get_build_name(), "Aquila " AQUILA_VERSION);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_program_starts_and_stops_its_profiler),
+        cmocka_unit_test(the_numbers_of_calls_and_commands_have_names),
+        cmocka_unit_test(a_debugger_is_told_which_runtime_this_is),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
