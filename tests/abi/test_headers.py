@@ -7,8 +7,15 @@ import unittest
 from facts import OURS, ROOT, SYSTEM, compile_with, evaluate, expressions
 
 HIP_VERSION = tuple(int(part) for part in os.environ["HIP_VERSION"].split(".")[:2])
-# Our headers are ABI 6's. lib/abi/5 translates the first; the others only end their enumerations.
-CHANGED_IN_6 = ("hipMemoryType", "hipErrorTbd", "hipJitOptionNumOptions", "hipLimitRange")
+# Our headers are ABI 6's.
+CHANGED_IN_6 = (
+    # lib/abi/5 translates these.
+    "hipMemoryType", "HIP_MEMCPY3D", "sizeof HIP_MEMCPY3D",
+    # These only end their enumerations.
+    "hipErrorTbd", "hipJitOptionNumOptions", "hipLimitRange",
+    # These were 0 and 0x16, which ABI 5 accepts too.
+    "hipIpcMemLazyEnablePeerAccess", "hipDeviceLmemResizeToMax",
+)
 
 
 class Headers(unittest.TestCase):
