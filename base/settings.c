@@ -29,6 +29,13 @@ const struct setting setting_table[SETTING_COUNT] = {
             .maximum = 7,
             .description = "Unless AQUILA_LOG is set: 1 and 2 mean errors, 3 and above mean info.",
         },
+    [SETTING_ANNOUNCE] =
+        {
+            .name = "AQUILA_ANNOUNCE",
+            .type = SETTING_SWITCH,
+            .description = "Each process says which runtime and which GPUs it has, with its host "
+                           "and its MPI rank.",
+        },
     [SETTING_VISIBLE_DEVICES] =
         {
             .name = "HIP_VISIBLE_DEVICES",

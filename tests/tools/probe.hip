@@ -36,6 +36,9 @@ int main(int count, char **arguments)
             result = reinterpret_cast<hipError_t (*)(int *)>(get_version)(&version);
         std::printf("%s %d ", library && dlsym(library, "aquila_version") ? "aquila" : "other",
                     version / 10000000);
+    } else if (std::strcmp(action, "start") == 0 && count > 2) {
+        if (void *init = dlsym(dlopen(arguments[2], RTLD_NOW), "hipInit"))
+            result = reinterpret_cast<hipError_t (*)(unsigned int)>(init)(0);
     }
     std::puts(hipGetErrorName(result));
     return 0;

@@ -4,7 +4,7 @@ import os
 import unittest
 from pathlib import Path
 
-from harness import PROBE, RUN, SIM, TestCase, run, runtime_lines
+from harness import HIP_MAJOR, PROBE, RUN, SIM, TestCase, run, runtime_lines
 
 BUNDLE = Path(os.environ["MODULE"])
 GFX90A = Path(os.environ["CODE_GFX90A"])
@@ -82,6 +82,20 @@ class Messages(TestCase):
     def test_mistyped_setting(self):
         result = run(*SIM, PROBE, "count", GPU_MAX_HW_QUEUES="many")
         self.expect(result, "1 hipSuccess", 'GPU_MAX_HW_QUEUES="many"', "1 to 32")
+
+    def test_each_process_can_announce_its_runtime_and_gpu(self):
+        settings = {"AQUILA_ANNOUNCE": "yes", "AQUILA_LOG": "off", "SLURM_PROCID": "17"}
+        self.expect(
+            run(*SIM, "--gpus=2", PROBE, "count", HIP_VISIBLE_DEVICES="1", **settings), "1 hipSuccess",
+            f"as HIP ABI {HIP_MAJOR} from /", f"on {os.uname().nodename}, rank 17; device 0 is", "gfx90a",
+        )
+        self.expect(run(*SIM, "--gpus=0", PROBE, "count", **settings), "0 hipErrorNoDevice", "; no device")
+
+    def test_stock_beside_aquila(self):
+        drop_in = Path(RUN).parent / f"libamdhip64.so.{HIP_MAJOR}"
+        result = run(*SIM, "--stock", PROBE, "start", drop_in)
+        self.expect(result, "hipSuccess", "is loaded beside Aquila and gets the calls", "aquila-run")
+        self.expect(run(*SIM, PROBE, "start", drop_in), "hipSuccess")
 
     def test_log_levels(self):
         command = [*SIM, PROBE, "load", self.folder / "absent"]
