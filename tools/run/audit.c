@@ -11,10 +11,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LIBRARY "libamdhip64.so"
+#define STEM "libamdhip64"
+#define LIBRARY STEM ".so"
 
 enum {
-    DEFAULT_ABI = 6
+    DEFAULT_ABI = 6,
+    SONAME_SIZE = 64,
+    DYNAMIC_ENTRY_LIMIT = 128
 };
 
 /* The loader is done with a result before it asks again. */
@@ -30,21 +33,21 @@ unsigned int la_version(unsigned int version)
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
-/* What follows "libamdhip64.so" in the last part of `path`, or NULL for another library. */
+/* What follows "libamdhip64.so" in the last part of `path`, or NULL for another library. A Python
+ * wheel's private copy has a hash before the ".so". */
 static const char *version_suffix(const char *path)
 {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    if (strncmp(name, LIBRARY, strlen(LIBRARY)) != 0)
+    if (strncmp(name, STEM, strlen(STEM)) != 0)
         return NULL;
-    name += strlen(LIBRARY);
+    name += strlen(STEM);
+    while (*name == '-')
+        name += 1 + strspn(name + 1, "0123456789abcdef");
+    if (strncmp(name, ".so", strlen(".so")) != 0)
+        return NULL;
+    name += strlen(".so");
     return *name == '\0' || (*name == '.' && name[1] >= '0' && name[1] <= '9') ? name : NULL;
-}
-
-static unsigned long abi_in_name(const char *path)
-{
-    const char *suffix = version_suffix(path);
-    return suffix && *suffix ? strtoul(suffix + 1, NULL, 10) : 0;
 }
 
 static bool read_at(int file, uint64_t offset, void *out, size_t size)
@@ -52,60 +55,77 @@ static bool read_at(int file, uint64_t offset, void *out, size_t size)
     return pread(file, out, size, (off_t)offset) == (ssize_t)size;
 }
 
-static bool read_section(int file, const Elf64_Ehdr *header, size_t index, Elf64_Shdr *section)
+/* The first segment of `type` that holds `address`; any holds zero. */
+static bool find_segment(int file, const Elf64_Ehdr *header, uint32_t type, uint64_t address,
+                         Elf64_Phdr *segment)
 {
-    return index < header->e_shnum &&
-           read_at(file, header->e_shoff + index * sizeof(*section), section, sizeof(*section));
+    for (size_t i = 0; i < header->e_phnum && read_at(file, header->e_phoff + i * sizeof(*segment),
+                                                      segment, sizeof(*segment));
+         i++) {
+        if (segment->p_type == type && (!address || address - segment->p_vaddr < segment->p_filesz))
+            return true;
+    }
+    return false;
 }
 
-static unsigned long abi_in_soname(int file)
+/* Reads only what the loader is about to read. Leaves `name` alone if the file has none. */
+static void read_soname(int file, char name[SONAME_SIZE])
 {
     Elf64_Ehdr header;
-    Elf64_Shdr dynamic = {0};
-    Elf64_Shdr strings;
-    if (!read_at(file, 0, &header, sizeof(header)) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return 0;
-    for (size_t i = 0; dynamic.sh_type != SHT_DYNAMIC; i++) {
-        if (!read_section(file, &header, i, &dynamic))
-            return 0;
+    Elf64_Phdr segment;
+    Elf64_Dyn entries[DYNAMIC_ENTRY_LIMIT];
+    if (!read_at(file, 0, &header, sizeof(header)) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        !find_segment(file, &header, PT_DYNAMIC, 0, &segment))
+        return;
+    size_t size = segment.p_filesz < sizeof(entries) ? segment.p_filesz : sizeof(entries);
+    if (!read_at(file, segment.p_offset, entries, size))
+        return;
+    uint64_t strings = 0;
+    uint64_t offset = 0;
+    for (size_t i = 0; i < size / sizeof(entries[0]) && entries[i].d_tag != DT_NULL; i++) {
+        if (entries[i].d_tag == DT_STRTAB)
+            strings = entries[i].d_un.d_ptr;
+        else if (entries[i].d_tag == DT_SONAME)
+            offset = entries[i].d_un.d_val;
     }
-    Elf64_Dyn entry;
-    for (uint64_t at = 0;
-         at < dynamic.sh_size && read_at(file, dynamic.sh_offset + at, &entry, sizeof(entry));
-         at += sizeof(entry)) {
-        char name[32] = "";
-        if (entry.d_tag == DT_SONAME && read_section(file, &header, dynamic.sh_link, &strings) &&
-            pread(file, name, sizeof(name) - 1, (off_t)(strings.sh_offset + entry.d_un.d_val)) > 0)
-            return abi_in_name(name);
-    }
-    return 0;
+    uint64_t address = strings + offset;
+    if (strings && offset && find_segment(file, &header, PT_LOAD, address, &segment) &&
+        pread(file, name, SONAME_SIZE - 1, (off_t)(segment.p_offset + address - segment.p_vaddr)) <
+            0)
+        name[0] = '\0';
 }
 
-/* The unversioned name means the ABI of the file that the loader would have found. Zero lets the
- * search go on; it ends in one of the two directories below. */
-static unsigned long abi_of_unversioned(const char *path, unsigned int step)
+/* The ABI that a name stands for, or zero to leave it to the loader. Unless it has a version, that
+ * is the ABI of the file that the loader would have found, whatever that file is called. */
+static unsigned long abi_wanted(const char *path, unsigned int step)
 {
+    const char *suffix = version_suffix(path);
+    if (suffix && *suffix)
+        return strtoul(suffix + 1, NULL, 10);
     if (!strchr(path, '/'))
         return 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file >= 0) {
-        unsigned long abi = abi_in_soname(file);
+        char soname[SONAME_SIZE] = "";
+        read_soname(file, soname);
         close(file);
-        return abi ? abi : DEFAULT_ABI;
+        const char *own_suffix = version_suffix(soname);
+        if (own_suffix && *own_suffix)
+            return strtoul(own_suffix + 1, NULL, 10);
+        return suffix || own_suffix ? DEFAULT_ABI : 0;
     }
+    /* A search ends in one of these two folders. */
     bool search_is_over = step == LA_SER_DEFAULT && (strcmp(path, "/usr/lib/" LIBRARY) == 0 ||
                                                      strcmp(path, "/usr/lib64/" LIBRARY) == 0);
-    return step == LA_SER_ORIG || search_is_over ? DEFAULT_ABI : 0;
+    return suffix && (step == LA_SER_ORIG || search_is_over) ? DEFAULT_ABI : 0;
 }
 
 char *la_objsearch(const char *name, uintptr_t *cookie, unsigned int flag)
 {
     (void)cookie;
-    const char *suffix = version_suffix(name);
-    if (!suffix || name == our_library)
-        return (char *)name;
-    unsigned long abi = *suffix ? abi_in_name(name) : abi_of_unversioned(name, flag);
-    if (abi == 0 && !*suffix)
+    unsigned long abi = name == our_library ? 0 : abi_wanted(name, flag);
+    if (abi == 0)
         return (char *)name;
 
     (void)snprintf(our_library + directory_length, sizeof(our_library) - directory_length,
