@@ -7,7 +7,7 @@ project('aquila', 'c',
 
 cc = meson.get_compiler('c')
 fs = import('fs')
-python = find_program('python3')
+python = import('python').find_installation()
 rocm_path = get_option('rocm_path')
 sanitized = get_option('b_sanitize') != 'none'
 
@@ -25,16 +25,21 @@ if get_option('checked').enabled() or (get_option('checked').auto()
   add_project_arguments('-DAQUILA_CHECKED', language: 'c')
 endif
 
-# ROCr has no pkg-config file.
-if cc.has_header('hsa/hsa_ext_amd.h')
-  rocr_rpath = ''
-  rocr_dep = cc.find_library('hsa-runtime64')
-else
+# ROCr has no pkg-config file. An installation of AMD's own is preferred to the system's packages.
+has_vendor_rocm = (fs.exists(rocm_path / 'include/hsa/hsa_ext_amd.h')
+  and not fs.is_samepath(rocm_path, '/usr'))
+if has_vendor_rocm
   rocr_rpath = rocm_path / 'lib'
   rocr_dep = declare_dependency(
     dependencies: cc.find_library('hsa-runtime64', dirs: rocr_rpath),
-    compile_args: ['-isystem', rocm_path / 'include'],
+    compile_args: '-isystem' + rocm_path / 'include',
   )
+elif cc.has_header('hsa/hsa_ext_amd.h')
+  rocr_rpath = ''
+  rocr_dep = cc.find_library('hsa-runtime64')
+else
+  error(f'ROCr\'s headers are neither in @rocm_path@ nor on the system\'s path; give',
+    '-Drocm_path=FOLDER, or install libhsa-runtime-dev (Debian) or hsa-rocr-dev (AMD)')
 endif
 dl_dep = cc.find_library('dl', required: false)
 threads_dep = dependency('threads')
@@ -47,8 +52,11 @@ private_libdir = get_option('libdir') / 'aquila'
 relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))']
 prefix = get_option('prefix')
 
+want_tests = get_option('tests').disable_auto_if(meson.is_subproject())
 if get_option('simgpu')
-  simgpu = subproject('simgpu')
+  simgpu = subproject('simgpu',
+    default_options: ['rocm_path=' + rocm_path] + (want_tests.disabled() ? ['tests=[]'] : []),
+  )
 endif
 
 subdir('base')
@@ -59,9 +67,8 @@ subdir('lib')
 subdir('tools')
 subdir('packaging')
 
-want_tests = get_option('tests').disable_auto_if(meson.is_subproject())
 cmocka_dep = dependency('cmocka', required: want_tests)
-hipcc = find_program('hipcc', rocm_path / 'bin/hipcc', required: want_tests)
+hipcc = find_program(rocm_path / 'bin/hipcc', 'hipcc', required: want_tests)
 if cmocka_dep.found() and hipcc.found()
   subdir('examples')
   subdir('tests')

@@ -1,15 +1,20 @@
-hip_version = run_command(find_program('hipconfig', rocm_path / 'bin/hipconfig'), '--version',
+hip_version = run_command(find_program(rocm_path / 'bin/hipconfig', 'hipconfig'), '--version',
   check: true,
 ).stdout().strip()
 hip_major = hip_version.split('.')[0].to_int()
-has_gpu = run_command('test', '-r', '/dev/kfd', '-a', '-w', '/dev/kfd', check: false).returncode() == 0
 
-# gfx942 came with ROCm 6. On a machine with a GPU, hipcc is also asked for whatever that is.
-sim_target = hip_major >= 6 ? 'gfx942' : 'gfx90a'
+real_gpus = run_command(python, files('../tools/find_gpus.py'), check: false).stdout().split()
+has_gpu = real_gpus.length() > 0
+summary({'HIP': hip_version, 'GPUs': has_gpu ? real_gpus : 'none, so simgpu'},
+  section: 'Tests', list_sep: ', ',
+)
+
+# gfx942 came with ROCm 6.
 hip_targets = hip_major >= 6 ? ['gfx90a', 'gfx942'] : ['gfx90a']
-if has_gpu and hip_version.version_compare('>= 7')
-  hip_targets += 'gfx950'
-endif
+sim_target = has_gpu and real_gpus[0] in hip_targets ? real_gpus[0] : hip_targets[-1]
+foreach target : real_gpus
+  hip_targets += target in hip_targets ? [] : target
+endforeach
 offload_flags = []
 foreach target : hip_targets
   offload_flags += '--offload-arch=' + target
@@ -27,3 +32,24 @@ streams_example = custom_target(
   build_by_default: true,
 )
 alias_target('demo', streams_example, aquila_run, runtime_files)
+
+# The kernel that embedded.c loads.
+saxpy_module = custom_target(
+  input: 'saxpy.hip',
+  output: 'saxpy.co',
+  command: [hip_compile, offload_flags, '--genco', '@INPUT@', '-o', '@OUTPUT@'],
+)
+embedded_example = executable('embedded', 'embedded.c', dependencies: aquila_dep)
+
+# Only Open MPI's wrapper answers these.
+mpicc = find_program('mpicc', required: false)
+has_mpi = mpicc.found() and run_command(mpicc, '--showme:version', check: false).returncode() == 0
+if has_mpi
+  halo_example = custom_target(
+    input: 'halo.hip',
+    output: 'halo',
+    command: [hip_compile, offload_flags,
+              run_command(mpicc, '--showme:compile', check: true).stdout().split(), '@INPUT@',
+              run_command(mpicc, '--showme:link', check: true).stdout().split(), '-o', '@OUTPUT@'],
+  )
+endif

@@ -25,6 +25,7 @@ foreach dep : runtime_deps
   runtime_link_deps += dep.partial_dependency(link_args: true, links: true)
 endforeach
 
+archives = {}
 static_deps = {}
 foreach abi : abis
   linked = custom_target(
@@ -43,6 +44,7 @@ foreach abi : abis
     build_by_default: abi == static_abi,
     install: abi == static_abi,
   )
+  archives += {abi: archive}
   static_deps += {abi: declare_dependency(
     link_with: archive,
     link_args: [link_all_option, export_option + meson.current_source_dir() / 'exports.list'],
@@ -57,34 +59,32 @@ meson.override_dependency('aquila', aquila_dep)
 install_subdir('../include/aquila', install_dir: get_option('includedir'))
 install_data(exports, install_dir: private_libdir)
 
-# Both descriptions find the tree from their own place, so that it can be moved.
-from_libdir = {}
-foreach folder : ['bindir', 'includedir']
-  from_libdir += {folder: run_command(relative_path,
-    prefix / get_option(folder), prefix / get_option('libdir'),
-    check: true,
-  ).stdout().strip()}
-endforeach
-description = {
-  'ABI': static_abi,
-  'BINDIR': from_libdir['bindir'],
-  'EXPORT_OPTION': export_option,
-  'INCLUDEDIR': from_libdir['includedir'],
-  'LINK_ALL_OPTION': link_all_option,
-  'ROCR_FLAGS': rocr_rpath == '' ? '' : '-L@0@ -Wl,-rpath,@0@ '.format(rocr_rpath),
-  'ROCR_LIBDIR': rocr_rpath,
-  'VERSION': meson.project_version(),
-}
+# Not libdir: CMake skips lib64 on Debian, and lib/x86_64-linux-gnu if its compiler is hipcc.
+cmake_dir = 'lib/cmake/aquila'
+
+# Each file finds the tree from its own place, so that the tree can be moved.
 foreach name, folder : {
-  'aquila.pc': 'pkgconfig',
-  'aquila-config.cmake': 'cmake/aquila',
-  'aquila-config-version.cmake': 'cmake/aquila',
+  'aquila.pc': get_option('libdir') / 'pkgconfig',
+  'aquila-config.cmake': cmake_dir,
+  'aquila-config-version.cmake': cmake_dir,
 }
+  facts = {
+    'ABI': static_abi,
+    'EXPORT_OPTION': export_option,
+    'LINK_ALL_OPTION': link_all_option,
+    'ROCR_FLAGS': rocr_rpath == '' ? '' : '-L@0@ -Wl,-rpath,@0@ '.format(rocr_rpath),
+    'ROCR_LIBDIR': rocr_rpath,
+    'VERSION': meson.project_version(),
+  }
+  foreach option : ['bindir', 'includedir', 'libdir']
+    path = run_command(relative_path, prefix / get_option(option), prefix / folder, check: true)
+    facts += {option.to_upper(): path.stdout().strip()}
+  endforeach
   configure_file(
     input: name + '.in',
     output: name,
-    configuration: description,
+    configuration: facts,
     format: 'cmake@',
-    install_dir: get_option('libdir') / folder,
+    install_dir: folder,
   )
 endforeach

@@ -10,12 +10,16 @@ test_dep = declare_dependency(
 
 # The system's HIP: its headers, and the library that aquila-run replaces.
 hip_args = ['-D__HIP_PLATFORM_AMD__']
-if cc.has_header('hip/hip_version.h')
-  hip_lib = cc.find_library('amdhip64')
-else
+if has_vendor_rocm
   hip_lib = cc.find_library('amdhip64', dirs: rocm_path / 'lib')
-  hip_args += ['-isystem', rocm_path / 'include']
+  hip_args += '-isystem' + rocm_path / 'include'
+else
+  hip_lib = cc.find_library('amdhip64')
 endif
+stock_library = run_command(cc.cmd_array(), '-B' + rocm_path / 'lib',
+  '-print-file-name=libamdhip64.so',
+  check: true,
+).stdout().strip()
 hip_dep = declare_dependency(dependencies: hip_lib, compile_args: hip_args)
 
 has_sim = get_option('simgpu')
@@ -24,23 +28,41 @@ sim = ['--sim=' + sim_target]
 has_oracle = hip_major >= 6 and not sanitized
 
 expect_wrong_results = find_program('expect-wrong-results')
-add_test_setup('default',
-  exclude_suites: 'heavy',
-  env: {
-    'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'lsan.supp',
-    'TSAN_OPTIONS': 'halt_on_error=1',
-    'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
-  },
-  is_default: true,
+
+opt_in_suites = ['distribution', 'heavy', 'prebuilt']
+test_env = {
+  'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'lsan.supp',
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'TSAN_OPTIONS': 'halt_on_error=1',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+}
+add_test_setup('simgpu',
+  exclude_suites: opt_in_suites + 'hardware',
+  env: test_env,
+  is_default: not has_gpu,
 )
+if has_gpu
+  add_test_setup('gpu',
+    exe_wrapper: find_program('hardware/skip-simulated'),
+    exclude_suites: opt_in_suites,
+    env: test_env + {'TEST_ON_GPU': '1'},
+    is_default: true,
+  )
+endif
+
+# For a test that this machine cannot run: test(NAME, skip, args: REASON).
+skip = find_program('skip')
 
 subdir('unit')
 subdir('api')
 subdir('abi')
+subdir('fuzz')
 subdir('clients')
 subdir('services')
 if not sanitized
   subdir('scenes')
+  subdir('mpi')
+  subdir('packaging')
 endif
 if has_sim and not sanitized
   foreach name : ['copy', 'launch', 'module']
@@ -57,5 +79,6 @@ if has_sim and not sanitized
   if 'gfx90a' in blit_objects and 'gfx942' in blit_objects
     subdir('tools')
     subdir('bench')
+    subdir('hardware')
   endif
 endif

@@ -6,7 +6,7 @@ checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$checkout/tools/packages.sh"
 
 has_gpu() {
-    [[ -r /dev/kfd && -w /dev/kfd ]]
+    "$checkout/tools/find_gpus.py" >/dev/null
 }
 
 # AMD's own ROCm packages conflict with Debian's, and bring a compiler of their own.
@@ -27,6 +27,17 @@ install_build_packages() {
         grep -qs bookworm /etc/os-release && packages+=(clang-22 lld-22)
     fi
     install_packages "${packages[@]}"
+}
+
+install_test_packages() {
+    [[ -z ${AQUILA_LANE:-} ]] || return 0
+    install_build_packages librocprim-dev librocrand-dev || return
+    # A cluster has its own of these.
+    local packages=()
+    command -v cmake >/dev/null || packages+=(cmake)
+    command -v git >/dev/null || packages+=(git)
+    command -v mpicc >/dev/null || packages+=(bubblewrap libopenmpi-dev openmpi-bin)
+    [[ ${#packages[@]} == 0 ]] || install_packages "${packages[@]}"
 }
 
 # usage: configure FOLDER [MESON_OPTIONS]

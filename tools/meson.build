@@ -28,9 +28,11 @@ libraries_from_bindir = run_command(relative_path,
 
 aquila_run = executable('aquila-run',
   'run/environment.c', 'run/main.c', 'run/options.c', 'run/supervise.c',
+  link_depends: runtime_files,
   c_args: '-DLIBRARIES_FROM_BINDIR="@0@"'.format(libraries_from_bindir),
   install: true,
 )
+meson.override_find_program('aquila-run', aquila_run)
 
 aquila_info = executable('aquila-info',
   'info/main.c', 'info/report.c', '../lib/abi/6/abi.c',
@@ -38,3 +40,5 @@ aquila_info = executable('aquila-info',
   install: true,
   install_rpath: rocr_rpath,
 )
+
+install_man('info/aquila-info.1', 'run/aquila-run.1')

@@ -55,5 +55,9 @@ simgpu_lib = shared_library('simgpu', simgpu_sources,
     install_dir: get_option('libdir') / 'aquila',
 )
 
-subdir('tests')
-subdir('tests/isa')
+if 'simgpu' in get_option('tests')
+    subdir('tests')
+endif
+if 'isa' in get_option('tests')
+    subdir('tests/isa')
+endif

@@ -14,8 +14,15 @@ HIP_MAJOR = int(os.environ["HIP_MAJOR"])
 SIM = [RUN, "--sim=gfx90a"]
 
 
+def require_simgpu():
+    if os.environ.get("TEST_ON_GPU"):
+        raise unittest.SkipTest("needs simgpu, and this run is on the GPU")
+
+
 def run(*command, **settings):
     """Keyword arguments are environment variables. Meson's library path would hide mistakes."""
+    if any(str(word).startswith("--sim") for word in command):
+        require_simgpu()
     environment = {**os.environ, "LD_LIBRARY_PATH": "", **settings}
     return subprocess.run(
         [str(word) for word in command], env=environment, capture_output=True, text=True,

@@ -5,10 +5,6 @@ probe = custom_target(
   build_by_default: true,
 )
 
-stock_library = run_command(cc.cmd_array(), '-B' + rocm_path / 'lib',
-  '-print-file-name=libamdhip64.so',
-  check: true,
-).stdout().strip()
 programs = {
   'AQUILA_RUN': aquila_run,
   'AQUILA_INFO': aquila_info,
@@ -19,9 +15,7 @@ programs = {
   'CODE_GFX942': blit_objects['gfx942'],
 }
 tool_env = environment({
-  'BUILD': meson.global_build_root(),
   'HIP_MAJOR': hip_major.to_string(),
-  'PYTHONDONTWRITEBYTECODE': '1',
   'STOCK_LIBRARY': stock_library,
 })
 tool_depends = runtime_files

@@ -1,11 +1,10 @@
 import os
-import shutil
 import signal
 import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HIP_MAJOR, PROBE, RUN, SIM, TestCase, run
+from harness import HIP_MAJOR, PROBE, RUN, SIM, TestCase, require_simgpu, run
 
 STOCK = os.environ["STOCK_LIBRARY"]
 
@@ -21,6 +20,7 @@ class Run(TestCase):
         self.assertEqual(run(*SIM, "sh", "-c", "kill -USR1 $$").returncode, -signal.SIGUSR1)
 
     def test_a_signal_reaches_the_program(self):
+        require_simgpu()
         script = "trap 'exit 9' TERM; echo ready; while :; do sleep 0.05; done"
         with subprocess.Popen([*SIM, "sh", "-c", script], stdout=subprocess.PIPE) as process:
             process.stdout.readline()
@@ -72,6 +72,18 @@ class Run(TestCase):
             result = run(RUN, "sh", "-c", '"$0" open "$1"', PROBE, name)
             self.assertEqual(result.stdout, f"aquila {abi} hipSuccess\n", name)
 
+    def test_stock_under_another_name_leads_to_aquila_too(self):
+        for name in ("libgpu.so", "libamdhip64-0a1b2c3d.so"):
+            (self.folder / name).symlink_to(STOCK)
+            for asked in (name, self.folder / name):
+                result = run(RUN, PROBE, "open", asked, LD_LIBRARY_PATH=str(self.folder))
+                self.assertEqual(result.stdout, f"aquila {HIP_MAJOR} hipSuccess\n", asked)
+
+    def test_other_libraries_are_left_alone(self):
+        (self.folder / "libcut.so").write_bytes(Path(RUN).read_bytes()[:100])
+        for name in ("libm.so.6", "libamdhip64-tools.so.6", self.folder / "libcut.so"):
+            self.assertRegex(run(RUN, PROBE, "open", name).stdout, "^other 0", name)
+
     def test_an_abi_that_aquila_lacks_is_refused(self):
         result = run(RUN, PROBE, "open", "libamdhip64.so.4")
         self.assertIn("HIP ABI 4", result.stderr)
@@ -79,18 +91,9 @@ class Run(TestCase):
 
     def test_stock_means_stock_even_with_aquila_on_the_paths(self):
         command = [RUN, RUN, "--stock", PROBE, "open", f"libamdhip64.so.{HIP_MAJOR}"]
-        result = run(*command, LD_LIBRARY_PATH=str(Path(RUN).parent))
+        # Stock HIP 5 aborts if it finds a GPU that the probe has no code for.
+        result = run(*command, LD_LIBRARY_PATH=str(Path(RUN).parent), ROCR_VISIBLE_DEVICES="-1")
         self.assertRegex(result.stdout, r"^other \d hip")
-
-    def test_the_installed_tree_can_be_moved(self):
-        staged = self.folder / "staged"
-        installed = run("meson", "install", "--no-rebuild", "-C", os.environ["BUILD"], DESTDIR=str(staged))
-        self.assertEqual(installed.returncode, 0, installed.stdout)
-        moved = self.folder / "a new place"
-        shutil.move(next(staged.rglob("aquila-run")).parent.parent, moved)
-        result = run(moved / "bin/aquila-run", "--sim", PROBE, "count", AQUILA_LOG="info")
-        self.assertEqual(result.stdout, "1 hipSuccess\n", result.stderr)
-        self.assertIn("aquila: version", result.stderr)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import HIP_MAJOR, ROOT, RUN, TestCase, run
+from harness import HIP_MAJOR, INFO, ROOT, RUN, TestCase, run
 
 LAYERS = ["base", "aql", "pool", "graph", "lib"]
 
@@ -47,6 +47,14 @@ class Tree(TestCase):
         # Compilers emit the calls that begin with two underscores.
         untested = [name for name in supported if name not in words and not name.startswith("__")]
         self.assertEqual(untested, [])
+
+    def test_the_man_pages_have_every_option(self):
+        for program, page in ((RUN, "run/aquila-run.1"), (INFO, "info/aquila-info.1")):
+            text = (ROOT / "tools" / page).read_text().replace("\\-", "-")
+            options = re.findall(r"--\w+", run(program, "--help").stdout)
+            self.assertIn("--version", options)
+            for option in options:
+                self.assertIn(option, text.split(".SH OPTIONS")[1].split(".SH")[0], page)
 
     def test_includes_point_one_way(self):
         for rank, layer in enumerate(LAYERS):

@@ -20,7 +20,11 @@ static const char usage[] =
     "\n"
     "Shows the GPUs, memory pools, queues, ROCr and settings that Aquila would use.\n"
     "With no usable GPU, says why and what to do, and exits with status 1.\n"
-    "--settings explains the settings instead, as a Markdown table.\n";
+    "\n"
+    "  --json         write one JSON object\n"
+    "  --settings     explain the settings instead, as a Markdown table\n"
+    "  -h, --help     show this text\n"
+    "  -V, --version  show the version\n";
 
 /* ROCr has no query for its release, but its file is named after its version. */
 static void report_rocr(struct report *report)

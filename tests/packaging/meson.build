@@ -1,0 +1,29 @@
+# Others' build systems and compilers use what is installed. Debian's rocRAND has no gfx942 code.
+packaging_target = has_gpu ? real_gpus[0] : 'gfx90a'
+packaging_env = {
+  'ABIS': ' '.join(abis),
+  'BUILD': meson.global_build_root(),
+  'CC': ' '.join(cc.cmd_array()),
+  'EXAMPLE': streams_example.full_path(),
+  'HAS_ROCRAND': rocrand_lib.found().to_string(),
+  'HIPCC': hipcc.full_path(),
+  'HIP_MAJOR': hip_major.to_string(),
+  'MODULE': saxpy_module.full_path(),
+  'PREFIX': prefix,
+  'ROCM_FOLDER': rocm_path,
+  'STATIC_ABI': static_abi,
+  'STOCK_LIBRARY': stock_library,
+  'TARGET': packaging_target,
+}
+
+if (has_sim or has_gpu) and not meson.is_subproject()
+  foreach name, suite : {
+    'Installed': 'packaging', 'FromArchive': 'distribution', 'FromGit': 'distribution',
+  }
+    test(name, python,
+      args: [files('test_packaging.py'), name], env: packaging_env, suite: suite,
+      depends: [streams_example, saxpy_module, runtime_files, aquila_run, aquila_info, archives[static_abi]],
+      is_parallel: not has_gpu, timeout: suite == 'packaging' ? 300 : 1800,
+    )
+  endforeach
+endif
