@@ -67,6 +67,21 @@ TEST(eight_gpus_reach_each_other)
     expect_clean(ring_of_gpus, HSA_AMD_LINK_INFO_TYPE_PCIE, "SIMGPU_GPUS=8 SIMGPU_PEERS=pcie");
 }
 
+static void host_link(int has_atomics)
+{
+    gpu_start();
+    hsa_amd_memory_pool_link_info_t link;
+    HSA(hsa_amd_agent_memory_pool_get_info(gpus[0].agent, coarse_host_pool,
+                                           HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, &link));
+    REQUIRE(link.atomic_support_32bit == has_atomics && link.atomic_support_64bit == has_atomics);
+}
+
+TEST(a_slot_may_lack_pcie_atomics)
+{
+    expect_clean(host_link, true, "");
+    expect_clean(host_link, false, "SIMGPU_ATOMICS=0");
+}
+
 static void no_peers(ANY_VARIANT)
 {
     gpu_start();
@@ -390,6 +405,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(eight_gpus_reach_each_other),
+        cmocka_unit_test(a_slot_may_lack_pcie_atomics),
         cmocka_unit_test(gpus_without_links_do_not),
         cmocka_unit_test(the_host_reaches_vram_through_a_large_bar_alone),
         cmocka_unit_test(locked_memory_has_an_address_for_the_gpu_alone),

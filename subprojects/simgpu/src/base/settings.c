@@ -119,6 +119,11 @@ static bool parse_bar(const char *text)
     return choice >= 0;
 }
 
+static bool parse_atomics(const char *text)
+{
+    return read_switch(text, &settings.pcie_atomics);
+}
+
 static bool parse_svm(const char *text)
 {
     if (strcasecmp(text, "auto") != 0)
@@ -192,6 +197,7 @@ static const struct setting {
     {PREFIX "PEERS", "xgmi", parse_peers, "xgmi, pcie or none"},
     {PREFIX "VRAM", "16G", parse_vram, "a size from 16M to 1T, such as 512M or 1.5GiB"},
     {PREFIX "BAR", "large", parse_bar, "large or small"},
+    {PREFIX "ATOMICS", "1", parse_atomics, "1 or 0"},
     {PREFIX "SVM", "auto", parse_svm, "1, 0 or auto"},
     {PREFIX "SEED", "0", parse_seed, "a whole number"},
     {PREFIX "NULL", "0", parse_null, "1 or 0"},

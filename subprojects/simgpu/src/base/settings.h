@@ -33,6 +33,7 @@ struct settings {
     enum peer_links peers;
     uint64_t vram_bytes;
     bool large_bar;
+    bool pcie_atomics;
     bool svm;
 
     uint64_t seed;

@@ -30,6 +30,7 @@ enum {
     LINK_PCIE = 2,
     LINK_XGMI = 11,
     LINK_FLAG_ENABLED = 1,
+    LINK_FLAG_NO_ATOMICS = 1 << 2 | 1 << 3, /* of 32 bits, and of 64 */
 };
 
 #define HIVE_ID UINT64_C(0x51a6000000000001)
@@ -88,6 +89,7 @@ static void add_node(add_file_fn *add_file, unsigned node, uint32_t gpu_id, cons
 static void add_link(add_file_fn *add_file, unsigned node, const char *group, unsigned index,
                      struct link link)
 {
+    bool lacks_atomics = link.type == LINK_PCIE && !settings.pcie_atomics;
     uint64_t megabytes_per_second = link.type == LINK_XGMI ? 64000 : 32000;
     const struct property properties[] = {
         {"type", link.type},
@@ -101,7 +103,7 @@ static void add_link(add_file_fn *add_file, unsigned node, const char *group, un
         {"min_bandwidth", megabytes_per_second},
         {"max_bandwidth", megabytes_per_second},
         {"recommended_transfer_size", 0},
-        {"flags", LINK_FLAG_ENABLED},
+        {"flags", LINK_FLAG_ENABLED | (lacks_atomics ? LINK_FLAG_NO_ATOMICS : 0)},
     };
     add_part(add_file, node, group, index, properties, ARRAY_SIZE(properties));
 }
