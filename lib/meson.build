@@ -42,6 +42,7 @@ lib_sources = files(
   'copy.c',
   'device.c',
   'error_names.c',
+  'exit.c',
   'fill.c',
   'kernel.c',
   'launch.c',

@@ -2,6 +2,7 @@
 
 #include "base/handles.h"
 #include "base/log.h"
+#include "lib/exit.h"
 #include "lib/runtime.h"
 
 #include <dlfcn.h>
@@ -27,11 +28,17 @@ struct fat_binary {
     hipError_t managed_error;
     struct symbol *symbols;
     struct module **modules; /* by device; made on first use */
+    struct fat_binary *next_lingering;
 };
 
 struct pointer_map registry_symbols;
 
 static struct lock registry_lock = LOCK_INITIALIZER(LOCK_REGISTRY);
+
+/* A program's static objects are made before its kernels are registered, so their destructors run
+ * after those are unregistered. Binaries linger until the last of them has run. */
+static struct fat_binary *lingering;
+static bool destructors_have_run;
 
 static void report_lost_registration(void)
 {
@@ -42,6 +49,7 @@ static void report_lost_registration(void)
 
 struct fat_binary *registry_add_binary(const void *wrapper)
 {
+    exit_watch_main_thread();
     struct fat_binary *binary = malloc(sizeof(*binary));
     if (binary)
         *binary =
@@ -115,11 +123,8 @@ void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const
     }
 }
 
-void registry_remove_binary(struct fat_binary *binary)
+static void destroy_binary(struct fat_binary *binary)
 {
-    /* A forked child must not touch the parent's GPU state, nor locks that its threads held. */
-    if (!binary || atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED)
-        return;
     lock_acquire(&registry_lock);
     for (const struct symbol *symbol = binary->symbols; symbol; symbol = symbol->next_in_binary)
         unlink_symbol(symbol);
@@ -137,6 +142,64 @@ void registry_remove_binary(struct fat_binary *binary)
     managed_variables_destroy(binary->managed);
     free((void *)binary->modules);
     free(binary);
+}
+
+/* A forked child must not touch the parent's GPU state, nor locks that its threads held. */
+static bool is_forked_child(void)
+{
+    return atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED;
+}
+
+static bool let_linger(struct fat_binary *binary)
+{
+    lock_acquire(&registry_lock);
+    bool may_linger = !destructors_have_run;
+    if (may_linger) {
+        binary->next_lingering = lingering;
+        lingering = binary;
+    }
+    lock_release(&registry_lock);
+    return may_linger;
+}
+
+/* Its kernels may use what the next destructors release. */
+static void wait_for_kernels(struct fat_binary *binary)
+{
+    uint64_t gpus = 0;
+    lock_acquire(&binary->lock);
+    for (uint32_t i = 0; binary->modules && i < agent_count; i++)
+        gpus |= binary->modules[i] ? agent_bit(&agents[i]) : 0;
+    lock_release(&binary->lock);
+    if (gpus)
+        (void)devices_synchronize(gpus);
+}
+
+void registry_remove_binary(struct fat_binary *binary)
+{
+    if (!binary || is_forked_child())
+        return;
+    if (exit_has_begun() && let_linger(binary))
+        wait_for_kernels(binary);
+    else
+        destroy_binary(binary);
+}
+
+/* The lowest number that a program may use runs last. */
+__attribute__((destructor(101))) static void destroy_lingering_binaries(void)
+{
+    if (is_forked_child())
+        return;
+    lock_acquire(&registry_lock);
+    destructors_have_run = true;
+    lock_release(&registry_lock);
+    while (lingering) {
+        struct fat_binary *binary = lingering;
+        Dl_info file;
+        lingering = binary->next_lingering;
+        /* A destructor may have closed its library, and then nothing of it can be touched. */
+        if (dladdr(binary->wrapper, &file))
+            destroy_binary(binary);
+    }
 }
 
 static hipError_t load_binary(struct fat_binary *binary, struct device *device, const char *origin)
@@ -223,6 +286,7 @@ hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct
     text_append(&TEXT_BUFFER(origin), "the GPU code of %s",
                 named ? file.dli_fname : program_invocation_name);
 
+    exit_watch_any_thread();
     lock_acquire(&symbol->binary->lock);
     hipError_t error = bind_symbol(symbol, device, origin, binding);
     lock_release(&symbol->binary->lock);

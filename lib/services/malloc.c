@@ -4,6 +4,9 @@
 #include "base/log.h"
 #include "base/pointer_map.h"
 #include "graph/gate.h"
+#include "pool/tlsf.h"
+
+#include <stdlib.h>
 
 #define HEAP_BYTES (128 * KIB)
 /* The device finds a block's slab by rounding its address down. */
@@ -12,7 +15,11 @@
 
 _Static_assert(HEAP_BYTES <= STAGING_BYTES, "one staging buffer clears the heap");
 
-/* From an address that a kernel holds to ROCr's allocation. */
+/* What hipLimitMallocHeapSize sets aside on each GPU. */
+static struct tlsf *_Atomic reserves[AGENT_LIMIT];
+
+/* From an address that a kernel holds to its block of a reserve, or else to ROCr's allocation. */
+static struct pointer_map carved;
 static struct pointer_map granted;
 
 /* By an engine, since every ring may be taken up by a kernel that waits for this launch. */
@@ -41,51 +48,122 @@ static hipError_t clear(struct device *device, void *heap)
     return error ? error : completion;
 }
 
+/* Returns the aligned address within `*base`, or zero. */
+static uintptr_t allocate_aligned(const struct agent *agent, uint64_t size, uint64_t alignment,
+                                  void **base)
+{
+    if (raw_allocate(agent, MEMORY_DEVICE, size, base))
+        return 0;
+    /* ROCr aligns a slab by itself as a rule, but does not promise to. */
+    if ((uintptr_t)*base % alignment != 0) {
+        raw_free(*base);
+        if (raw_allocate(agent, MEMORY_DEVICE, size + alignment, base))
+            return 0;
+    }
+    return align_up((uintptr_t)*base, alignment);
+}
+
+/* Many kernels that could call malloc never do, so they run even if this fails. */
+static void set_aside(const struct agent *agent, uint64_t size)
+{
+    void *base = NULL;
+    struct tlsf *reserve = calloc(1, sizeof(*reserve));
+    uintptr_t address =
+        reserve && tlsf_reserve(reserve) ? allocate_aligned(agent, size, SLAB_BYTES, &base) : 0;
+    if (address) {
+        tlsf_add_region(reserve, address, size, reserve);
+        /* Release pairs with the acquire in malloc_serve. */
+        atomic_store_explicit(&reserves[agent->ordinal], reserve, memory_order_release);
+        return;
+    }
+    log_line(LOG_NOTICE,
+             "device %u has no room to set aside the %zu bytes of hipLimitMallocHeapSize; malloc "
+             "in kernels gets what is free at the time",
+             agent->ordinal, size);
+    if (reserve)
+        tlsf_finish(reserve);
+    free(reserve);
+}
+
 hipError_t malloc_create_heap(struct device *device, void **heap)
 {
     void *memory = NULL;
     hipError_t error = raw_allocate(device->agent, MEMORY_DEVICE, HEAP_BYTES, &memory);
     if (!error)
         error = clear(device, memory);
-    if (error)
+    if (error) {
         raw_free(memory);
-    else
-        *heap = memory;
-    return error;
+        return error;
+    }
+    uint64_t limit = atomic_load_explicit(&device->heap_bytes, memory_order_relaxed);
+    if (limit > 0)
+        set_aside(device->agent, align_up(limit, SLAB_BYTES));
+    *heap = memory;
+    return hipSuccess;
 }
 
-static uintptr_t grant(const struct agent *agent, uint64_t size)
+static uintptr_t carve(struct tlsf *reserve, uint64_t size, uint64_t alignment)
 {
-    uint64_t alignment = size == SLAB_BYTES ? SLAB_BYTES : 1;
-    void *base = NULL;
-    if (size == 0 || size > LARGEST_REQUEST || raw_allocate(agent, MEMORY_DEVICE, size, &base))
+    struct block *block = tlsf_find(reserve, size);
+    if (block && block->address % alignment != 0)
+        block = tlsf_find(reserve, size + alignment);
+    if (!block || !tlsf_reserve(reserve))
         return 0;
-    /* ROCr aligns a slab by itself as a rule, but does not promise to. */
-    if ((uintptr_t)base % alignment != 0) {
-        raw_free(base);
-        if (raw_allocate(agent, MEMORY_DEVICE, size + alignment, &base))
-            return 0;
+    struct block *gap = block->address % alignment != 0 ? block : NULL;
+    if (gap) {
+        tlsf_take(reserve, gap, align_up(gap->address, alignment) - gap->address);
+        block = gap->after;
     }
-    uintptr_t address = align_up((uintptr_t)base, alignment);
-    if (pointer_map_set(&granted, (const void *)address, base))
+    uintptr_t address = block->address;
+    bool has_room = tlsf_reserve(reserve) && pointer_map_set(&carved, (const void *)address, block);
+    if (has_room)
+        tlsf_take(reserve, block, size);
+    if (gap)
+        tlsf_free(reserve, gap);
+    return has_room ? address : 0;
+}
+
+/* As with stock HIP, the limit is no ceiling: past the reserve, the heap grows. */
+static uintptr_t grant(const struct agent *agent, struct tlsf *reserve, uint64_t size)
+{
+    if (size == 0 || size > LARGEST_REQUEST)
+        return 0;
+    uint64_t alignment = size == SLAB_BYTES ? SLAB_BYTES : 1;
+    uintptr_t address = reserve ? carve(reserve, align_up(size, TLSF_GRANULE), alignment) : 0;
+    if (address)
+        return address;
+    void *base = NULL;
+    address = allocate_aligned(agent, size, alignment, &base);
+    if (!address || pointer_map_set(&granted, (const void *)address, base))
         return address;
     raw_free(base);
     return 0;
 }
 
-void malloc_serve(const struct agent *agent, uint64_t words[2])
+static void take_back(struct tlsf *reserve, const void *address)
 {
-    const void *address = (const void *)words[0];
-    if (!address) {
-        words[0] = grant(agent, words[1]);
-        return;
-    }
+    struct block *block = pointer_map_get(&carved, address);
     void *base = pointer_map_get(&granted, address);
-    if (!base)
+    if (block && reserve && block->region == reserve) {
+        pointer_map_set(&carved, address, NULL);
+        tlsf_free(reserve, block);
+    } else if (base) {
+        pointer_map_set(&granted, address, NULL);
+        raw_free(base);
+    } else {
         log_line(
             LOG_NOTICE,
-            "a kernel freed %p, which did not come from malloc on the device or was freed before",
+            "a kernel freed %p, which did not come from malloc on its device or was freed before",
             address);
-    pointer_map_set(&granted, address, NULL);
-    raw_free(base);
+    }
+}
+
+void malloc_serve(const struct agent *agent, uint64_t words[2])
+{
+    /* Acquire pairs with the release in set_aside. */
+    struct tlsf *reserve = atomic_load_explicit(&reserves[agent->ordinal], memory_order_acquire);
+    if (words[0])
+        take_back(reserve, (const void *)words[0]);
+    else
+        words[0] = grant(agent, reserve, words[1]);
 }

@@ -4,7 +4,7 @@
 
 #include "lib/device.h"
 
-/* The zeroed memory for those books. */
+/* The zeroed memory for those books. It also sets aside the memory of hipLimitMallocHeapSize. */
 hipError_t malloc_create_heap(struct device *device, void **heap);
 
 /* Frees the address in word 0, or else allocates as many bytes as word 1 says and leaves the

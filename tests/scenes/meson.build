@@ -1,15 +1,16 @@
-# -rdynamic lets the plug-in's copy of a template kernel resolve to the program's.
-scene_programs = []
-foreach name, flags : {'plugin': ['-shared', '-fPIC'], 'scenes': ['-rdynamic']}
-  scene_programs += custom_target(
+scene_targets = has_gpu ? offload_flags : '--offload-arch=' + sim_target
+scene_objects = {}
+foreach name : ['plugin', 'scenes']
+  scene_objects += {name: custom_target(
     input: name + '.hip',
-    output: name,
+    output: name + '.o',
     depend_files: 'shared.h',
-    command: [hip_compile, has_gpu ? offload_flags : '--offload-arch=' + sim_target, flags,
-              '@INPUT@', '-o', '@OUTPUT@'],
-    build_by_default: true,
-  )
+    command: [hip_compile, scene_targets, '-fPIC', '-fno-exceptions', '-c', '@INPUT@',
+              '-o', '@OUTPUT@'],
+  )}
 endforeach
+plugin = shared_module('plugin', scene_objects['plugin'], dependencies: hip_dep)
+plugin_host = executable('host', 'host.c', dependencies: [dl_dep, threads_dep])
 
 constructor = custom_target(
   input: 'constructor.c',
@@ -21,10 +22,41 @@ constructor = custom_target(
 # Each entry: a suite, a label and aquila-run's options.
 runs = has_gpu ? [['hardware', 'on the GPU', []]] : []
 runs += has_sim ? [['api', 'seed 1', [sim, '--seed=1']]] : []
+
+# Each entry: the runtime, a plug-in that brings it along, and aquila-run's options.
+archive_dep = static_deps[hip_major.to_string()]
+linkages = {
+  'shared': [hip_dep, plugin, []],
+  'static': [archive_dep,
+             shared_module('embedding', scene_objects['plugin'], dependencies: archive_dep),
+             ['--stock']],
+}
+foreach name, linkage : linkages
+  # Its exports let the plug-in's copy of a template kernel resolve to the program's.
+  scenes = executable('scenes-' + name, scene_objects['scenes'],
+    dependencies: [linkage[0], dl_dep, threads_dep],
+    export_dynamic: true,
+  )
+  foreach run : runs
+    test('scenes (@0@, @1@)'.format(name, run[1]), python,
+      args: [files('test_scenes.py'), scenes, plugin, plugin_host, linkage[1], constructor,
+             aquila_run, run[2], linkage[2]],
+      suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
+    )
+  endforeach
+endforeach
+
+# Debian 12's hipcc would take the system's lld, which is older than its clang.
+clang_resources = run_command(hipcc, scene_targets, '-print-resource-dir', check: true).stdout()
+linked_across_files = custom_target(
+  input: ['caller.hip', 'callee.hip'],
+  output: 'rdc',
+  command: [hip_compile, scene_targets, '-B' + clang_resources.strip() / '../../../bin',
+            '-fgpu-rdc', '@INPUT@', '-o', '@OUTPUT@'],
+)
 foreach run : runs
-  test('scenes (@0@)'.format(run[1]), python,
-    args: [files('test_scenes.py'), scene_programs[0], constructor, aquila_run, run[2],
-           scene_programs[1]],
-    suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
+  test('device code linked across files (@0@)'.format(run[1]), aquila_run,
+    args: [run[2], '--', linked_across_files],
+    suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 60,
   )
 endforeach

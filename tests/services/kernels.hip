@@ -33,6 +33,33 @@ __global__ void release(int **blocks, int *results)
     free(blocks[threadIdx.x]);
 }
 
+// The rest of the device is taken once the heap exists.
+static hipError_t allocate_on_a_full_device(int **blocks, int *results)
+{
+    constexpr size_t mebibyte = 1 << 20;
+#if HIP_VERSION_MAJOR < 6
+    hipError_t error = hipErrorNotSupported;
+#else
+    hipError_t error = hipDeviceSetLimit(hipLimitMallocHeapSize, 40 * mebibyte);
+#endif
+    allocate<<<1, 1>>>(blocks, 300000);
+    release<<<1, 1>>>(blocks, results);
+    error = error ? error : hipDeviceSynchronize();
+    void *taken = nullptr;
+    for (size_t size = 256 * mebibyte; size >= mebibyte / 2; size /= 2) {
+        while (hipMalloc(&taken, size) == hipSuccess)
+            continue;
+    }
+    // Freed blocks are used again. The last round also needs a slab, which must be aligned.
+    for (int round = 0; round < 2; round++) {
+        allocate<<<1, 5>>>(blocks, 7 * mebibyte / sizeof(int));
+        if (round == 1)
+            allocate<<<1, 5>>>(blocks + 5, 25);
+        release<<<1, 5 + 5 * round>>>(blocks, results);
+    }
+    return error;
+}
+
 int main(int count, char **arguments)
 {
     constexpr int items = 200;
@@ -46,6 +73,13 @@ int main(int count, char **arguments)
 
     if (std::strcmp(action, "printf") == 0) {
         greet<<<2, items / 2>>>(results);
+    } else if (std::strcmp(action, "printf-and-return") == 0) {
+        greet<<<1, 3>>>(results);
+        std::printf("%s\n", hipGetErrorName(hipGetLastError()));
+        return 0;
+    } else if (std::strcmp(action, "reserve") == 0) {
+        if (allocate_on_a_full_device(blocks, results) != hipSuccess)
+            return 1;
     } else if (std::strcmp(action, "assert") == 0) {
         insist<<<1, 1>>>(1);
         insist<<<1, 1>>>(2);

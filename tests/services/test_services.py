@@ -6,6 +6,7 @@ import unittest
 
 HIP_MAJOR = int(sys.argv[1])
 COMMAND = sys.argv[2:]
+SIMULATED = any(word.startswith("--sim") for word in COMMAND)
 
 
 def run(action, *settings):
@@ -33,6 +34,15 @@ class Services(unittest.TestCase):
     def test_blocks_from_malloc_outlive_their_kernel(self):
         status, lines, errors = run("malloc")
         self.assertEqual((status, lines), (0, [f"hipSuccess {sum(range(200))}"]), errors)
+
+    @unittest.skipIf(HIP_MAJOR < 6 or not SIMULATED or "--stock" in COMMAND, "needs a small GPU")
+    def test_the_heap_limit_is_set_aside_for_malloc(self):
+        status, lines, errors = run("reserve", "SIMGPU_VRAM=400M")
+        self.assertEqual((status, lines), (0, [f"hipSuccess {2 * sum(range(5))}"]), errors)
+
+    def test_a_kernel_that_is_pending_when_main_returns_still_prints(self):
+        status, lines, errors = run("printf-and-return")
+        self.assertEqual((status, sum(line.startswith("item") for line in lines)), (0, 3), errors)
 
 
 if __name__ == "__main__":
