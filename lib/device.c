@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "graph/gate.h"
+#include "lib/pools/catalog.h"
 #include "lib/properties.h"
 
 #include <aquila/hip/device.h>
@@ -53,6 +54,8 @@ hipError_t devices_synchronize(uint64_t gpus)
         if (gpus & agent_bit(&agents[i]))
             error = gate_synchronize_device(&devices[i].streams);
     }
+    if (!error)
+        pools_release_excess();
     return error;
 }
 

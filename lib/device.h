@@ -21,6 +21,9 @@ struct device {
     /* What device_is_active goes by. The null stream's work shows in its timeline. */
     _Atomic bool used;
     _Atomic uint64_t null_end_at_reset;
+    /* Both are NULL until a pool is first needed; lib/pools/catalog.c guards them. */
+    struct pool_entry *default_pool;
+    struct pool_entry *_Atomic current_pool;
     hipDeviceProp_tR0600 properties;
     struct heap heaps[MEMORY_KIND_COUNT];
 };
@@ -55,6 +58,13 @@ static inline void device_note_use(struct device *device)
 {
     if (!atomic_load_explicit(&device->used, memory_order_relaxed))
         atomic_store_explicit(&device->used, true, memory_order_relaxed);
+}
+
+/* So that a free waits for those GPUs too. */
+static inline void device_note_sharers(struct device *device, uint64_t gpus)
+{
+    if (gpus & ~atomic_load_explicit(&device->sharers, memory_order_relaxed))
+        atomic_fetch_or_explicit(&device->sharers, gpus, memory_order_relaxed);
 }
 
 /* Whether the program has done more than ask about it. */

@@ -4,29 +4,18 @@
 #include "base/hsa/svm.h"
 #include "base/hsa/vram.h"
 #include "base/log.h"
+#include "lib/peer.h"
+#include "lib/pools/catalog.h"
+#include "lib/pools/reclaim.h"
 
-static struct heap *heap_of(const struct allocation *allocation)
+hipError_t memory_take(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                       void **pointer)
 {
-    return &devices[allocation->device].heaps[allocation->kind];
-}
-
-/* All of them: on an APU, host and device memory are the same. */
-static bool release_idle_memory(void)
-{
-    bool any = false;
-    for (uint32_t i = 0; i < agent_count; i++) {
-        for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
-            any |= heap_trim(&devices[i].heaps[kind]);
-    }
-    return any;
-}
-
-static hipError_t take_from_heap(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
-                                 void **pointer)
-{
-    hipError_t error = heap_allocate_with_traits(heap, size, flags, traits, pointer);
-    if (error == hipErrorOutOfMemory && release_idle_memory())
+    struct shortage shortage = {.heap = heap, .size = size};
+    hipError_t error = hipSuccess;
+    do
         error = heap_allocate_with_traits(heap, size, flags, traits, pointer);
+    while (error == hipErrorOutOfMemory && reclaim(&shortage));
     return error;
 }
 
@@ -40,7 +29,7 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     if (error || size == 0)
         return error;
     device_note_use(device);
-    return take_from_heap(&device->heaps[kind], size, flags, TRAIT_PROGRAMS, pointer);
+    return memory_take(&device->heaps[kind], size, flags, TRAIT_PROGRAMS, pointer);
 }
 
 /* The driver keeps advice by the page, so a block has a mapping to itself and takes it along. */
@@ -76,7 +65,7 @@ hipError_t memory_allocate_managed(struct device *device, size_t size, uint8_t t
     traits |= TRAIT_MANAGED;
     return device->agent->has_svm
                ? take_shared_virtual(device->agent, size, traits, pointer)
-               : take_from_heap(&device->heaps[MEMORY_HOST], size, 0, traits, pointer);
+               : memory_take(&device->heaps[MEMORY_HOST], size, 0, traits, pointer);
 }
 
 hipError_t memory_available(struct device *device, size_t *bytes)
@@ -101,7 +90,7 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     if (allocation->origin == ORIGIN_REGISTERED || allocation->origin == ORIGIN_REGISTERED_GPU)
         return fail(hipErrorInvalidValue, "%p is registered memory; use hipHostUnregister",
                     pointer);
-    if (allocation->origin == ORIGIN_IMPORTED)
+    if (allocation->origin == ORIGIN_IMPORTED && !(allocation->traits & TRAIT_PROGRAMS))
         return fail(hipErrorInvalidValue, "%p belongs to another process; use hipIpcCloseMemHandle",
                     pointer);
     if (!(allocation->traits & TRAIT_PROGRAMS))
@@ -114,27 +103,47 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     return hipSuccess;
 }
 
-static bool release(const struct allocation *allocation)
+static bool release_mapping(const struct allocation *allocation)
 {
-    if (allocation->origin == ORIGIN_HEAP)
-        return heap_free(heap_of(allocation), allocation);
-    if (!address_map_remove(allocation->base))
+    if (!address_map_remove_same(allocation))
         return false;
-    svm_free((void *)allocation->base, allocation->size);
+    if (allocation->origin == ORIGIN_IMPORTED)
+        raw_close_import(allocation->mapping);
+    else
+        svm_free((void *)allocation->base, allocation->size);
     return true;
+}
+
+hipError_t memory_release(const struct allocation *allocation)
+{
+    if (allocation->origin == ORIGIN_POOL) {
+        hipError_t error = pool_free(allocation, (struct point){0});
+        pools_release_excess();
+        return error;
+    }
+    struct heap *heap = &devices[allocation->device].heaps[allocation->kind];
+    bool was_live = allocation->origin == ORIGIN_HEAP ? heap_free(heap, allocation)
+                                                      : release_mapping(allocation);
+    return was_live ? hipSuccess
+                    : fail(hipErrorInvalidValue, "another thread freed %p first",
+                           (void *)allocation->base);
+}
+
+static uint64_t possible_users(const struct allocation *allocation)
+{
+    const struct device *owner = &devices[allocation->device];
+    if (memory_is_host((enum memory_kind)allocation->kind))
+        return UINT64_MAX;
+    return agent_bit(owner->agent) |
+           (allocation->origin == ORIGIN_IMPORTED
+                ? peers_that_reach(owner)
+                : atomic_load_explicit(&owner->sharers, memory_order_relaxed));
 }
 
 hipError_t memory_free(const struct allocation *allocation)
 {
-    struct device *owner = &devices[allocation->device];
-    uint64_t users =
-        agent_bit(owner->agent) | atomic_load_explicit(&owner->sharers, memory_order_relaxed);
-    hipError_t error = devices_synchronize(
-        memory_is_host((enum memory_kind)allocation->kind) ? UINT64_MAX : users);
-    if (!error && !release(allocation))
-        return fail(hipErrorInvalidValue, "another thread freed %p first",
-                    (void *)allocation->base);
-    return error;
+    hipError_t error = devices_synchronize(possible_users(allocation));
+    return error ? error : memory_release(allocation);
 }
 
 hipError_t memory_free_all(struct device *device)
@@ -147,6 +156,7 @@ hipError_t memory_free_all(struct device *device)
             !memory_is_host((enum memory_kind)allocation.kind))
             error = memory_free(&allocation);
     }
+    pools_reset(device);
     for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
         heap_trim(&device->heaps[kind]);
     return error;
@@ -179,7 +189,7 @@ bool range_can_be_shared(const struct range *range, const struct agent *accessor
     const struct agent *owner = range_owner(range);
     /* ROCr maps a code object for its own GPU only. */
     return !owner || owner == accessor ||
-           (range->allocation.origin == ORIGIN_HEAP && agent_can_reach(accessor, owner));
+           (range->allocation.origin != ORIGIN_MODULE && agent_can_reach(accessor, owner));
 }
 
 hipError_t range_share(const struct range *range, const struct agent *accessor)
@@ -190,7 +200,9 @@ hipError_t range_share(const struct range *range, const struct agent *accessor)
     if (!range_can_be_shared(range, accessor))
         return fail(hipErrorInvalidValue, "device %u cannot reach %p, which is memory of device %u",
                     accessor->ordinal, (void *)range->address, owner->ordinal);
-    atomic_fetch_or_explicit(&devices[owner->ordinal].sharers, agent_bit(accessor),
-                             memory_order_relaxed);
-    return heap_share(heap_of(&range->allocation), &range->allocation, accessor);
+    /* An import is mapped for all peers from the start. */
+    if (!allocation_is_in_slab(&range->allocation))
+        return hipSuccess;
+    device_note_sharers(&devices[owner->ordinal], agent_bit(accessor));
+    return slab_share(&range->allocation, accessor);
 }

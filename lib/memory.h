@@ -4,6 +4,10 @@
 
 #include "lib/device.h"
 
+/* As heap_allocate_with_traits, but it reclaims memory before it fails, and so may wait. */
+hipError_t memory_take(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                       void **pointer);
+
 /* Zero bytes give a null pointer. So does a failure. */
 hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
                            uint32_t flags, void **pointer);
@@ -17,6 +21,9 @@ hipError_t memory_available(struct device *device, size_t *bytes);
 
 /* First waits for every GPU that could be using it. */
 hipError_t memory_free(const struct allocation *allocation);
+
+/* The same for memory that no GPU is using. */
+hipError_t memory_release(const struct allocation *allocation);
 
 /* Frees all that the program allocated in the device's own memory. */
 hipError_t memory_free_all(struct device *device);

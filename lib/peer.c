@@ -1,8 +1,19 @@
 #include "lib/peer.h"
 
 #include "base/log.h"
+#include "lib/pools/catalog.h"
 
 static struct lock peer_lock = LOCK_INITIALIZER(LOCK_DEVICE_SETUP);
+
+uint64_t peers_that_reach(const struct device *owner)
+{
+    uint64_t gpus = 0;
+    for (uint32_t i = 0; i < agent_count; i++) {
+        if (peer_is_reachable(&devices[i], owner))
+            gpus |= agent_bit(&agents[i]);
+    }
+    return gpus;
+}
 
 static hipError_t check_reachable(const struct device *accessor, const struct device *owner)
 {
@@ -21,14 +32,16 @@ static void revoke_access(const struct device *accessor, struct device *owner)
 
 static hipError_t grant_access(const struct device *accessor, struct device *owner)
 {
-    /* So that a free waits for the accessor's kernels too. */
-    atomic_fetch_or_explicit(&owner->sharers, agent_bit(accessor->agent), memory_order_relaxed);
+    device_note_sharers(owner, agent_bit(accessor->agent));
     owner->accessors |= agent_bit(accessor->agent);
     hipError_t error = hipSuccess;
     for (uint32_t kind = 0; kind < MEMORY_KIND_COUNT && !error; kind++) {
         if (!memory_is_host((enum memory_kind)kind))
             error = heap_open_to(&owner->heaps[kind], accessor->agent);
     }
+    /* As in stock HIP, and unlike CUDA, this covers pools too. */
+    if (!error)
+        error = pools_open_to(owner, accessor->agent);
     if (error)
         revoke_access(accessor, owner);
     return error;

@@ -9,6 +9,8 @@ static inline bool peer_is_reachable(const struct device *accessor, const struct
     return accessor != owner && agent_can_reach(accessor->agent, owner->agent);
 }
 
+uint64_t peers_that_reach(const struct device *owner);
+
 hipError_t peer_enable(const struct device *accessor, struct device *owner);
 hipError_t peer_disable(const struct device *accessor, struct device *owner);
 void peer_disable_all(const struct device *accessor);

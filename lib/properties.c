@@ -1,5 +1,7 @@
 #include "lib/properties.h"
 
+#include <aquila/hip/pool.h>
+
 enum {
     REGISTERS_PER_COMPUTE_UNIT = 65536,
     GRID_LIMIT_YZ = 65536,
@@ -175,6 +177,8 @@ static void fill_memory(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->integrated = traits[0] >> 1 & 1;
     out->canUseHostPointerForRegisteredMem = out->integrated && agent->reaches_pageable;
     out->unifiedAddressing = out->hostRegisterSupported = 1;
+    out->memoryPoolsSupported = 1;
+    out->memoryPoolSupportedHandleTypes = hipMemHandleTypePosixFileDescriptor;
     out->hdpMemFlushCntl = flush.HDP_MEM_FLUSH_CNTL;
     out->hdpRegFlushCntl = flush.HDP_REG_FLUSH_CNTL;
 }

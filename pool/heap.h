@@ -4,13 +4,8 @@
 #ifndef POOL_HEAP_H
 #define POOL_HEAP_H
 
-#include "base/hsa/address_map.h"
-#include "base/hsa/memory.h"
-#include "base/list.h"
 #include "base/lock.h"
-#include "pool/tlsf.h"
-
-#define HEAP_SMALL_LIMIT MIB
+#include "pool/slab.h"
 
 struct heap {
     struct lock lock;
@@ -34,22 +29,23 @@ hipError_t heap_allocate_with_traits(struct heap *heap, size_t size, uint32_t fl
 /* No GPU may still use it. False if another thread freed it first. */
 bool heap_free(struct heap *heap, const struct allocation *allocation);
 
+/* The same in two steps: out of the address map, and then back into its heap. */
+bool heap_withdraw(const struct allocation *allocation);
+void heap_return(const struct allocation *withdrawn);
+
 /* Gives the idle slab back to ROCr, and says whether there was one. */
 bool heap_trim(struct heap *heap);
 
 /* What heap_trim would give back. */
 size_t heap_idle_bytes(struct heap *heap);
 
-/* Maps a block of device memory, with the rest of its slab, for another GPU. */
-hipError_t heap_share(struct heap *heap, const struct allocation *allocation,
-                      const struct agent *peer);
-
 /* Maps all its device memory for another GPU, from now on. Closing leaves present slabs mapped. */
 hipError_t heap_open_to(struct heap *heap, const struct agent *peer);
 void heap_close_to(struct heap *heap, const struct agent *peer);
 
-/* Exports the block's whole slab, and gives the block's place in it. */
-hipError_t heap_export(struct heap *heap, const struct allocation *allocation,
-                       struct raw_export *slab, uint64_t *offset);
+/* A pool gets its slabs here and brings them back. The smallest pass through the idle one, so that
+ * a pool which is emptied at every synchronisation does not call ROCr. */
+hipError_t heap_obtain_slab(struct heap *heap, size_t size, uint64_t peers, struct slab **slab);
+void heap_return_slab(struct heap *heap, struct slab *slab);
 
 #endif

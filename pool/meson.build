@@ -1,4 +1,8 @@
 pool_sources = files(
+  'arena.c',
+  'deferred.c',
   'heap.c',
+  'pool.c',
+  'slab.c',
   'tlsf.c',
 )

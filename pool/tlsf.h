@@ -1,5 +1,8 @@
 /* Two-level segregated fit: constant-time allocation and freeing, with immediate coalescing.
- * It manages addresses and never touches them, so they can be device memory. */
+ * It manages addresses and never touches them, so they can be device memory.
+ *
+ * Free blocks lie in bins. An allocator has one set of its own. Its user may keep others, for
+ * memory that is free only for some purposes; blocks in different sets do not merge unasked. */
 #ifndef POOL_TLSF_H
 #define POOL_TLSF_H
 
@@ -16,24 +19,29 @@ enum {
 };
 
 struct block {
-    uintptr_t address;
+    struct bins *bins; /* NULL unless it is free */
     size_t size;
-    void *region;         /* as given to tlsf_add_region */
     struct block *before; /* its neighbours in the region */
     struct block *after;
     struct block *previous_free;
     struct block *next_free;
-    bool is_free;
+    uint64_t stamp; /* of a free block: the greatest that any part of it was freed with */
+    uintptr_t address;
+    void *region; /* as given to tlsf_add_region */
+};
+
+/* Zero is empty. */
+struct bins {
+    uint64_t first_level;
+    uint32_t second_level[TLSF_FIRST_LEVELS];
+    size_t bytes;
+    struct block *lists[TLSF_FIRST_LEVELS][TLSF_SECOND_LEVELS];
 };
 
 /* Zero is an allocator with no regions. */
 struct tlsf {
-    uint64_t first_level;
-    uint32_t second_level[TLSF_FIRST_LEVELS];
     struct block *spare_records;
-    size_t free_bytes;
-    size_t used_bytes;
-    struct block *free_lists[TLSF_FIRST_LEVELS][TLSF_SECOND_LEVELS];
+    struct bins free;
 };
 
 /* Every region must have been removed. */
@@ -42,7 +50,8 @@ void tlsf_finish(struct tlsf *tlsf);
 /* Sets aside the records for one tlsf_add_region and one allocation, so that neither can fail. */
 bool tlsf_reserve(struct tlsf *tlsf);
 
-/* Returns the free block that spans it. Blocks of different regions never merge. */
+/* Returns the free block that spans it, which stays the region's first. Blocks of different regions
+ * never merge. */
 struct block *tlsf_add_region(struct tlsf *tlsf, uintptr_t address, size_t size, void *region);
 void tlsf_remove_region(struct tlsf *tlsf, struct block *whole);
 
@@ -51,13 +60,33 @@ static inline bool block_spans_region(const struct block *block)
     return !block->before && !block->after;
 }
 
-/* A free block of at least `size`, or NULL. One that is under 1/32 larger may be overlooked. */
-struct block *tlsf_find(const struct tlsf *tlsf, size_t size);
+/* A block of at least `size`, or NULL. One that is under 1/32 larger may be overlooked. */
+struct block *bins_find(const struct bins *bins, size_t size);
+
+static inline struct block *tlsf_find(const struct tlsf *tlsf, size_t size)
+{
+    return bins_find(&tlsf->free, size);
+}
+
+/* As bins_find, among blocks whose stamp is at most `horizon`. It looks at a bounded number of
+ * them. */
+struct block *bins_search(const struct bins *bins, size_t size, uint64_t horizon);
+
+/* Takes out the blocks whose stamp is at most `horizon`, as if they were allocated, and chains them
+ * by `next_free`. `least_left` receives the least stamp of the others, or UINT64_MAX. */
+struct block *bins_withdraw(struct bins *bins, uint64_t horizon, uint64_t *least_left);
 
 /* Allocates the first `size` bytes of a free block; the block then stands for those. */
 void tlsf_take(struct tlsf *tlsf, struct block *block, size_t size);
 
-/* Returns the free block that it has become part of. */
-struct block *tlsf_free(struct tlsf *tlsf, struct block *block);
+/* Puts a block into `bins`. It absorbs its neighbours from there and, if `greedy`, those from the
+ * allocator's own. Returns the free block that it has become part of. */
+struct block *tlsf_free_into(struct tlsf *tlsf, struct block *block, struct bins *bins,
+                             uint64_t stamp, bool greedy);
+
+static inline struct block *tlsf_free(struct tlsf *tlsf, struct block *block)
+{
+    return tlsf_free_into(tlsf, block, &tlsf->free, 0, false);
+}
 
 #endif

@@ -15,6 +15,7 @@ enum {
     FANOUT = 1 << DIGIT_BITS,
     DEPTH_LIMIT = 64 / DIGIT_BITS,
     ALLOCATION_WORDS = sizeof(struct allocation) / sizeof(uint64_t),
+    SERIAL_WORD = offsetof(struct allocation, serial) / sizeof(uint64_t),
     /* After this many collisions with writers, a reader takes their lock. */
     OPTIMISTIC_ATTEMPTS = 4,
     /* Marks a link that leads to a leaf. */
@@ -240,7 +241,8 @@ static void unlink_child(_Atomic uintptr_t *slot, uint64_t key)
     map.free_branches = branch;
 }
 
-bool address_map_remove(uintptr_t base)
+/* A serial of zero stands for any. */
+static bool remove_leaf(uintptr_t base, uint64_t serial)
 {
     lock_acquire(&map.lock);
     _Atomic uintptr_t *parent = NULL;
@@ -251,7 +253,8 @@ bool address_map_remove(uintptr_t base)
         slot = &branch->children[digit_at(base, GET(branch->shift))];
     }
     struct leaf *leaf = as_leaf(GET(*slot));
-    bool found = leaf && GET(leaf->words[0]) == base;
+    bool found = leaf && GET(leaf->words[0]) == base &&
+                 (serial == 0 || GET(leaf->words[SERIAL_WORD]) == serial);
     if (found) {
         advance_version();
         if (parent)
@@ -264,4 +267,14 @@ bool address_map_remove(uintptr_t base)
     }
     lock_release(&map.lock);
     return found;
+}
+
+bool address_map_remove(uintptr_t base)
+{
+    return remove_leaf(base, 0);
+}
+
+bool address_map_remove_same(const struct allocation *allocation)
+{
+    return remove_leaf(allocation->base, allocation->serial);
 }

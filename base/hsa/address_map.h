@@ -4,8 +4,11 @@
 
 #include "base/hsa/agent.h"
 
+struct lock;
+
 enum allocation_origin {
     ORIGIN_HEAP,           /* hipMalloc and hipHostMalloc */
+    ORIGIN_POOL,           /* hipMallocAsync */
     ORIGIN_MODULE,         /* a variable in a code object */
     ORIGIN_SHARED_VIRTUAL, /* host pages that the driver migrates */
     ORIGIN_REGISTERED,     /* the program's own pages, at the host's address */
@@ -23,11 +26,12 @@ struct allocation {
     uintptr_t base;
     size_t size;
     union {
-        void *owner;    /* for ORIGIN_HEAP, the block */
+        void *owner;    /* for ORIGIN_HEAP and ORIGIN_POOL, the block */
         uintptr_t twin; /* for registered memory, its base as the other side sees it */
         void *mapping;  /* for ORIGIN_IMPORTED, the start of the exporter's slab */
     };
-    uint32_t flags; /* as the program gave them */
+    struct lock *guard; /* for a block, the lock of its heap or pool */
+    uint32_t flags;     /* as the program gave them */
     uint8_t device;
     uint8_t kind;    /* enum memory_kind */
     uint8_t origin;  /* enum allocation_origin */
@@ -36,6 +40,11 @@ struct allocation {
 };
 
 uint64_t allocation_next_serial(void);
+
+static inline bool allocation_is_in_slab(const struct allocation *allocation)
+{
+    return allocation->origin == ORIGIN_HEAP || allocation->origin == ORIGIN_POOL;
+}
 
 /* Where kernels, and where the host, find the byte at `address` in the allocation. */
 static inline uintptr_t allocation_for_gpu(const struct allocation *allocation, uintptr_t address)
@@ -56,6 +65,9 @@ hipError_t address_map_insert(const struct allocation *allocation);
 
 /* Of racing removals of one base, one succeeds. */
 bool address_map_remove(uintptr_t base);
+
+/* The same, but not of a later allocation at that base. */
+bool address_map_remove_same(const struct allocation *allocation);
 
 /* Copies out the allocation that holds `address`. */
 bool address_map_find(uintptr_t address, struct allocation *allocation);

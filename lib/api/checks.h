@@ -5,6 +5,7 @@
 #include "base/log.h"
 
 #include <aquila/hip/function.h>
+#include <aquila/hip/pool.h>
 
 #define fail_null(parameter) fail(hipErrorInvalidValue, "`%s` is null", #parameter)
 
@@ -13,6 +14,14 @@ static inline hipError_t check_flags(uint32_t flags, uint32_t known)
     return flags & ~known
                ? fail(hipErrorInvalidValue, "the flags 0x%x have no meaning here", flags & ~known)
                : hipSuccess;
+}
+
+static inline hipError_t check_access_flags(hipMemAccessFlags flags)
+{
+    return flags == hipMemAccessFlagsProtNone || flags == hipMemAccessFlagsProtRead ||
+                   flags == hipMemAccessFlagsProtReadWrite
+               ? hipSuccess
+               : fail(hipErrorInvalidValue, "%d is not a hipMemAccessFlags", (int)flags);
 }
 
 /* MI GPUs have one split of cache and shared memory, and one bank size. These preferences are

@@ -90,8 +90,7 @@ static void run_against_model(uint64_t random)
             refusals++;
             assert_true(longest_gap(&model) < size + size / TLSF_SECOND_LEVELS);
         }
-        assert_int_equal(tlsf.used_bytes, model.used);
-        assert_int_equal(tlsf.free_bytes, REGIONS * region_bytes - model.used);
+        assert_int_equal(tlsf.free.bytes, REGIONS * region_bytes - model.used);
     }
     assert_true(refusals > 0);
 

@@ -1,0 +1,116 @@
+#include "aql/fault.h"
+#include "graph/position.h"
+#include "lib/api.h"
+#include "lib/api/checks.h"
+#include "lib/memory.h"
+#include "lib/pools/catalog.h"
+#include "lib/pools/reclaim.h"
+#include "pool/deferred.h"
+
+/* These calls differ from the others in the error for a bad stream. */
+static hipError_t resolve_stream(hipStream_t handle, struct stream **stream)
+{
+    hipError_t error = gate_resolve(handle, stream);
+    if (UNLIKELY(error))
+        return error == hipErrorContextIsDestroyed ? hipErrorInvalidHandle : error;
+    return fault_check();
+}
+
+static COLD hipError_t allocate_after_reclaiming(struct pool *pool, struct pool_request *request)
+{
+    struct shortage shortage = {.heap = pool->heap, .size = request->size};
+    hipError_t error = hipErrorOutOfMemory;
+    while (error == hipErrorOutOfMemory && request->obstacle != OBSTACLE_LIVE_BLOCKS &&
+           !request->is_last_try) {
+        shortage.limited = request->obstacle == OBSTACLE_SIZE_LIMIT ? pool : NULL;
+        request->is_last_try = !reclaim(&shortage);
+        error = pool_allocate(pool, request);
+    }
+    return error;
+}
+
+static COLD hipError_t wait_for_earlier_owner(struct stream *stream,
+                                              const struct pool_request *request)
+{
+    struct operation wait = {.kind = OPERATION_WAIT,
+                             .wait = {.points = {request->wait}, .count = 1}};
+    struct allocation block;
+    hipError_t error = gate_submit(stream, &wait, NULL);
+    if (error && address_map_find((uintptr_t)request->pointer, &block))
+        (void)pool_free(&block, request->wait);
+    return error;
+}
+
+static hipError_t allocate(struct pool_entry *entry, struct stream *stream, size_t size,
+                           void **pointer)
+{
+    if (UNLIKELY(size == 0))
+        return hipSuccess;
+    device_note_use(entry->device);
+    /* The block may be one that this stream is still using, which hipFree must then wait for. */
+    if (UNLIKELY(device_of(stream) != entry->device))
+        device_note_sharers(entry->device, agent_bit(device_of(stream)->agent));
+
+    struct pool_request request = {.taker = &stream->timeline, .size = size};
+    hipError_t error = pool_allocate(&entry->pool, &request);
+    if (UNLIKELY(error == hipErrorOutOfMemory))
+        error = allocate_after_reclaiming(&entry->pool, &request);
+    if (LIKELY(!error) && UNLIKELY(request.wait.timeline))
+        error = wait_for_earlier_owner(stream, &request);
+    if (LIKELY(!error))
+        *pointer = request.pointer;
+    return error;
+}
+
+hipError_t api_hipMallocAsync(void **pointer, size_t size, hipStream_t stream)
+{
+    if (!pointer)
+        return fail_null(pointer);
+    *pointer = NULL;
+    struct stream *resolved = NULL;
+    struct pool_entry *entry = NULL;
+    hipError_t error = resolve_stream(stream, &resolved);
+    if (!error)
+        error = pools_current(device_of(resolved), &entry);
+    return error ? error : allocate(entry, resolved, size, pointer);
+}
+
+hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t pool,
+                                      hipStream_t stream)
+{
+    if (!pointer)
+        return fail_null(pointer);
+    *pointer = NULL;
+    struct stream *resolved = NULL;
+    struct pool_entry *entry = NULL;
+    hipError_t error = pools_resolve(pool, &entry);
+    if (!error)
+        error = resolve_stream(stream, &resolved);
+    if (!error && entry->role == POOL_IMPORTED)
+        error =
+            fail(hipErrorInvalidValue, "only the process that made a pool can allocate from it");
+    return error ? error : allocate(entry, resolved, size, pointer);
+}
+
+hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
+{
+    if (!pointer)
+        return fail_null(pointer);
+    struct stream *resolved = NULL;
+    struct allocation block;
+    struct point point;
+    hipError_t error = resolve_stream(stream, &resolved);
+    if (!error)
+        error = memory_find_freeable(pointer, &block);
+    if (!error)
+        error = stream_position(resolved, &point);
+    if (error)
+        return error;
+    if (LIKELY(block.origin == ORIGIN_POOL))
+        return pool_free(&block, point);
+    if (block.origin == ORIGIN_HEAP)
+        return deferred_free(&block, point);
+    /* Managed and imported memory is unmapped by the host, which must wait for its turn. */
+    error = gate_synchronize(resolved);
+    return error ? error : memory_release(&block);
+}

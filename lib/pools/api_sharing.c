@@ -1,0 +1,123 @@
+/* ROCr shares allocations and knows nothing of pools. So a pool's descriptor is a small file that
+ * names its GPU, and each block travels by itself, as with hipIpcGetMemHandle. */
+#include "lib/api.h"
+#include "lib/api/checks.h"
+#include "lib/pools/catalog.h"
+#include "lib/ticket.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PASSPORT_MAGIC UINT64_C(0x314c4f4f50415141)
+
+/* Ordinals differ between processes, and not every GPU has a UUID. */
+struct passport {
+    uint64_t magic;
+    uint32_t pci_domain;
+    uint32_t pci_function; /* with its bus and device */
+};
+
+static struct passport passport_of(const struct agent *agent)
+{
+    return (struct passport){PASSPORT_MAGIC, agent_number(agent, HSA_AMD_AGENT_INFO_DOMAIN),
+                             agent_number(agent, HSA_AMD_AGENT_INFO_BDFID)};
+}
+
+static hipError_t check_form(hipMemAllocationHandleType type, uint32_t flags)
+{
+    return type == hipMemHandleTypePosixFileDescriptor
+               ? check_flags(flags, 0)
+               : fail(hipErrorInvalidValue, "a pool can be shared only as a file descriptor");
+}
+
+hipError_t api_hipMemPoolExportToShareableHandle(void *descriptor, hipMemPool_t pool,
+                                                 hipMemAllocationHandleType type,
+                                                 unsigned int flags)
+{
+    struct pool_entry *entry = NULL;
+    hipError_t error = descriptor ? pools_resolve(pool, &entry) : fail_null(descriptor);
+    if (!error)
+        error = check_form(type, flags);
+    if (error)
+        return error;
+    if (entry->role != POOL_EXPORTABLE)
+        return fail(hipErrorInvalidValue,
+                    "the pool was not created with hipMemHandleTypePosixFileDescriptor");
+
+    struct passport passport = passport_of(entry->device->agent);
+    int file = memfd_create("aquila-pool", MFD_CLOEXEC);
+    if (file < 0 || write(file, &passport, sizeof(passport)) != (ssize_t)sizeof(passport)) {
+        error =
+            fail(hipErrorOperatingSystem, "cannot make a file for the pool: %s", strerror(errno));
+        if (file >= 0)
+            close(file);
+        return error;
+    }
+    *(int *)descriptor = file;
+    return hipSuccess;
+}
+
+static hipError_t read_passport(uintptr_t descriptor, struct device **device)
+{
+    struct passport passport;
+    if (descriptor > INT_MAX ||
+        pread((int)descriptor, &passport, sizeof(passport), 0) != (ssize_t)sizeof(passport) ||
+        passport.magic != PASSPORT_MAGIC)
+        return fail(
+            hipErrorInvalidValue,
+            "%p is not the descriptor of a pool that a process on Aquila exported; pass the "
+            "number itself, cast to a pointer",
+            (void *)descriptor);
+    for (uint32_t i = 0; i < agent_count; i++) {
+        struct passport own = passport_of(&agents[i]);
+        if (memcmp(&own, &passport, sizeof(own)) == 0) {
+            *device = &devices[i];
+            return hipSuccess;
+        }
+    }
+    return fail(hipErrorInvalidDevice, "the pool's GPU is not visible to this process");
+}
+
+hipError_t api_hipMemPoolImportFromShareableHandle(hipMemPool_t *pool, void *descriptor,
+                                                   hipMemAllocationHandleType type,
+                                                   unsigned int flags)
+{
+    if (!pool || !descriptor)
+        return pool ? fail_null(descriptor) : fail_null(pool);
+    struct device *device = NULL;
+    struct pool_entry *entry = NULL;
+    hipError_t error = check_form(type, flags);
+    if (!error)
+        error = read_passport((uintptr_t)descriptor, &device);
+    if (!error)
+        error = pools_create(device, MEMORY_DEVICE, 0, POOL_IMPORTED, &entry);
+    if (!error)
+        *pool = entry->handle;
+    return error;
+}
+
+hipError_t api_hipMemPoolExportPointer(hipMemPoolPtrExportData *data, void *pointer)
+{
+    if (!data)
+        return fail_null(data);
+    struct allocation block;
+    if (!address_map_find((uintptr_t)pointer, &block) || block.origin != ORIGIN_POOL ||
+        block.base != (uintptr_t)pointer || memory_is_host((enum memory_kind)block.kind))
+        return fail(hipErrorInvalidValue, "%p is not a block from a pool of device memory",
+                    pointer);
+    return ticket_issue(&block, data->reserved);
+}
+
+hipError_t api_hipMemPoolImportPointer(void **pointer, hipMemPool_t pool,
+                                       hipMemPoolPtrExportData *data)
+{
+    if (!pointer || !data)
+        return pointer ? fail_null(data) : fail_null(pointer);
+    struct pool_entry *entry = NULL;
+    hipError_t error = pools_resolve(pool, &entry);
+    if (!error && pool_is_on_host(entry))
+        error = fail(hipErrorInvalidValue, "a pool of host memory cannot import device memory");
+    return error ? error : ticket_redeem(data->reserved, entry->device, TRAIT_PROGRAMS, pointer);
+}

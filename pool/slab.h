@@ -1,0 +1,50 @@
+/* One allocation from ROCr, which a heap or a pool cuts into blocks. Its owner's lock guards it. */
+#ifndef POOL_SLAB_H
+#define POOL_SLAB_H
+
+#include "base/hsa/address_map.h"
+#include "base/hsa/memory.h"
+#include "base/list.h"
+#include "pool/tlsf.h"
+
+/* ROCr carves anything smaller out of blocks of this size, and maps those with large pages. */
+#define SMALLEST_SLAB (2 * MIB)
+
+/* Blocks up to this size never share a slab with larger ones, which they would keep from going
+ * back. */
+#define SMALL_BLOCK_LIMIT MIB
+#define LARGEST_SMALL_BLOCK_SLAB (64 * MIB)
+
+#define HOST_PAGE 4096
+
+struct slab {
+    struct list link;
+    void *base;
+    size_t size;
+    uint64_t gpus; /* that have it mapped */
+    struct block *first;
+    bool has_small_blocks;
+    bool is_exported; /* others may have it mapped, so it never passes to another owner */
+};
+
+/* Programs hand pinned memory to O_DIRECT and to RDMA, so it keeps stock's page alignment. */
+static inline size_t slab_block_size(enum memory_kind kind, size_t size)
+{
+    return align_up(size, memory_is_host(kind) ? HOST_PAGE : TLSF_GRANULE);
+}
+
+hipError_t slab_create(const struct agent *agent, enum memory_kind kind, size_t size,
+                       uint64_t peers, struct slab **slab);
+void slab_destroy(struct slab *slab);
+
+/* Adds to the GPUs that have it mapped. */
+hipError_t slab_map(struct slab *slab, uint64_t gpus);
+hipError_t slabs_map(struct list *slabs, uint64_t gpus);
+
+/* These two take the owner's lock. They map a block, with the rest of its slab, for another GPU;
+ * and export its whole slab, giving the block's place in it. */
+hipError_t slab_share(const struct allocation *block, const struct agent *peer);
+hipError_t slab_export(const struct allocation *block, struct raw_export *exported,
+                       uint64_t *offset);
+
+#endif

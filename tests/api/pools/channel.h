@@ -1,0 +1,64 @@
+/* A child process, forked before the first HIP call, and a socket to it. */
+#ifndef TESTS_API_POOLS_CHANNEL_H
+#define TESTS_API_POOLS_CHANNEL_H
+
+#include "tests/test.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct channel {
+    int socket;
+    pid_t child;
+};
+
+static inline struct channel channel_open(void (*child)(struct channel))
+{
+    int ends[2];
+    require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    pid_t process = fork();
+    require(process >= 0);
+    struct channel channel = {ends[process == 0], process};
+    close(ends[process != 0]);
+    if (process == 0) {
+        child(channel);
+        _exit(EXIT_SUCCESS);
+    }
+    return channel;
+}
+
+static inline void channel_await_exit(struct channel channel)
+{
+    int status = -1;
+    require(waitpid(channel.child, &status, 0) == channel.child && status == 0);
+}
+
+static inline void channel_send(struct channel channel, const void *data, size_t size)
+{
+    require(write(channel.socket, data, size) == (ssize_t)size);
+}
+
+static inline void channel_receive(struct channel channel, void *data, size_t size)
+{
+    require(recv(channel.socket, data, size, MSG_WAITALL) == (ssize_t)size);
+}
+
+/* Sends `descriptor` or, if that is negative, receives one. */
+static inline int channel_pass_descriptor(struct channel channel, int descriptor)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof(control)};
+    struct cmsghdr *header = (struct cmsghdr *)control;
+    *header = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), &descriptor, sizeof(int));
+    require((descriptor < 0 ? recvmsg(channel.socket, &message, 0)
+                            : sendmsg(channel.socket, &message, 0)) == 1);
+    memcpy(&descriptor, CMSG_DATA(header), sizeof(int));
+    return descriptor;
+}
+
+#endif

@@ -1,0 +1,275 @@
+/* When a freed block may be handed out again. */
+#include "pools.h"
+
+#include <unistd.h>
+
+/* A block that has a slab to itself, so that its address tells whether it was reused. */
+#define SIZE (4 * MIB)
+
+static struct {
+    hipMemPool_t pool;
+    hipStream_t first;
+    hipStream_t second;
+    hipEvent_t event;
+    struct latch *latch;
+} the;
+
+static int set_up(void **state)
+{
+    (void)state;
+    the.pool = new_pool(0);
+    set_threshold(the.pool, UINT64_MAX);
+    the.first = new_stream(hipStreamNonBlocking);
+    the.second = new_stream(hipStreamNonBlocking);
+    the.event = new_event(hipEventDisableTiming);
+    the.latch = latch_create();
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    latch_open(the.latch);
+    OK(hipMemPoolDestroy(the.pool));
+    OK(hipEventDestroy(the.event));
+    OK(hipStreamDestroy(the.first));
+    OK(hipStreamDestroy(the.second));
+    latch_destroy(the.latch);
+    return 0;
+}
+
+/* Allocates, writes and frees, so that simgpu sees any reuse that is not ordered. */
+static uint32_t *next_block(size_t size, hipStream_t stream)
+{
+    uint32_t *block = pool_alloc(the.pool, size, stream);
+    launch_store(stream, block, 1);
+    OK(hipFreeAsync(block, stream));
+    return block;
+}
+
+static void second_waits_for_first(void)
+{
+    OK(hipEventRecord(the.event, the.first));
+    OK(hipStreamWaitEvent(the.second, the.event, 0));
+}
+
+TEST(its_own_stream_reuses_a_block_at_once_and_no_other_does)
+{
+    uint32_t *block = free_behind(the.latch, the.pool, SIZE, the.first);
+    assert_ptr_not_equal(next_block(SIZE, the.second), block);
+    assert_ptr_equal(next_block(SIZE, the.first), block);
+}
+
+TEST(a_stream_that_waited_for_the_free_reuses_it)
+{
+    uint32_t *block = free_behind(the.latch, the.pool, SIZE, the.first);
+    second_waits_for_first();
+    assert_ptr_equal(next_block(SIZE, the.second), block);
+}
+
+TEST(a_wait_for_an_earlier_point_is_not_enough)
+{
+    uint32_t *block = pool_alloc(the.pool, SIZE, the.first);
+    launch_store(the.first, block, 2);
+    second_waits_for_first();
+    latch_hold(the.latch, the.first);
+    launch_store(the.first, block, 3);
+    OK(hipFreeAsync(block, the.first));
+    assert_ptr_not_equal(next_block(SIZE, the.second), block);
+}
+
+TEST(following_events_can_be_switched_off)
+{
+    set_policy(the.pool, hipMemPoolReuseFollowEventDependencies, 0);
+    uint32_t *block = free_behind(the.latch, the.pool, SIZE, the.first);
+    second_waits_for_first();
+    assert_ptr_not_equal(next_block(SIZE, the.second), block);
+}
+
+TEST(neighbours_merge_under_the_later_point)
+{
+    uint32_t *early = pool_alloc(the.pool, MIB, the.first);
+    uint32_t *late = pool_alloc(the.pool, MIB, the.first);
+    assert_int_equal((uintptr_t)late - (uintptr_t)early, MIB);
+    launch_store(the.first, early, 2);
+    OK(hipFreeAsync(early, the.first));
+    second_waits_for_first();
+    latch_hold(the.latch, the.first);
+    launch_store(the.first, late, 3);
+    OK(hipFreeAsync(late, the.first));
+    for (uint32_t i = 0; i < 2; i++)
+        assert_ptr_not_equal(pool_alloc(the.pool, MIB, the.second), late);
+}
+
+/* The program learns of the free's end from a flag, and the runtime is not told. */
+static uint32_t *free_and_let_it_finish(size_t size)
+{
+    uint32_t *block = pool_alloc(the.pool, size, the.first);
+    latch_open(the.latch);
+    latch_hold(the.latch, the.first);
+    OK(hipFreeAsync(block, the.first));
+    wait_until_at_least(&the.latch->arrived, 1);
+    return block;
+}
+
+TEST(a_free_that_has_happened_is_found_without_any_wait)
+{
+    uint32_t *block = free_and_let_it_finish(SIZE);
+    /* The first miss sends a marker. What is allocated meanwhile is kept, to miss again. */
+    uint32_t misses = 0;
+    for (; pool_alloc(the.pool, SIZE, the.second) != block && misses < 200; misses++)
+        usleep(10000);
+    assert_true(misses < 200);
+}
+
+TEST(without_opportunism_only_the_programs_own_wait_counts)
+{
+    int allowed = -1;
+    set_policy(the.pool, hipMemPoolReuseAllowOpportunistic, 0);
+    OK(hipMemPoolGetAttribute(the.pool, hipMemPoolReuseAllowOpportunistic, &allowed));
+    assert_int_equal(allowed, 0);
+    uint32_t *block = free_and_let_it_finish(8 * SIZE);
+    usleep(20000);
+    assert_ptr_not_equal(pool_alloc(the.pool, 8 * SIZE, the.second), block);
+    OK(hipStreamSynchronize(the.first));
+    assert_ptr_equal(next_block(8 * SIZE, the.second), block);
+}
+
+static uint32_t *fill_a_limited_pool(void)
+{
+    OK(hipMemPoolDestroy(the.pool));
+    the.pool = new_pool(SIZE);
+    return free_behind(the.latch, the.pool, SIZE, the.first);
+}
+
+TEST(a_full_pool_makes_the_stream_wait_and_not_the_host)
+{
+    uint32_t *block = fill_a_limited_pool();
+    assert_ptr_equal(pool_alloc(the.pool, SIZE, the.second), block);
+    launch_store(the.second, block, 5);
+    EXPECT(hipErrorNotReady, hipStreamQuery(the.second));
+    latch_open(the.latch);
+    OK(hipStreamSynchronize(the.second));
+    assert_int_equal(read_word(block), 5);
+}
+
+TEST(without_internal_dependencies_the_host_waits)
+{
+    fill_a_limited_pool();
+    set_policy(the.pool, hipMemPoolReuseAllowInternalDependencies, 0);
+    latch_open_soon(the.latch);
+    next_block(SIZE, the.second);
+    assert_true(__atomic_load_n(&the.latch->open, __ATOMIC_RELAXED));
+}
+
+static void wait_for_latch(hipStream_t stream, hipError_t status, void *latch)
+{
+    (void)stream;
+    (void)status;
+    wait_until_at_least(&((struct latch *)latch)->open, 1);
+}
+
+TEST(a_parked_free_is_never_awaited)
+{
+    OK(hipMemPoolDestroy(the.pool));
+    the.pool = new_pool(SIZE);
+    void *block = pool_alloc(the.pool, SIZE, the.first);
+    void *other = NULL;
+    OK(hipStreamAddCallback(the.first, wait_for_latch, the.latch, 0));
+    OK(hipFreeAsync(block, the.first));
+    EXPECT(hipErrorOutOfMemory, hipMallocFromPoolAsync(&other, SIZE, the.pool, the.second));
+    assert_ptr_equal(next_block(SIZE, the.first), block);
+}
+
+/* Nothing but the null stream's rule orders the free after the kernel. */
+static void free_in_implicit_order(hipStream_t user, hipStream_t freer)
+{
+    uint32_t *block = pool_alloc(the.pool, SIZE, user);
+    latch_hold(the.latch, user);
+    launch_store(user, block, 2);
+    OK(hipFreeAsync(block, freer));
+    assert_ptr_not_equal(next_block(SIZE, the.second), block);
+    latch_open(the.latch);
+}
+
+TEST(a_free_on_the_null_stream_follows_the_blocking_streams)
+{
+    hipStream_t blocking = new_stream(hipStreamDefault);
+    free_in_implicit_order(blocking, NULL);
+    OK(hipStreamDestroy(blocking));
+}
+
+TEST(a_free_on_a_blocking_stream_follows_the_null_stream)
+{
+    hipStream_t blocking = new_stream(hipStreamDefault);
+    free_in_implicit_order(NULL, blocking);
+    OK(hipStreamDestroy(blocking));
+}
+
+TEST(trimming_spares_what_a_stream_may_still_use)
+{
+    free_behind(the.latch, the.pool, SIZE, the.first);
+    OK(hipMemPoolTrimTo(the.pool, 0));
+    assert_int_equal(reserved(the.pool), SIZE);
+}
+
+TEST(data_survives_allocation_on_one_stream_and_freeing_on_another)
+{
+    enum {
+        ROUNDS = 60
+    };
+    uint32_t *results = pinned_alloc(ROUNDS * sizeof(*results), hipHostMallocDefault);
+    set_threshold(the.pool, 0);
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        uint32_t *block = pool_alloc(the.pool, round % 3 ? 1000 : SIZE, the.first);
+        launch_store(the.first, block, round);
+        second_waits_for_first();
+        launch_step(the.second, &results[round], block, 1, 0);
+        OK(hipFreeAsync(block, the.second));
+        if (round % 7 == 0)
+            OK(hipStreamSynchronize(the.first));
+    }
+    OK(hipStreamSynchronize(the.second));
+    for (uint32_t round = 0; round < ROUNDS; round++)
+        assert_int_equal(results[round], stepped(round, 0));
+    OK(hipHostFree(results));
+}
+
+TEST(a_program_that_never_synchronises_gets_its_memory_back)
+{
+    enum {
+        ROUNDS = 400
+    };
+    latch_open(the.latch);
+    /* The first stream only allocates and the second only frees. A flag keeps the host in step. */
+    for (uint32_t round = 1; round <= ROUNDS; round++) {
+        uint32_t *block = pool_alloc(the.pool, MIB, the.first);
+        latch_hold(the.latch, the.second);
+        OK(hipFreeAsync(block, the.second));
+        wait_until_at_least(&the.latch->arrived, round);
+    }
+    assert_true(statistic(the.pool, hipMemPoolAttrReservedMemHigh) <= ROUNDS * MIB / 10);
+}
+
+int main(void)
+{
+#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        CASE(its_own_stream_reuses_a_block_at_once_and_no_other_does),
+        CASE(a_stream_that_waited_for_the_free_reuses_it),
+        CASE(a_wait_for_an_earlier_point_is_not_enough),
+        CASE(following_events_can_be_switched_off),
+        CASE(neighbours_merge_under_the_later_point),
+        CASE(a_free_that_has_happened_is_found_without_any_wait),
+        CASE(without_opportunism_only_the_programs_own_wait_counts),
+        CASE(a_full_pool_makes_the_stream_wait_and_not_the_host),
+        CASE(without_internal_dependencies_the_host_waits),
+        CASE(a_parked_free_is_never_awaited),
+        CASE(a_free_on_the_null_stream_follows_the_blocking_streams),
+        CASE(a_free_on_a_blocking_stream_follows_the_null_stream),
+        CASE(trimming_spares_what_a_stream_may_still_use),
+        CASE(data_survives_allocation_on_one_stream_and_freeing_on_another),
+        CASE(a_program_that_never_synchronises_gets_its_memory_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
