@@ -7,7 +7,7 @@
 struct positions {
     uint32_t indices[LANES];
     uint32_t offsets[LANES];
-    uint32_t scalar_offset; /* takes no part in range checks or swizzling */
+    uint32_t scalar_offset; /* takes no part in swizzling */
 };
 
 static void read_positions(struct wave *wave, const struct instruction *inst,
@@ -26,20 +26,22 @@ static void read_positions(struct wave *wave, const struct instruction *inst,
     positions->scalar_offset = (uint32_t)scalar_operand(wave, &inst->src[2], false);
 }
 
-/* The lanes whose first `bytes` lie within the buffer. */
+/* The lanes whose first `bytes` lie within the buffer. The scalar offset counts: Tensile's kernels
+ * rely on that for zeros past a matrix's last column. */
 static uint64_t lanes_in_range(const struct instruction *inst, const struct buffer *buffer,
                                const struct positions *positions, uint32_t bytes)
 {
     bool by_record = inst->memory.has_index && buffer->stride;
     if (buffer->adds_lane && !inst->memory.has_index)
         return ALL_LANES;
-    uint32_t extent = by_record ? 1 : bytes;
+    uint64_t extent = by_record ? 1 : (uint64_t)positions->scalar_offset + bytes;
     if (buffer->records < extent)
         return 0;
     const uint32_t *starts = by_record ? positions->indices : positions->offsets;
+    uint32_t last_start = buffer->records - (uint32_t)extent;
     PLANE_ALIGNED uint32_t flags[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
-        flags[lane] = flag(starts[lane] <= buffer->records - extent);
+        flags[lane] = flag(starts[lane] <= last_start);
     return mask_from_flags(flags);
 }
 

@@ -150,6 +150,11 @@ MEMORY(load_at_the_end,
        IN_BUFFER_OF(0, 40 * CELL_BYTES + 8, 0x20000,
                     "buffer_load_dwordx4 v[40:43], %[o], %[R], 0 offen"),
        (v.u64[0] = lane <= 40 ? A : 0, v.u64[1] = lane < 40 ? B : 0))
+MEMORY(scalar_offset_counts_towards_the_end,
+       IN_BUFFER_OF(0, 40 * CELL_BYTES + 8, 0x20000, "buffer_load_dword v40, %[o], %[R], 16 offen"),
+       v.u32[0] = lane < 40 ? c : 0)
+MEMORY(scalar_offset_beyond_the_end,
+       IN_BUFFER_OF(0, 8, 0x20000, "buffer_load_dword v40, %[o], %[R], 16 offen"), v.u32[0] = 0)
 MEMORY(store_at_the_end,
        IN_BUFFER_OF(0, 40 * CELL_BYTES + 8, 0x20000,
                     "buffer_store_dwordx4 v[40:43], %[o], %[R], 0 offen"),
