@@ -7,6 +7,7 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "check/check.h"
+#include "chip/engine.h"
 #include "chip/errors.h"
 #include "chip/events.h"
 #include "chip/pace.h"
@@ -115,6 +116,7 @@ static void interrupt(void *context UNUSED, uint32_t m0)
 
 static uint64_t read_clock(void *context UNUSED)
 {
+    engine_note_clock_read();
     return gpu_clock_now();
 }
 

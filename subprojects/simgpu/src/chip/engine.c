@@ -26,6 +26,8 @@
 #define TIME_SLICE (300 * MICROSECOND)
 #define NAP_FRACTION 8
 #define LONGEST_NAP (10 * MILLISECOND)
+/* A kernel that counts out a delay in short steps loses a whole nap at each step. */
+#define LONGEST_NAP_OF_A_TIMER (100 * MICROSECOND)
 
 /* Each look at a doorbell costs its producer a cache miss, so a busy one is left alone this long.
  */
@@ -46,6 +48,7 @@ __attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line)
 
 static struct queue *queues;
 static bool started;
+static uint64_t clock_read_at;
 static atomic_uint nap_state;
 
 struct queue *engine_queues(void)
@@ -57,6 +60,11 @@ void engine_wake(void)
 {
     if (atomic_exchange(&nap_state, WOKEN) == NAPPING)
         syscall(SYS_futex, &nap_state, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+void engine_note_clock_read(void)
+{
+    clock_read_at = now_ns();
 }
 
 /* A `duration` of 0 is until woken. */
@@ -171,11 +179,13 @@ static void *run(void *unused UNUSED)
         }
 
         bool has_queues = queues != NULL;
+        uint64_t longest =
+            now - clock_read_at < 2 * LONGEST_NAP ? LONGEST_NAP_OF_A_TIMER : LONGEST_NAP;
         lock_release();
         if (pause)
             spin(NULL_POLL_INTERVAL);
         else
-            nap(has_queues ? min_u64(idle / NAP_FRACTION, LONGEST_NAP) : 0);
+            nap(has_queues ? min_u64(idle / NAP_FRACTION, longest) : 0);
         lock_acquire();
     }
     return NULL;

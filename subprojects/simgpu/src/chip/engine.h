@@ -19,6 +19,8 @@ bool engine_fetch(void);
 
 /* Ends the thread's nap. Needs no lock. */
 void engine_wake(void);
+/* A kernel may be waiting for time to pass, so naps are short for a while. */
+void engine_note_clock_read(void);
 
 void engine_forget(void);
 
