@@ -5,6 +5,7 @@ abi_env = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 test('headers', python, args: files('test_headers.py'), env: abi_env, suite: 'tools', timeout: 120)
+test('sweep of refusals', python, args: files('test_refusals.py'), suite: 'tools', timeout: 60)
 
 if has_sim and has_oracle
   test('properties', python,

@@ -8,9 +8,13 @@ from facts import OURS, ROOT, SYSTEM, compile_with, evaluate, expressions
 
 HIP_VERSION = tuple(int(part) for part in os.environ["HIP_VERSION"].split(".")[:2])
 # Our headers are ABI 6's.
+OLD_LAYOUTS = {"hipDeviceProp_t": "hipDeviceProp_tR0000", "HIP_MEMCPY3D": "HIP_MEMCPY3D_ABI5"}
+HEADERS = (OURS[0] + f'#include "{ROOT}/lib/abi/5/layouts.h"\n' * (HIP_VERSION < (6, 0)), OURS[1])
 CHANGED_IN_6 = (
-    # lib/abi/5 translates these.
-    "hipMemoryType", "HIP_MEMCPY3D", "sizeof HIP_MEMCPY3D",
+    # lib/abi/5 has the old values.
+    "hipMemoryType",
+    # Its first bytes, which had to be zero, became a member.
+    "hipMemPoolProps.reserved", "sizeof hipMemPoolProps.reserved",
     # These only end their enumerations.
     "hipErrorTbd", "hipJitOptionNumOptions", "hipLimitRange",
     # These were 0 and 0x16, which ABI 5 accepts too.
@@ -20,17 +24,18 @@ CHANGED_IN_6 = (
 
 class Headers(unittest.TestCase):
     def test_every_size_offset_and_constant_is_the_installed_one(self):
-        ours, theirs = expressions(OURS), expressions(SYSTEM)
+        ours, theirs = expressions(HEADERS), expressions(SYSTEM)
         if HIP_VERSION < (6, 0):
-            old_layout = "hipDeviceProp_tR0000"
-            theirs = {label.replace("hipDeviceProp_t", old_layout): e for label, e in theirs.items()}
+            for name, old_layout in OLD_LAYOUTS.items():
+                theirs = {label.replace(name, old_layout): e for label, e in theirs.items()}
+                self.assertIn(f"sizeof {old_layout}", ours.keys() & theirs.keys())
             theirs = {label: e for label, e in theirs.items() if not label.startswith(CHANGED_IN_6)}
         elif HIP_VERSION == (6, 4):
             self.assertEqual(ours.keys() - theirs.keys(), set())
 
         common = ours.keys() & theirs.keys()
         self.assertGreater(len(common), 300)
-        our_values = evaluate(OURS, {label: ours[label] for label in common})
+        our_values = evaluate(HEADERS, {label: ours[label] for label in common})
         their_values = evaluate(SYSTEM, {label: theirs[label] for label in common})
         different = {n: (v, their_values[n]) for n, v in our_values.items() if v != their_values[n]}
         self.assertEqual(different, {})

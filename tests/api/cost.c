@@ -1,12 +1,11 @@
 /* What calls cost, in things that can be counted. Needs Aquila, and simgpu for its counters. */
+#include "counting.h"
 #include "support.h"
 
-#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
-#include <simgpu/counters.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -16,18 +15,6 @@ enum {
     LAUNCHES_PER_CHECKPOINT = 600,
     STEADY_LAUNCHES = 3000
 };
-
-static struct simgpu_counters counters(void)
-{
-    simgpu_read_counters_fn *read_counters =
-        (simgpu_read_counters_fn *)dlsym(RTLD_DEFAULT, "simgpu_read_counters");
-    struct simgpu_counters now;
-    require(read_counters);
-    read_counters(&now, sizeof(now));
-    return now;
-}
-
-#define SINCE(before, counter) (counters().counter - (before).counter)
 
 static _Thread_local volatile uint32_t heap_calls;
 static _Thread_local volatile uint32_t system_calls;

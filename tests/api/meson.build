@@ -44,12 +44,14 @@ extra_arguments = {'function': module_files[0], 'managed': managed_module, 'modu
 # Tests whose results come from kernels, and so must fail when kernels are skipped.
 result_tests = ['copy', 'launch', 'module', 'programs']
 api_tests = result_tests + [
-  'context', 'device', 'event', 'function', 'ipc', 'managed', 'memory', 'peers', 'stream',
+  'context', 'device', 'event', 'function', 'ipc', 'lifetime', 'managed', 'memory', 'peers', 'stream',
   'strided', 'tools', 'value',
 ]
 if hip_version.version_compare('>= 6.4')
   api_tests += 'abi6'
 endif
+
+on_second_gpu = ['event', 'function', 'launch', 'lifetime', 'module', 'stream', 'value']
 
 api_programs = {}
 foreach name : api_tests + ['fault']
@@ -72,7 +74,11 @@ foreach name : api_tests
     machine = [sim, name in ['abi6', 'context', 'peers', 'strided'] ? ['--gpus=2'] : []]
     # These three seeds cover all the liberties that simgpu takes.
     foreach seed : ['1', '2', '3']
-      runs += [['api', 'seed ' + seed, [machine, '--seed=' + seed], {}]]
+      if seed == '3' and name in on_second_gpu
+        runs += [['api', 'seed 3, second GPU', [sim, '--gpus=2', '--seed=3'], {'TEST_DEVICE': '1'}]]
+      else
+        runs += [['api', 'seed ' + seed, [machine, '--seed=' + seed], {}]]
+      endif
     endforeach
     if name in ['copy', 'launch', 'programs']
       runs += [
@@ -125,7 +131,7 @@ abi7_dep = declare_dependency(
   link_with: [api_support, drop_ins['7']],
   dependencies: test_dep,
 )
-foreach name : ['abi7']
+foreach name : ['abi7', 'refusals']
   command = ['--', executable(name, name + '.c', dependencies: abi7_dep), module_files[0]]
   runs = has_gpu ? [['hardware', 'on the GPU', []]] : []
   if has_sim
@@ -154,5 +160,36 @@ if has_sim and not sanitized
            executable('cost', 'cost.c',
              dependencies: [api_dep, simgpu.get_variable('simgpu_headers_dep')])],
     suite: 'api', depends: runtime_files, timeout: 60,
+  )
+endif
+
+if has_sim and not sanitized
+  scale = [
+    sim, '--null', '--gpus=8', '--',
+    executable('scale', 'scale.c',
+      dependencies: [api_dep, simgpu.get_variable('simgpu_headers_dep')],
+    ),
+    shared_module('many_binaries', 'many_binaries.c', dependencies: hip_dep),
+    module_files[0],
+  ]
+  test('scale', aquila_run,
+    args: [scale, '300', '100000'], suite: 'api', depends: runtime_files, timeout: 120,
+  )
+  test('scale (70,000 loads, 3 million turns)', aquila_run,
+    args: [scale, '70000', '3000000'], suite: 'heavy', depends: runtime_files, timeout: 1200,
+  )
+endif
+
+if has_sim
+  tensile_object = custom_target(
+    input: 'tensile.s',
+    output: 'tensile.co',
+    command: [amdgpu_clang, '--target=amdgcn-amd-amdhsa', '-mcpu=gfx90a', '-mcode-object-version=4',
+              '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  test('tensile', aquila_run,
+    args: ['--sim=gfx90a', '--', executable('tensile', 'tensile.c', dependencies: api_dep),
+           tensile_object],
+    suite: 'api', depends: runtime_files, timeout: 120,
   )
 endif

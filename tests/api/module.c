@@ -3,6 +3,7 @@
 #include "tests/bundles.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 enum {
     BLOCKS = 3,
@@ -163,6 +164,27 @@ TEST(a_truncated_image_in_memory_is_refused_with_a_null_handle)
     free(whole.data);
 }
 
+static void *load_repeatedly(void *unused)
+{
+    (void)unused;
+    use_test_device();
+    for (uint32_t i = 0; i < 10; i++) {
+        hipModule_t module = NULL;
+        OK(hipModuleLoad(&module, files[0]));
+        check_and_unload(module);
+    }
+    return NULL;
+}
+
+TEST(threads_load_run_and_unload_modules_at_once)
+{
+    pthread_t threads[4];
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        require(pthread_create(&threads[i], NULL, load_repeatedly, NULL) == 0);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
 int main(int count, char **arguments)
 {
     require(count > 1);
@@ -174,6 +196,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(the_extended_launches_count_work_items),
         cmocka_unit_test(what_is_not_there_is_not_found),
         cmocka_unit_test(a_truncated_image_in_memory_is_refused_with_a_null_handle),
+        cmocka_unit_test(threads_load_run_and_unload_modules_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

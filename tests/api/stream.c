@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 TEST(a_stream_reports_how_it_was_made)
 {
@@ -21,7 +22,7 @@ TEST(a_stream_reports_how_it_was_made)
         assert_int_equal(priority, wanted / 2);
         assert_int_equal(flags, hipStreamNonBlocking);
         assert_int_equal(status, hipStreamCaptureStatusNone);
-        assert_int_equal(hipGetStreamDeviceId(stream), 0);
+        assert_int_equal(hipGetStreamDeviceId(stream), test_device());
         launch_store(stream, word, (uint32_t)wanted);
         OK(hipStreamDestroy(stream));
         assert_int_equal(read_word(word), (uint32_t)wanted);
@@ -140,6 +141,7 @@ struct work {
 static void *launch_many(void *argument)
 {
     struct work *work = argument;
+    use_test_device();
     for (uint32_t i = 0; i < THREAD_LAUNCHES && !work->error; i++)
         work->error = LAUNCH(step, 1, 1, work->stream, &work->word, &work->word, &(uint32_t){1},
                              &(uint32_t){1});
@@ -251,6 +253,28 @@ TEST(a_slow_callback_holds_its_own_dependants_and_no_other_stream)
     OK(hipHostFree(words));
 }
 
+TEST(a_slow_callback_holds_the_null_stream_and_is_held_by_it)
+{
+    uint32_t *word = pinned_alloc(sizeof(*word), 0);
+    hipStream_t blocking = new_stream(hipStreamDefault);
+    for (uint32_t round = 0; round < 2; round++) {
+        hipStream_t follower = round ? blocking : NULL;
+        struct latch *latch = latch_create();
+        OK(hipStreamAddCallback(round ? NULL : blocking, hold_on_host, latch, 0));
+        launch_store(follower, word, round + 1);
+        wait_until_at_least(&latch->arrived, 1);
+        usleep(10000);
+        EXPECT(hipErrorNotReady, hipStreamQuery(follower));
+        assert_int_equal(*word, round);
+        latch_open(latch);
+        OK(hipStreamSynchronize(follower));
+        assert_int_equal(*word, round + 1);
+        latch_destroy(latch);
+    }
+    OK(hipStreamDestroy(blocking));
+    OK(hipHostFree(word));
+}
+
 static void synchronize_itself(hipStream_t stream, hipError_t status, void *result)
 {
     (void)status;
@@ -314,6 +338,7 @@ int main(void)
         cmocka_unit_test(a_slow_callback_holds_its_own_dependants_and_no_other_stream),
         cmocka_unit_test(a_callback_that_waits_for_its_own_stream_gets_an_error),
         cmocka_unit_test(a_stream_with_a_mask_keeps_it_and_its_order),
+        cmocka_unit_test(a_slow_callback_holds_the_null_stream_and_is_held_by_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,17 @@ bool on_aquila(void)
     return dlsym(RTLD_DEFAULT, "aquila_version") != NULL;
 }
 
+int test_device(void)
+{
+    const char *named = getenv("TEST_DEVICE");
+    return named ? (int)strtol(named, NULL, 10) : 0;
+}
+
+void use_test_device(void)
+{
+    OK(hipSetDevice(test_device()));
+}
+
 /* A suite that ran on the wrong runtime would prove nothing. */
 __attribute__((constructor)) static void check_runtime(void)
 {
@@ -32,6 +43,8 @@ __attribute__((constructor)) static void check_runtime(void)
             "Run this through aquila-run, and set EXPECT_STOCK=1 exactly when --stock is given.\n");
         _exit(EXIT_FAILURE);
     }
+    if (test_device() != 0)
+        use_test_device();
 }
 
 void only_on_aquila(void)

@@ -27,6 +27,10 @@ void only_on_aquila(void);
 /* The cause of the latest failure. Aquila only. */
 const char *last_message(void);
 
+/* The device that TEST_DEVICE names, or 0. It is current when `main` begins, if it was named. */
+int test_device(void);
+void use_test_device(void);
+
 /* Each fails the test unless it succeeds. Memory comes zeroed. */
 void *device_alloc(size_t size);
 void *pinned_alloc(size_t size, uint32_t flags);

@@ -40,6 +40,12 @@ class Services(unittest.TestCase):
         status, lines, errors = run("reserve", "SIMGPU_VRAM=400M")
         self.assertEqual((status, lines), (0, [f"hipSuccess {2 * sum(range(5))}"]), errors)
 
+    @unittest.skipIf(not SIMULATED or "--stock" in COMMAND, "needs a slot without PCIe atomics")
+    def test_where_hostcall_cannot_work_the_launch_fails_and_says_why(self):
+        status, lines, errors = run("printf-and-return", "SIMGPU_ATOMICS=0")
+        self.assertEqual((status, lines), (0, ["hipErrorNotSupported"]), errors)
+        self.assertRegex(errors, "cannot launch .*greet.* need PCIe atomics")
+
     def test_a_kernel_that_is_pending_when_main_returns_still_prints(self):
         status, lines, errors = run("printf-and-return")
         self.assertEqual((status, sum(line.startswith("item") for line in lines)), (0, 3), errors)

@@ -1,5 +1,7 @@
 #include "lib/abi/abi.h"
 
+#include "lib/abi/5/layouts.h"
+
 const struct abi abi = {
     .major = 5,
     .version = 50221153,
@@ -12,35 +14,9 @@ const struct abi abi = {
     .bad_shape_error = hipErrorInvalidValue,
 };
 
-struct narrow_copy_3d {
-    uint32_t srcXInBytes;
-    uint32_t srcY;
-    uint32_t srcZ;
-    uint32_t srcLOD;
-    hipMemoryType srcMemoryType;
-    const void *srcHost;
-    hipDeviceptr_t srcDevice;
-    hipArray_t srcArray;
-    uint32_t srcPitch;
-    uint32_t srcHeight;
-    uint32_t dstXInBytes;
-    uint32_t dstY;
-    uint32_t dstZ;
-    uint32_t dstLOD;
-    hipMemoryType dstMemoryType;
-    void *dstHost;
-    hipDeviceptr_t dstDevice;
-    hipArray_t dstArray;
-    uint32_t dstPitch;
-    uint32_t dstHeight;
-    uint32_t WidthInBytes;
-    uint32_t Height;
-    uint32_t Depth;
-};
-
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy)
 {
-    const struct narrow_copy_3d *old = copy;
+    const HIP_MEMCPY3D_ABI5 *old = copy;
     return (HIP_MEMCPY3D){old->srcXInBytes,   old->srcY,      old->srcZ,          old->srcLOD,
                           old->srcMemoryType, old->srcHost,   old->srcDevice,     old->srcArray,
                           old->srcPitch,      old->srcHeight, old->dstXInBytes,   old->dstY,

@@ -1,0 +1,25 @@
+"""Every call that can be given something bad is in the sweep of tests/api/refusals.c."""
+
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+FAMILIES = ("context", "device", "error", "event", "function", "launch", "link", "module", "stream")
+# The first two accept anything. The others have their sweeps beside their own tests.
+EXEMPT = r"hipDeviceGetStreamPriorityRange|hipConfigureCall|Captur|Cooperative|MultiDevice|Mem[cAOP]"
+
+
+class Refusals(unittest.TestCase):
+    def test_the_sweep_leaves_no_call_out(self):
+        headers = ["hip7.h", *(f"hip/{family}.h" for family in FAMILIES)]
+        text = "".join((ROOT / "include/aquila" / header).read_text() for header in headers)
+        calls = re.findall(r"^hipError_t (\w+)\((?!void\))", text, re.MULTILINE)
+        sweep = (ROOT / "tests/api/refusals.c").read_text()
+        swept = re.findall(r"(?:REFUSED|REFUSED_WITH|EXPECT)\(\s*\w+,\s*(\w+)", sweep)
+        self.assertGreater(len(calls), 100)
+        self.assertEqual([c for c in calls if c not in swept and not re.search(EXEMPT, c)], [])
+
+
+if __name__ == "__main__":
+    unittest.main()
