@@ -32,6 +32,7 @@ class Run(TestCase):
         result = run(RUN, "--sim", "GFX942", "--gpus", "2", "--seed=0x10", *show)
         self.assertIn("on 2 simulated gfx942", result.stderr)
         self.assertRegex(result.stdout, r"^gfx942 2 0x10 .*libsimgpu\.so")
+        self.assertIn("simulated gfx90a", run(RUN, "--sim=MI250X", "true").stderr)
         plain = run(RUN, *show)
         self.assertEqual(plain.stderr, "")
         self.assertNotIn("simgpu", plain.stdout)
@@ -45,6 +46,7 @@ class Run(TestCase):
         marker = self.folder / "ran"
         for options, complaint in (
             (["--sim=gfx1100"], "gfx1100"),
+            (["--sim", "gfx1100"], "--sim takes"),
             (["--sim", "--gpus=9"], "0 to 8"),
             (["--sim", "--seed=-1"], '"-1"'),
             (["--sim", "--seed=1.5"], '"1.5"'),
@@ -57,6 +59,7 @@ class Run(TestCase):
         self.assertFalse(marker.exists())
         self.assertEqual(run(RUN).returncode, 125)
         self.assertEqual(run(*SIM, marker).returncode, 127)
+        self.assertIn("before aquila-run", run(RUN, "AQUILA_LOG=info", "true").stderr)
         self.assertEqual(run(RUN, self.folder).returncode, 126)
         self.assertIn("--stock", run(RUN, "--help").stdout)
 

@@ -18,13 +18,19 @@ void die(const char *format, ...)
     _exit(EXIT_OURS);
 }
 
+static const char *advice_for_missing(const char *program)
+{
+    if (!strchr(program, '/') && access(program, X_OK) == 0)
+        return "; for the one in this folder, put ./ before it";
+    return strchr(program, '=') ? "; set variables before aquila-run" : "";
+}
+
 void execute(char **command)
 {
     execvp(command[0], command);
     int reason = errno;
-    bool is_here = reason == ENOENT && !strchr(command[0], '/') && access(command[0], X_OK) == 0;
     dprintf(STDERR_FILENO, "aquila-run: cannot run %s: %s%s\n", command[0], strerror(reason),
-            is_here ? "; for the one in this folder, put ./ before it" : "");
+            reason == ENOENT ? advice_for_missing(command[0]) : "");
     _exit(reason == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdint.h>
@@ -29,16 +30,28 @@ static const char usage[] =
     "for a mistake in these options, 126 if the program cannot be run and 127 if it is not "
     "found.\n";
 
-static const char *const targets[] = {"gfx90a", "gfx942", "gfx950", "mi210",
-                                      "mi300x", "mi300a", "mi350x"};
-
 static const char *known_target(const char *text)
 {
-    for (size_t i = 0; i < sizeof(targets) / sizeof(targets[0]); i++) {
-        if (strcasecmp(text, targets[i]) == 0)
-            return targets[i];
+    /* A product that simgpu does not model stands for its target. */
+    static const struct {
+        const char *name;
+        const char *target;
+    } machines[] = {
+        {"gfx90a", "gfx90a"}, {"mi210", "mi210"},   {"mi250", "gfx90a"},  {"mi250x", "gfx90a"},
+        {"gfx942", "gfx942"}, {"mi300a", "mi300a"}, {"mi300x", "mi300x"}, {"mi325x", "gfx942"},
+        {"gfx950", "gfx950"}, {"mi350x", "mi350x"}, {"mi355x", "gfx950"},
+    };
+    for (size_t i = 0; i < sizeof(machines) / sizeof(machines[0]); i++) {
+        if (strcasecmp(text, machines[i].name) == 0)
+            return machines[i].target;
     }
     return NULL;
+}
+
+static bool looks_like_a_target(const char *text)
+{
+    return known_target(text) ||
+           (strncasecmp(text, "gfx", 3) == 0 && isdigit((unsigned char)text[3]));
 }
 
 static const char *checked_number(const char *option, const char *text, uint64_t most)
@@ -56,7 +69,7 @@ static void take_target(int count, char **arguments, struct options *options)
 {
     options->simulate = true;
     /* getopt takes an optional value only after "=", but people leave that out. */
-    if (!optarg && optind + 1 < count && known_target(arguments[optind]))
+    if (!optarg && optind + 1 < count && looks_like_a_target(arguments[optind]))
         optarg = arguments[optind++];
     options->target = optarg ? known_target(optarg) : NULL;
     if (optarg && !options->target)

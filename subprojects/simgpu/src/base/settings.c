@@ -217,6 +217,11 @@ static void load_setting(const struct setting *setting)
     size_t length = strlen(given);
     while (length > 0 && isspace((unsigned char)given[length - 1]))
         length--;
+    /* An environment file keeps the quotes that a shell would remove. */
+    if (length >= 2 && strchr("'\"", given[0]) && given[length - 1] == given[0]) {
+        given++;
+        length -= 2;
+    }
 
     char *text = must_calloc(length + 1, 1);
     snprintf(text, length + 1, "%s", given);
