@@ -10,7 +10,8 @@ int rocrand_generate(void *generator, uint32_t *out, size_t count);
 int rocrand_destroy_generator(void *generator);
 
 enum {
-    PHILOX4_32_10 = 404
+    PHILOX4_32_10 = 404,
+    EXIT_SKIPPED = 77
 };
 
 static void philox(uint32_t words[4], uint64_t seed)
@@ -51,7 +52,12 @@ TEST(rocrand_generates_philox)
     assert_int_equal(rocrand_create_generator(&generator, PHILOX4_32_10), 0);
     assert_int_equal(rocrand_set_seed(generator, seed), 0);
     assert_int_equal(rocrand_set_stream(generator, stream), 0);
-    assert_int_equal(rocrand_generate(generator, device, count), 0);
+    int status = rocrand_generate(generator, device, count);
+    if (status != 0 && strstr(last_message(), "no code for this GPU")) {
+        print_message("skipped: this build of rocRAND has no code for the GPU\n");
+        exit(EXIT_SKIPPED);
+    }
+    assert_int_equal(status, 0);
     OK(hipMemcpy(host, device, count * sizeof(uint32_t), hipMemcpyDeviceToHost));
 
     for (size_t counter = 0; counter < count / 4; counter++) {

@@ -147,6 +147,8 @@ class Uses:
         run("cmake", "--build", source / "build")
         program = source / "build/random"
         self.assertNotIn("amdhip", run("readelf", "-d", program).stdout)
+        if not DEVICE and re.search(r"librocrand\S*: it has no code", attempt(program).stderr):
+            self.skipTest("this build of rocRAND has no code for the GPU")
         result = self.expect_pass(program, ["--stock"], program)
         self.assertIn("is loaded beside Aquila, which gets the calls", result.stderr)
 
