@@ -33,7 +33,9 @@ foreach client : clients
   machine = '--sim=' + client[2]
   common = {'depends': runtime_files, 'timeout': 300}
   if has_gpu
-    test(name + ' (on the GPU)', aquila_run, args: program, suite: 'hardware', kwargs: common)
+    test(name + ' (on the GPU)', aquila_run,
+      args: program, suite: 'hardware', is_parallel: false, kwargs: common,
+    )
   endif
   if has_sim
     test(name, aquila_run, args: [machine, '--seed=1', program], suite: 'clients', kwargs: common)
@@ -51,20 +53,4 @@ foreach client : clients
   endif
 endforeach
 
-# Debian's own tests of rocPRIM, which tools/test --heavy installs and runs.
-rocprim_tests = '/usr/libexec/rocm/librocprim-tests'
-if has_sim and fs.is_dir(rocprim_tests)
-  # The cases left out by number capture graphs too, which Aquila does not support.
-  foreach name, filter : {
-    'test_intrinsics': '*',
-    'test_warp_reduce': '*',
-    'test_device_select': '-*Large*:*WithGraphs:*DeviceSelectTests/9.*:*UniqueByKeyTests/8.*',
-  }
-    foreach runtime, options : {'Aquila': [], 'stock': ['--stock']}
-      test('@0@ (on @1@)'.format(name, runtime), aquila_run,
-        args: ['--sim=gfx90a', options, rocprim_tests / name, '--gtest_filter=' + filter],
-        suite: 'heavy', depends: runtime_files, timeout: 1800,
-      )
-    endforeach
-  endforeach
-endif
+subdir('prebuilt')
