@@ -17,7 +17,7 @@ class Info(TestCase):
     def test_settings_take_effect(self):
         for bar, place in (("large", "device memory"), ("small", "host memory")):
             result = run(
-                *SIM, INFO, "--json", SIMGPU_VRAM="1G", SIMGPU_BAR=bar,
+                *SIM, INFO, "--json", SIMGPU_VRAM=' "1G"\r', SIMGPU_BAR=bar,
                 HIP_FORCE_DEV_KERNARG="yes", GPU_MAX_HW_QUEUES="2",
             )
             device = json.loads(result.stdout)["devices"][0]
@@ -45,7 +45,7 @@ class Info(TestCase):
     def test_the_docs_list_every_setting(self):
         table = run(INFO, "--settings").stdout
         self.assertIn("| `GPU_MAX_HW_QUEUES` | 4 |", table)
-        self.assertIn(table, (ROOT / "docs/using.md").read_text(), "paste aquila-info --settings")
+        self.assertIn(table, (ROOT / "docs/settings.md").read_text(), "paste aquila-info --settings")
 
 
 if __name__ == "__main__":
