@@ -1,6 +1,7 @@
 """What Aquila says of a device against what stock HIP says. usage: AQUILA_RUN PROPERTIES"""
 
 import fnmatch
+import os
 import re
 import sys
 import unittest
@@ -43,4 +44,7 @@ class Properties(unittest.TestCase):
 
 
 if __name__ == "__main__":
+    if os.environ.get("TEST_ON_GPU"):
+        print("It compares the runtimes on simgpu.")
+        sys.exit(77)
     unittest.main(argv=sys.argv[:1])

@@ -146,12 +146,15 @@ foreach name : ['abi7', 'refusals']
 endforeach
 
 # One run is enough: the compiler takes seconds, and keeps its memory until the process ends.
-if has_sim
-  test('rtc', aquila_run,
-    args: [sim, '--', executable('rtc', 'rtc.c', dependencies: api_dep)],
-    env: {'ASAN_OPTIONS': 'detect_leaks=0'}, suite: 'api', depends: runtime_files, timeout: 120,
+rtc = executable('rtc', 'rtc.c', dependencies: api_dep)
+runs = has_gpu ? [['hardware', 'rtc (on the GPU)', []]] : []
+runs += has_sim ? [['api', 'rtc', sim]] : []
+foreach run : runs
+  test(run[1], aquila_run,
+    args: [run[2], '--', rtc], env: {'ASAN_OPTIONS': 'detect_leaks=0'},
+    suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
   )
-endif
+endforeach
 
 # It replaces malloc and forbids system calls, as a sanitizer's runtime cannot bear.
 if has_sim and not sanitized
