@@ -1,6 +1,9 @@
 #include "lib/attributes.h"
 
 #include "base/log.h"
+#include "lib/abi/abi.h"
+
+#include <aquila/hip7.h>
 
 #define PROPERTY(attribute, member)                                         \
     {hipDeviceAttribute##attribute, offsetof(hipDeviceProp_tR0600, member), \
@@ -123,9 +126,32 @@ static hipError_t read_mirrored(const struct device *device, hipDeviceAttribute_
                 (int)attribute);
 }
 
+/* On gfx90a, gfx942 and gfx950, with the accumulators. */
+enum {
+    VECTOR_REGISTERS_PER_THREAD = 512
+};
+
+static bool read_newer(const struct agent *agent, hipDeviceAttribute_t attribute, int *value)
+{
+    if (attribute == hipDeviceAttributeHostNumaId)
+        return rocr.agent_get_info(agent->nearest_cpu, HSA_AGENT_INFO_NODE, value) ==
+               HSA_STATUS_SUCCESS;
+    if (attribute == hipDeviceAttributeNumberOfXccs)
+        *value = (int)max_u64(agent_number(agent, ROCR_AGENT_XCC_COUNT), 1);
+    else if (attribute == hipDeviceAttributeMaxAvailableVgprsPerThread)
+        *value = VECTOR_REGISTERS_PER_THREAD;
+    else if (attribute == hipDeviceAttributePciChipId)
+        *value = (int)agent_number(agent, HSA_AMD_AGENT_INFO_CHIP_ID);
+    else
+        return false;
+    return true;
+}
+
 hipError_t attribute_read(const struct device *device, hipDeviceAttribute_t attribute, int *value)
 {
     const struct agent *agent = device->agent;
+    if (abi.major >= 7 && read_newer(agent, attribute, value))
+        return hipSuccess;
     switch (attribute) {
     case hipDeviceAttributeHdpMemFlushCntl:
         memcpy(value, (const void *)&device->properties.hdpMemFlushCntl, sizeof(uintptr_t));

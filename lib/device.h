@@ -14,7 +14,7 @@ struct device {
     const struct agent *agent;
     /* For each work-item of a kernel whose stack has no known bound. */
     _Atomic uint32_t stack_bytes;
-    _Atomic uint64_t heap_bytes; /* only reported: the heap of kernels grows as they ask */
+    _Atomic uint64_t heap_bytes; /* set aside for malloc in kernels, when one first needs it */
     _Atomic uint64_t sharers;    /* other GPUs for which some of its memory has been mapped */
     uint64_t accessors;          /* those with peer access to it; peer.c guards this */
     _Atomic uint32_t flags;

@@ -1,3 +1,4 @@
+#include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
 #include "lib/kernel.h"
@@ -39,9 +40,11 @@ hipError_t api_hipSetDeviceFlags(unsigned int flags)
 
 static hipError_t refuse_limit(hipLimit_t limit)
 {
-    return limit == hipLimitPrintfFifoSize
-               ? fail(hipErrorUnsupportedLimit, "printf has no buffer that could fill up")
-               : fail(hipErrorInvalidValue, "%d is not a hipLimit_t", (int)limit);
+    if (limit == hipLimitPrintfFifoSize)
+        return fail(hipErrorUnsupportedLimit, "printf has no buffer whose size could be chosen");
+    /* Before ABI 7, stock HIP tells apart the numbers above its range and those below. */
+    return fail((int)limit < 0 || abi.major >= 7 ? hipErrorUnsupportedLimit : hipErrorInvalidValue,
+                "limit %d is unknown or not supported", (int)limit);
 }
 
 hipError_t api_hipDeviceGetLimit(size_t *value, hipLimit_t limit)

@@ -30,7 +30,7 @@ static hipPointerAttribute_t describe(const struct allocation *allocation, const
 
 hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer)
 {
-    if (!attributes || !pointer)
+    if (!attributes || (!pointer && !abi.describes_null))
         return attributes ? fail_null(pointer) : fail_null(attributes);
     struct allocation allocation;
     if (!address_map_find((uintptr_t)pointer, &allocation)) {

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/pointer_map.h"
 #include "graph/gate.h"
+#include "lib/pools/reclaim.h"
 #include "pool/tlsf.h"
 
 #include <stdlib.h>
@@ -48,16 +49,23 @@ static hipError_t clear(struct device *device, void *heap)
     return error ? error : completion;
 }
 
+static bool allocate(const struct agent *agent, uint64_t size, void **base)
+{
+    return !raw_allocate(agent, MEMORY_DEVICE, size, base) ||
+           (reclaim_idle(&devices[agent->ordinal].heaps[MEMORY_DEVICE]) &&
+            !raw_allocate(agent, MEMORY_DEVICE, size, base));
+}
+
 /* Returns the aligned address within `*base`, or zero. */
 static uintptr_t allocate_aligned(const struct agent *agent, uint64_t size, uint64_t alignment,
                                   void **base)
 {
-    if (raw_allocate(agent, MEMORY_DEVICE, size, base))
+    if (!allocate(agent, size, base))
         return 0;
     /* ROCr aligns a slab by itself as a rule, but does not promise to. */
     if ((uintptr_t)*base % alignment != 0) {
         raw_free(*base);
-        if (raw_allocate(agent, MEMORY_DEVICE, size + alignment, base))
+        if (!allocate(agent, size + alignment, base))
             return 0;
     }
     return align_up((uintptr_t)*base, alignment);

@@ -15,6 +15,8 @@ CHANGED_IN_6 = (
     "hipMemoryType",
     # Its first bytes, which had to be zero, became a member.
     "hipMemPoolProps.reserved", "sizeof hipMemPoolProps.reserved",
+    # ROCm 5 reordered it between releases, so ABI 5 has no virtual memory management.
+    "hipMemAllocationProp", "sizeof hipMemAllocationProp",
     # These only end their enumerations.
     "hipErrorTbd", "hipJitOptionNumOptions", "hipLimitRange",
     # These were 0 and 0x16, which ABI 5 accepts too.

@@ -263,6 +263,26 @@ TEST(a_fat_binary_of_external_archives_is_refused_with_the_reason)
     __hipUnregisterFatBinary(binary);
 }
 
+TEST(a_null_pointer_is_unregistered_memory)
+{
+    hipPointerAttribute_t attributes = {.type = hipMemoryTypeDevice};
+    OK(hipPointerGetAttributes(&attributes, NULL));
+    assert_int_equal(attributes.type, hipMemoryTypeUnregistered);
+}
+
+TEST(the_newer_attributes_describe_the_chip)
+{
+    hipDeviceProp_tR0600 properties;
+    OK(hipGetDeviceProperties(&properties, 0));
+    int dies = device_attribute(hipDeviceAttributeNumberOfXccs);
+    assert_true(dies > 0 && properties.multiProcessorCount % dies == 0);
+    assert_true(properties.multiProcessorCount / dies <= (properties.minor == 0 ? 112 : 40));
+    int chip = device_attribute(hipDeviceAttributePciChipId);
+    assert_true(chip >= 0x7400 && chip < 0x7600);
+    assert_int_equal(device_attribute(hipDeviceAttributeMaxAvailableVgprsPerThread), 512);
+    assert_true(device_attribute(hipDeviceAttributeHostNumaId) >= 0);
+}
+
 int main(int count, char **arguments)
 {
     require(count == 2);
@@ -278,6 +298,8 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_module_lists_its_functions),
         cmocka_unit_test(a_library_gives_its_kernels_and_variables),
         cmocka_unit_test(a_fat_binary_of_external_archives_is_refused_with_the_reason),
+        cmocka_unit_test(a_null_pointer_is_unregistered_memory),
+        cmocka_unit_test(the_newer_attributes_describe_the_chip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

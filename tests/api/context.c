@@ -50,12 +50,14 @@ TEST(every_way_to_wait_waits)
         assert_true(__atomic_load_n(&latch->open, __ATOMIC_RELAXED));
         latch_destroy(latch);
     }
+    OK(hipSetDeviceFlags(hipDeviceLmemResizeToMax));
     EXPECT(hipErrorInvalidValue, hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield));
     EXPECT(hipErrorInvalidValue, hipSetDeviceFlags(0x100));
 }
 
 TEST(limits_and_preferences_are_checked)
 {
+    EXPECT(hipErrorUnsupportedLimit, hipDeviceGetLimit(&(size_t){0}, (enum hipLimit_t) - 1));
     size_t value = 0;
     hipFuncCache_t cache = hipFuncCachePreferL1;
     hipSharedMemConfig banks = hipSharedMemBankSizeDefault;

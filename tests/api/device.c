@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,6 +120,14 @@ TEST(a_forked_child_gets_an_error)
     assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 7);
 }
 
+/* Programs built with ROCm 5.3 to 5.7 ask for these, and would not start without them. */
+TEST(the_calls_of_the_later_releases_of_rocm_5_are_there)
+{
+    assert_non_null(dlvsym(RTLD_DEFAULT, "hipLaunchHostFunc", "hip_5.3"));
+    assert_non_null(dlvsym(RTLD_DEFAULT, "hipGraphAddMemAllocNode", "hip_5.5"));
+    assert_non_null(dlvsym(RTLD_DEFAULT, "hipArrayGetInfo", "hip_5.6"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +139,7 @@ int main(void)
         cmocka_unit_test(errors_have_names_and_descriptions),
         cmocka_unit_test(an_unsupported_call_says_so),
         cmocka_unit_test(a_forked_child_gets_an_error),
+        cmocka_unit_test(the_calls_of_the_later_releases_of_rocm_5_are_there),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -205,8 +205,8 @@ TEST(bad_arguments_about_devices)
     REFUSED(InvalidValue, hipSetDeviceFlags(BAD_FLAGS | hipDeviceScheduleSpin));
     REFUSED(InvalidValue, hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield));
     REFUSED(InvalidValue, hipDeviceGetLimit(NULL, hipLimitStackSize));
-    REFUSED(InvalidValue, hipDeviceGetLimit(&out.size, BAD_FLAGS));
-    REFUSED(InvalidValue, hipDeviceSetLimit(BAD_FLAGS, 1));
+    REFUSED(UnsupportedLimit, hipDeviceGetLimit(&out.size, BAD_FLAGS));
+    REFUSED(UnsupportedLimit, hipDeviceSetLimit(BAD_FLAGS, 1));
     REFUSED(InvalidValue, hipDeviceSetLimit(hipLimitStackSize, SIZE_MAX));
     REFUSED(InvalidValue, hipDeviceSetLimit(hipLimitMallocHeapSize, SIZE_MAX));
     REFUSED(InvalidValue, hipDeviceGetCacheConfig(NULL));
