@@ -15,6 +15,7 @@ base_sources = files(
   'lock.c',
   'log.c',
   'pointer_map.c',
+  'records.c',
   'settings.c',
   'text.c',
   'thread.c',

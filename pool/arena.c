@@ -59,9 +59,10 @@ bool arena_reserve(struct arena *arena, struct timeline *timeline)
     return LIKELY(pointer_map_get(&arena->shelf_of, timeline)) || add_shelf(arena, timeline);
 }
 
-static void settle_block(struct arena *arena, struct block *block)
+const struct bins *arena_shelf_of(const struct arena *arena, const struct timeline *timeline)
 {
-    arena->may_have_idle_region |= block_spans_region(tlsf_free(&arena->tlsf, block));
+    const struct shelf *shelf = pointer_map_get(&arena->shelf_of, timeline);
+    return shelf ? &shelf->bins : NULL;
 }
 
 static void mark(struct shelf *shelf)
@@ -74,7 +75,7 @@ static void mark(struct shelf *shelf)
 void arena_free(struct arena *arena, struct block *block, struct point point)
 {
     if (!point.timeline) {
-        settle_block(arena, block);
+        tlsf_free(&arena->tlsf, block);
         return;
     }
     struct shelf *shelf = pointer_map_get(&arena->shelf_of, point.timeline);
@@ -90,19 +91,17 @@ void arena_free(struct arena *arena, struct block *block, struct point point)
     }
 }
 
-/* Removes the shelf if that leaves it empty. Returns whether it is still there. */
-static bool settle_up_to(struct arena *arena, struct shelf *shelf, uint64_t horizon)
+/* Removes the shelf if that leaves it empty. */
+static void settle_up_to(struct arena *arena, struct shelf *shelf, uint64_t horizon)
 {
     struct block *next =
         horizon < shelf->oldest ? NULL : bins_withdraw(&shelf->bins, horizon, &shelf->oldest);
     for (struct block *block = next; block; block = next) {
         next = block->next_free;
-        settle_block(arena, block);
+        tlsf_free(&arena->tlsf, block);
     }
-    if (shelf->bins.bytes > 0)
-        return true;
-    remove_shelf(arena, shelf);
-    return false;
+    if (shelf->bins.bytes == 0)
+        remove_shelf(arena, shelf);
 }
 
 static uint64_t complete_up_to(const struct shelf *shelf, uint32_t reuse)

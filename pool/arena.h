@@ -24,7 +24,6 @@ struct arena {
     struct list shelves;
     struct shelf *spare_shelves;
     const struct timeline *last_taker;
-    bool may_have_idle_region; /* set here, and cleared by whoever removes them */
     struct tlsf tlsf;
 };
 
@@ -39,6 +38,9 @@ struct block *arena_search(struct arena *arena, struct timeline *taker, size_t s
 
 /* A block that the taker may use once it has waited for `*freed_at`, which is not parked. */
 struct block *arena_find_pending(struct arena *arena, size_t size, struct point *freed_at);
+
+/* The blocks that are pending on a timeline, or NULL. */
+const struct bins *arena_shelf_of(const struct arena *arena, const struct timeline *timeline);
 
 /* Makes room for one arena_free at a point of this timeline. */
 bool arena_reserve(struct arena *arena, struct timeline *timeline);

@@ -4,5 +4,6 @@ pool_sources = files(
   'heap.c',
   'pool.c',
   'slab.c',
+  'supply.c',
   'tlsf.c',
 )

@@ -28,6 +28,7 @@ struct pool {
     struct pool_settings settings;
     struct pool_usage usage;
     size_t recent_peak; /* of `used`, since the program last had memory given back */
+    struct point last_awaited;
     size_t size_limit;
     size_t slab_granule;
     size_t split_limit; /* a larger slab is for one block */
@@ -60,14 +61,20 @@ enum obstacle {
 
 struct pool_request {
     struct timeline *taker;
-    size_t size;       /* not zero */
-    bool is_last_try;  /* so any block will do, even one that ties up a far larger slab */
-    void *pointer;     /* the result */
-    struct point wait; /* if it has a timeline, the taker must wait for it before it goes on */
+    size_t size; /* not zero */
+    bool has_waited;
+    bool is_last_try; /* so any block will do, even one that ties up a far larger slab */
+
+    /* The answer. */
+    void *pointer;
+    struct point wait;
+    uint32_t patience_milliseconds;
     enum obstacle obstacle;
 };
 
-/* Enters the block into the address map. */
+/* Enters the block into the address map. If `wait` then has a timeline, the taker must wait for it.
+ * hipErrorNotReady means that much memory could be saved if the host waited for it, up to the
+ * patience given, and asked again with `has_waited`. */
 hipError_t pool_allocate(struct pool *pool, struct pool_request *request);
 
 /* No work after `point` may use the block. The point may be zero. */

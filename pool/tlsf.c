@@ -1,7 +1,5 @@
 #include "pool/tlsf.h"
 
-#include <stdlib.h>
-
 enum {
     SEARCH_LIMIT = 64
 };
@@ -34,6 +32,7 @@ static void insert_free(struct bins *bins, struct block *block)
     bins->second_level[class.first] |= 1U << class.second;
     bins->first_level |= UINT64_C(1) << class.first;
     bins->bytes += block->size;
+    bins->whole_bytes += block_spans_region(block) ? block->size : 0;
 }
 
 static void remove_free(struct block *block)
@@ -42,6 +41,7 @@ static void remove_free(struct block *block)
     INVARIANT(bins != NULL);
     block->bins = NULL;
     bins->bytes -= block->size;
+    bins->whole_bytes -= block_spans_region(block) ? block->size : 0;
     if (block->next_free)
         block->next_free->previous_free = block->previous_free;
     if (block->previous_free) {
@@ -73,14 +73,14 @@ static void return_record(struct tlsf *tlsf, struct block *record)
 void tlsf_finish(struct tlsf *tlsf)
 {
     INVARIANT(tlsf->free.bytes == 0);
-    while (tlsf->spare_records)
-        free(take_record(tlsf));
+    tlsf->spare_records = NULL;
+    records_finish(&tlsf->records);
 }
 
 bool tlsf_reserve(struct tlsf *tlsf)
 {
     while (UNLIKELY(!tlsf->spare_records || !tlsf->spare_records->next_free)) {
-        struct block *record = malloc(sizeof(*record));
+        struct block *record = records_take(&tlsf->records, sizeof(*record));
         if (!record)
             return false;
         return_record(tlsf, record);

@@ -6,7 +6,7 @@
 #ifndef POOL_TLSF_H
 #define POOL_TLSF_H
 
-#include "base/compiler.h"
+#include "base/records.h"
 
 /* Every size is a multiple of this, and at most TLSF_SIZE_LIMIT. */
 #define TLSF_GRANULE 256
@@ -35,12 +35,14 @@ struct bins {
     uint64_t first_level;
     uint32_t second_level[TLSF_FIRST_LEVELS];
     size_t bytes;
+    size_t whole_bytes; /* of blocks that span their region */
     struct block *lists[TLSF_FIRST_LEVELS][TLSF_SECOND_LEVELS];
 };
 
 /* Zero is an allocator with no regions. */
 struct tlsf {
     struct block *spare_records;
+    struct records records;
     struct bins free;
 };
 

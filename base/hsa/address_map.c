@@ -7,8 +7,7 @@
 
 #include "base/lock.h"
 #include "base/log.h"
-
-#include <stdlib.h>
+#include "base/records.h"
 
 enum {
     DIGIT_BITS = 4,
@@ -18,20 +17,20 @@ enum {
     SERIAL_WORD = offsetof(struct allocation, serial) / sizeof(uint64_t),
     /* After this many collisions with writers, a reader takes their lock. */
     OPTIMISTIC_ATTEMPTS = 4,
-    /* Marks a link that leads to a leaf. */
+    /* The low bits of a link hold this for a leaf. For a branch they hold the shift of the digit
+     * that picks its child, so that going down a level costs one cache miss. */
     LEAF_TAG = 1,
 };
 
 struct leaf {
-    _Atomic uint64_t words[ALLOCATION_WORDS]; /* the first is the base */
+    _Alignas(CACHE_LINE) _Atomic uint64_t words[ALLOCATION_WORDS]; /* base and size come first */
     struct leaf *next_free;
 };
 
 struct branch {
+    _Alignas(CACHE_LINE) _Atomic uintptr_t children[FANOUT];
     _Atomic uint64_t sample;   /* a key that agrees with all below on the bits above the digit */
-    _Atomic uint32_t shift;    /* of the digit that picks the child */
     _Atomic uint32_t occupied; /* a bit for each child */
-    _Atomic uintptr_t children[FANOUT];
     struct branch *next_free;
 };
 
@@ -41,6 +40,7 @@ static struct {
     _Atomic uintptr_t root;
     struct leaf *free_leaves;
     struct branch *free_branches;
+    struct records records;
 } map = {.lock = LOCK_INITIALIZER(LOCK_ADDRESS_MAP)};
 
 /* Every PUT is a release that pairs with the acquire of a GET. So a reader that sees any store of a
@@ -53,6 +53,16 @@ static struct leaf *as_leaf(uintptr_t link)
     return link & LEAF_TAG ? (struct leaf *)(link - LEAF_TAG) : NULL;
 }
 
+static uint32_t shift_of(uintptr_t link)
+{
+    return link % CACHE_LINE;
+}
+
+static struct branch *as_branch(uintptr_t link)
+{
+    return (struct branch *)(link - shift_of(link));
+}
+
 static uint32_t digit_at(uint64_t key, uint32_t shift)
 {
     return (uint32_t)(key >> shift) % FANOUT;
@@ -63,10 +73,25 @@ static bool differ_above_digit(uint64_t a, uint64_t b, uint32_t shift)
     return (a ^ b) >> shift >= FANOUT;
 }
 
+static _Atomic uintptr_t *child_towards(uintptr_t branch, uint64_t key)
+{
+    return &as_branch(branch)->children[digit_at(key, shift_of(branch))];
+}
+
+/* Follows the address's own digits. That finds every base, and most other addresses. */
+static struct leaf *leaf_holding(uint64_t address)
+{
+    uintptr_t link = GET(map.root);
+    for (uint32_t depth = 0; link && !as_leaf(link) && depth < DEPTH_LIMIT; depth++)
+        link = GET(*child_towards(link, address));
+    struct leaf *leaf = as_leaf(link);
+    return leaf && address - GET(leaf->words[0]) < GET(leaf->words[1]) ? leaf : NULL;
+}
+
 static struct leaf *last_leaf(uintptr_t link)
 {
     for (uint32_t depth = 0; link && !as_leaf(link) && depth < DEPTH_LIMIT; depth++) {
-        struct branch *branch = (struct branch *)link;
+        struct branch *branch = as_branch(link);
         link = GET(branch->children[highest_bit(GET(branch->occupied) | 1)]);
     }
     return as_leaf(link);
@@ -82,9 +107,9 @@ static struct leaf *leaf_at_or_below(uint64_t address)
         if (leaf)
             return GET(leaf->words[0]) <= address ? leaf : last_leaf(lower);
 
-        struct branch *branch = (struct branch *)link;
+        struct branch *branch = as_branch(link);
         uint64_t sample = GET(branch->sample);
-        uint32_t shift = GET(branch->shift);
+        uint32_t shift = shift_of(link);
         if (differ_above_digit(sample, address, shift))
             return last_leaf(sample < address ? link : lower);
 
@@ -99,7 +124,9 @@ static struct leaf *leaf_at_or_below(uint64_t address)
 
 static bool read_allocation(uintptr_t address, struct allocation *allocation)
 {
-    struct leaf *leaf = leaf_at_or_below(address);
+    struct leaf *leaf = leaf_holding(address);
+    if (!leaf)
+        leaf = leaf_at_or_below(address);
     if (!leaf)
         return false;
     uint64_t words[ALLOCATION_WORDS];
@@ -162,26 +189,25 @@ static uintptr_t fork_paths(uintptr_t link, uint64_t other_key, uintptr_t leaf, 
     map.free_branches = branch->next_free;
     uint32_t shift = highest_bit(key ^ other_key) / DIGIT_BITS * DIGIT_BITS;
     PUT(branch->sample, key);
-    PUT(branch->shift, shift);
     set_child(branch, digit_at(other_key, shift), link);
     set_child(branch, digit_at(key, shift), leaf);
-    return (uintptr_t)branch;
+    return (uintptr_t)branch + shift;
 }
 
 static void link_leaf(uintptr_t leaf, uint64_t key)
 {
     _Atomic uintptr_t *slot = &map.root;
     for (uintptr_t link = GET(*slot); link; link = GET(*slot)) {
-        struct branch *branch = (struct branch *)link;
+        struct branch *branch = as_branch(link);
         bool is_leaf = link & LEAF_TAG;
         uint64_t other_key =
             is_leaf ? GET(((struct leaf *)(link - LEAF_TAG))->words[0]) : GET(branch->sample);
-        if (is_leaf || differ_above_digit(other_key, key, GET(branch->shift))) {
+        if (is_leaf || differ_above_digit(other_key, key, shift_of(link))) {
             INVARIANT(other_key != key);
             PUT(*slot, fork_paths(link, other_key, leaf, key));
             return;
         }
-        uint32_t digit = digit_at(key, GET(branch->shift));
+        uint32_t digit = digit_at(key, shift_of(link));
         slot = &branch->children[digit];
         if (!GET(*slot)) {
             set_child(branch, digit, leaf);
@@ -195,9 +221,9 @@ hipError_t address_map_insert(const struct allocation *allocation)
 {
     lock_acquire(&map.lock);
     if (!map.free_leaves)
-        map.free_leaves = calloc(1, sizeof(struct leaf));
+        map.free_leaves = records_take(&map.records, sizeof(struct leaf));
     if (!map.free_branches)
-        map.free_branches = calloc(1, sizeof(struct branch));
+        map.free_branches = records_take(&map.records, sizeof(struct branch));
     struct leaf *leaf = map.free_branches ? map.free_leaves : NULL;
     if (leaf) {
         map.free_leaves = leaf->next_free;
@@ -230,8 +256,8 @@ bool address_map_set_trait(uintptr_t address, enum allocation_trait trait, bool 
 /* Removes a child of the branch at `slot`, and the branch too if that leaves it only one. */
 static void unlink_child(_Atomic uintptr_t *slot, uint64_t key)
 {
-    struct branch *branch = (struct branch *)GET(*slot);
-    set_child(branch, digit_at(key, GET(branch->shift)), 0);
+    struct branch *branch = as_branch(GET(*slot));
+    set_child(branch, digit_at(key, shift_of(GET(*slot))), 0);
     uint32_t occupied = GET(branch->occupied);
     if (occupied & (occupied - 1))
         return;
@@ -248,9 +274,8 @@ static bool remove_leaf(uintptr_t base, uint64_t serial)
     _Atomic uintptr_t *parent = NULL;
     _Atomic uintptr_t *slot = &map.root;
     while (GET(*slot) && !as_leaf(GET(*slot))) {
-        struct branch *branch = (struct branch *)GET(*slot);
         parent = slot;
-        slot = &branch->children[digit_at(base, GET(branch->shift))];
+        slot = child_towards(GET(*slot), base);
     }
     struct leaf *leaf = as_leaf(GET(*slot));
     bool found = leaf && GET(leaf->words[0]) == base &&

@@ -16,19 +16,6 @@ static hipError_t resolve_stream(hipStream_t handle, struct stream **stream)
     return fault_check();
 }
 
-static COLD hipError_t allocate_after_reclaiming(struct pool *pool, struct pool_request *request)
-{
-    struct shortage shortage = {.heap = pool->heap, .size = request->size};
-    hipError_t error = hipErrorOutOfMemory;
-    while (error == hipErrorOutOfMemory && request->obstacle != OBSTACLE_LIVE_BLOCKS &&
-           !request->is_last_try) {
-        shortage.limited = request->obstacle == OBSTACLE_SIZE_LIMIT ? pool : NULL;
-        request->is_last_try = !reclaim(&shortage);
-        error = pool_allocate(pool, request);
-    }
-    return error;
-}
-
 static COLD hipError_t wait_for_earlier_owner(struct stream *stream,
                                               const struct pool_request *request)
 {
@@ -53,8 +40,8 @@ static hipError_t allocate(struct pool_entry *entry, struct stream *stream, size
 
     struct pool_request request = {.taker = &stream->timeline, .size = size};
     hipError_t error = pool_allocate(&entry->pool, &request);
-    if (UNLIKELY(error == hipErrorOutOfMemory))
-        error = allocate_after_reclaiming(&entry->pool, &request);
+    if (UNLIKELY(error))
+        error = reclaim_for_pool(&entry->pool, &request, error);
     if (LIKELY(!error) && UNLIKELY(request.wait.timeline))
         error = wait_for_earlier_owner(stream, &request);
     if (LIKELY(!error))

@@ -4,10 +4,12 @@
 #include "lib/pools/catalog.h"
 #include "pool/deferred.h"
 
-/* Two are enough for one thread. The others make up for memory that other threads take meanwhile.
- */
+#include <time.h>
+
 enum {
-    ROUND_LIMIT = 8
+    /* Two are enough for one thread. The others make up for what other threads take meanwhile. */
+    ROUND_LIMIT = 8,
+    NAP_NANOSECONDS = 100000,
 };
 
 bool reclaim_idle(const struct heap *heap)
@@ -54,4 +56,35 @@ bool reclaim(struct shortage *shortage)
         return true;
     bool waited = await_frees(shortage);
     return release_idle(shortage) || waited;
+}
+
+static uint64_t microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+static void wait_briefly(struct point point, uint32_t milliseconds)
+{
+    uint64_t deadline = microseconds() + UINT64_C(1000) * milliseconds;
+    while (point_query(point, REACH_RELEASED) == hipErrorNotReady && microseconds() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+}
+
+hipError_t reclaim_for_pool(struct pool *pool, struct pool_request *request, hipError_t error)
+{
+    request->has_waited = true;
+    if (error == hipErrorNotReady) {
+        wait_briefly(request->wait, request->patience_milliseconds);
+        error = pool_allocate(pool, request);
+    }
+    struct shortage shortage = {.heap = pool->heap, .size = request->size};
+    while (error == hipErrorOutOfMemory && request->obstacle != OBSTACLE_LIVE_BLOCKS &&
+           !request->is_last_try) {
+        shortage.limited = request->obstacle == OBSTACLE_SIZE_LIMIT ? pool : NULL;
+        request->is_last_try = !reclaim(&shortage);
+        error = pool_allocate(pool, request);
+    }
+    return error;
 }

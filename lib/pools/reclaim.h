@@ -17,6 +17,10 @@ struct shortage {
  */
 bool reclaim(struct shortage *shortage);
 
+/* Does what pool_allocate asked for with `error`, and tries again for as long as that could help.
+ */
+hipError_t reclaim_for_pool(struct pool *pool, struct pool_request *request, hipError_t error);
+
 /* The part that waits for nothing. */
 bool reclaim_idle(const struct heap *heap);
 

@@ -3,17 +3,29 @@ foreach name : ['costs', 'judge']
   bench_programs += {name: custom_target(
     input: name + '.hip',
     output: name,
-    command: [hip_compile, '--offload-arch=' + sim_target,
+    command: [hip_compile, has_gpu ? offload_flags : '--offload-arch=' + sim_target,
               '-I' + meson.project_source_root() / 'subprojects/simgpu/include',
               '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )}
 endforeach
 
+in_c = {
+  'include_directories': includes,
+  'dependencies': [hip_dep, dl_dep, simgpu.get_variable('simgpu_headers_dep')],
+}
+bench_programs += {'pools': executable('pools', 'pools.c', kwargs: in_c)}
+# It measures sizes and not times.
+training = executable('training', 'training.c', kwargs: in_c)
+
 common = {'depends': runtime_files, 'verbose': true, 'timeout': 900}
 benchmark('host-costs', find_program('compare.py'),
   args: [aquila_run, sim_target, bench_programs['costs'], bench_programs['floor'],
          blit_objects[sim_target]],
+  kwargs: common,
+)
+benchmark('pools', find_program('pools.py'),
+  args: [aquila_run, sim_target, bench_programs['pools'], training],
   kwargs: common,
 )
 benchmark('simgpu-checks', find_program('judge.py'),

@@ -206,6 +206,41 @@ TEST(a_free_on_a_blocking_stream_follows_the_null_stream)
     OK(hipStreamDestroy(blocking));
 }
 
+enum {
+    ROW = 12
+};
+
+/* Allocates a row of blocks, and frees it behind a kernel. */
+static void use_a_row(size_t size)
+{
+    uint32_t *blocks[ROW];
+    for (size_t i = 0; i < ROW; i++) {
+        blocks[i] = pool_alloc(the.pool, size, the.first);
+        launch_store(the.first, blocks[i], 1);
+    }
+    for (size_t i = 0; i < ROW; i++)
+        OK(hipFreeAsync(blocks[i], the.first));
+}
+
+TEST(slabs_of_outgrown_sizes_do_not_pile_up)
+{
+    static const size_t mebibytes[] = {20, 11, 32, 17, 25, 40};
+    for (size_t i = 0; i < LENGTH(mebibytes); i++) {
+        use_a_row(mebibytes[i] * MIB);
+        OK(hipStreamSynchronize(the.first));
+    }
+    assert_true(statistic(the.pool, hipMemPoolAttrReservedMemHigh) <= 40 * MIB * ROW * 115 / 100);
+}
+
+TEST(a_stream_that_waits_for_the_host_does_not_stop_the_pool_from_growing)
+{
+    latch_hold(the.latch, the.first);
+    use_a_row(20 * MIB);
+    use_a_row(11 * MIB);
+    use_a_row(32 * MIB);
+    assert_int_equal(statistic(the.pool, hipMemPoolAttrUsedMemHigh), 32 * MIB * ROW);
+}
+
 TEST(trimming_spares_what_a_stream_may_still_use)
 {
     free_behind(the.latch, the.pool, SIZE, the.first);
@@ -267,6 +302,8 @@ int main(void)
         CASE(a_parked_free_is_never_awaited),
         CASE(a_free_on_the_null_stream_follows_the_blocking_streams),
         CASE(a_free_on_a_blocking_stream_follows_the_null_stream),
+        CASE(slabs_of_outgrown_sizes_do_not_pile_up),
+        CASE(a_stream_that_waits_for_the_host_does_not_stop_the_pool_from_growing),
         CASE(trimming_spares_what_a_stream_may_still_use),
         CASE(data_survives_allocation_on_one_stream_and_freeing_on_another),
         CASE(a_program_that_never_synchronises_gets_its_memory_back),

@@ -1,0 +1,22 @@
+/* Memory for small records that their users recycle and never free. Those of many allocations then
+ * lie close together, and in large pages, so that following links among them misses the TLB less.
+ */
+#ifndef BASE_RECORDS_H
+#define BASE_RECORDS_H
+
+#include "base/compiler.h"
+
+/* Zero is empty. Its user serialises calls. */
+struct records {
+    struct record_chunk *newest;
+    char *next;
+    size_t left;
+};
+
+/* Zeroed, or NULL. If every size is a multiple of CACHE_LINE, so is every address. */
+void *records_take(struct records *records, size_t size);
+
+/* Frees every record at once. */
+void records_finish(struct records *records);
+
+#endif

@@ -1,0 +1,209 @@
+#include "pool/supply.h"
+
+#include "aql/point.h"
+#include "base/log.h"
+
+/* tests/bench/training.c shows the effect of these. */
+enum {
+    /* Each new slab adds about this part of the pool, so little is left unused at the peak. */
+    GROWTH_DIVISOR = 16,
+    /* The part of a slab, or of the pool, that may go to waste before something is done about it.
+     */
+    SLACK_DIVISOR = 16,
+    /* Free slabs are worth regrouping, or waiting for, once they are this part of the pool. */
+    WORTH_DIVISOR = 8,
+    /* One block keeps its whole slab from going back, so a shared one is at most this part of the
+     * device's memory. */
+    SPLIT_DIVISOR = 8,
+    /* A pool with a size limit has slabs that are multiples of at most this part of it. */
+    LIMIT_DIVISOR = 64,
+    LONGEST_WAIT_MILLISECONDS = 250,
+};
+
+#define LEAST_WORTHWHILE_BYTES (64 * MIB)
+#define BYTES_WORTH_A_MILLISECOND (8 * MIB)
+
+void supply_configure(struct pool *pool)
+{
+    size_t capacity = agent_pool_size(pool->heap->agent, pool->heap->kind);
+    pool->slab_granule = min_u64(
+        SMALLEST_SLAB, (size_t)1 << highest_bit(pool->size_limit / LIMIT_DIVISOR | HOST_PAGE));
+    pool->split_limit =
+        align_up(max_u64(capacity / SPLIT_DIVISOR, LARGEST_SMALL_BLOCK_SLAB), SMALLEST_SLAB);
+}
+
+static struct slab *slab_at(struct list *link)
+{
+    return CONTAINER_OF(link, struct slab, link);
+}
+
+static bool lies_whole_in(const struct slab *slab, const struct bins *bins)
+{
+    return slab->first->bins == bins && block_spans_region(slab->first);
+}
+
+static bool is_idle(struct pool *pool, const struct slab *slab)
+{
+    return lies_whole_in(slab, &supply_arena(pool, slab)->tlsf.free);
+}
+
+static hipError_t add_slab(struct pool *pool, size_t size, bool has_small_blocks,
+                           struct block **whole)
+{
+    struct tlsf *tlsf = has_small_blocks ? &pool->small_blocks.tlsf : &pool->large_blocks.tlsf;
+    if (!supply_has_room(pool, size))
+        return fail(hipErrorOutOfMemory,
+                    "the pool holds %zu bytes, and %zu more would pass its limit of %zu",
+                    pool->usage.reserved, size, pool->size_limit);
+    struct slab *slab = NULL;
+    hipError_t error = tlsf_reserve(tlsf) ? heap_obtain_slab(pool->heap, size, pool->peers, &slab)
+                                          : fail_no_host_memory();
+    if (error)
+        return error;
+    slab->has_small_blocks = has_small_blocks;
+    *whole = slab->first = tlsf_add_region(tlsf, (uintptr_t)slab->base, size, slab);
+    list_append(&pool->slabs, &slab->link);
+    pool->small_block_bytes += has_small_blocks ? size : 0;
+    pool->usage.reserved += size;
+    pool->usage.reserved_high = max_u64(pool->usage.reserved_high, pool->usage.reserved);
+    return hipSuccess;
+}
+
+static void remove_slab(struct pool *pool, struct slab *slab)
+{
+    tlsf_remove_region(&supply_arena(pool, slab)->tlsf, slab->first);
+    list_remove(&slab->link);
+    pool->usage.reserved -= slab->size;
+    pool->small_block_bytes -= slab->has_small_blocks ? slab->size : 0;
+    heap_return_slab(pool->heap, slab);
+}
+
+/* Slabs that leave at least `keep` go first. */
+size_t supply_release(struct pool *pool, size_t keep)
+{
+    size_t before = pool->usage.reserved;
+    if (pool->small_blocks.tlsf.free.whole_bytes + pool->large_blocks.tlsf.free.whole_bytes == 0)
+        return 0;
+    for (uint32_t may_undershoot = 0; may_undershoot < 2; may_undershoot++) {
+        list_for_each_safe (link, &pool->slabs) {
+            struct slab *slab = slab_at(link);
+            if (pool->usage.reserved > keep && is_idle(pool, slab) &&
+                (may_undershoot || pool->usage.reserved - slab->size >= keep))
+                remove_slab(pool, slab);
+        }
+    }
+    return before - pool->usage.reserved;
+}
+
+static bool is_worthwhile(const struct pool *pool, size_t bytes)
+{
+    return bytes >= max_u64(LEAST_WORTHWHILE_BYTES, pool->usage.reserved / WORTH_DIVISOR);
+}
+
+struct tally {
+    size_t count;
+    size_t bytes;
+    uint64_t stamp; /* the greatest */
+};
+
+static struct tally tally_whole_slabs(struct pool *pool, const struct bins *bins, size_t largest)
+{
+    struct tally tally = {0};
+    list_for_each (link, &pool->slabs) {
+        const struct slab *slab = slab_at(link);
+        if (bins && slab->size <= largest && lies_whole_in(slab, bins))
+            tally = (struct tally){tally.count + 1, tally.bytes + slab->size,
+                                   max_u64(tally.stamp, slab->first->stamp)};
+    }
+    return tally;
+}
+
+/* A host that runs ahead of its stream finds no slab idle, however many it has freed. Its wait has
+ * a limit, since the stream may be waiting for it, and is not tried again while the stream is
+ * stuck. */
+static bool asks_to_wait(struct pool *pool, struct pool_request *request, struct tally pending)
+{
+    struct point point = {request->taker, pending.stamp};
+    if (request->has_waited || !(pool->settings.reuse & REUSE_BY_WAITING) ||
+        !is_worthwhile(pool, pending.bytes) || !point_poll(pool->last_awaited) ||
+        point_is_parked(point))
+        return false;
+    pool->last_awaited = request->wait = point;
+    request->patience_milliseconds =
+        (uint32_t)min_u64(pending.bytes / BYTES_WORTH_A_MILLISECOND, LONGEST_WAIT_MILLISECONDS);
+    return true;
+}
+
+/* Programs ask for one size again and again, so a slab holds a whole number of such blocks. */
+static size_t next_slab_size(const struct pool *pool, size_t block_size)
+{
+    size_t goal = block_size <= SMALL_BLOCK_LIMIT
+                      ? min_u64(pool->small_block_bytes / 2, LARGEST_SMALL_BLOCK_SLAB)
+                      : min_u64(pool->usage.reserved / GROWTH_DIVISOR, pool->split_limit);
+    return align_up(max_u64(goal - goal % block_size, block_size), pool->slab_granule);
+}
+
+hipError_t supply_grow(struct pool *pool, size_t size, struct pool_request *request,
+                       struct block **whole)
+{
+    /* No free slab suits the request. Past the slack, they go before the new one comes. */
+    bool is_small = size <= SMALL_BLOCK_LIMIT;
+    size_t peak = max_u64(pool->recent_peak, pool->usage.used + size);
+    if (!is_small && pool->usage.reserved + size > peak + peak / SLACK_DIVISOR) {
+        const struct bins *own = arena_shelf_of(&pool->large_blocks, request->taker);
+        if (asks_to_wait(pool, request, tally_whole_slabs(pool, own, SIZE_MAX)))
+            return hipErrorNotReady;
+        supply_release(pool, 0);
+    }
+
+    size_t generous = next_slab_size(pool, size);
+    size_t least = align_up(size, HOST_PAGE);
+    hipError_t error = add_slab(pool, generous, is_small, whole);
+    if (error == hipErrorOutOfMemory && (supply_release(pool, 0) > 0 || least < generous))
+        error = add_slab(pool, least, is_small, whole);
+    return error;
+}
+
+/* Two of these fit one, so regrouping always leaves fewer, and its cost is bounded by growth's. */
+static size_t largest_to_regroup(const struct pool *pool)
+{
+    return pool->split_limit / 2;
+}
+
+bool supply_should_regroup(struct pool *pool, const struct block *block, size_t size,
+                           struct timeline *taker)
+{
+    if (!block_spans_region(block) || block->size > largest_to_regroup(pool) ||
+        block->size % size <= block->size / SLACK_DIVISOR)
+        return false;
+    const struct bins *own = arena_shelf_of(&pool->large_blocks, taker);
+    size_t whole_bytes = pool->large_blocks.tlsf.free.whole_bytes + (own ? own->whole_bytes : 0);
+    return whole_bytes > block->size && is_worthwhile(pool, whole_bytes);
+}
+
+hipError_t supply_regroup(struct pool *pool, struct pool_request *request)
+{
+    struct arena *arena = &pool->large_blocks;
+    size_t largest = largest_to_regroup(pool);
+    arena_settle(arena, pool->settings.reuse);
+    struct tally idle = tally_whole_slabs(pool, &arena->tlsf.free, largest);
+    struct tally pending = tally_whole_slabs(pool, arena_shelf_of(arena, request->taker), largest);
+    if (idle.count + pending.count > 1 && asks_to_wait(pool, request, pending))
+        return hipErrorNotReady;
+    if (idle.count < 2 || !is_worthwhile(pool, idle.bytes))
+        return hipSuccess;
+
+    list_for_each_safe (link, &pool->slabs) {
+        if (slab_at(link)->size <= largest && lies_whole_in(slab_at(link), &arena->tlsf.free))
+            remove_slab(pool, slab_at(link));
+    }
+    /* If another process takes the memory meanwhile, the pool is only smaller. */
+    struct block *whole = NULL;
+    for (size_t pieces = (idle.bytes - 1) / pool->split_limit + 1; pieces > 0; pieces--) {
+        size_t size = min_u64(align_up(idle.bytes / pieces, pool->slab_granule), idle.bytes);
+        if (add_slab(pool, size, false, &whole))
+            break;
+        idle.bytes -= size;
+    }
+    return hipSuccess;
+}

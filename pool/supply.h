@@ -1,0 +1,37 @@
+/* Which slabs a pool holds: how it grows, regroups and shrinks. The caller has the pool's lock. */
+#ifndef POOL_SUPPLY_H
+#define POOL_SUPPLY_H
+
+#include "pool/pool.h"
+
+static inline struct arena *supply_arena(struct pool *pool, const struct slab *slab)
+{
+    return slab->has_small_blocks ? &pool->small_blocks : &pool->large_blocks;
+}
+
+/* Sets the sizes that depend on the pool's heap and limit. */
+void supply_configure(struct pool *pool);
+
+/* Whether the pool's limit allows another slab of this size. */
+static inline bool supply_has_room(const struct pool *pool, size_t slab_size)
+{
+    return pool->usage.reserved + slab_size <= align_up(pool->size_limit, HOST_PAGE);
+}
+
+/* Gives idle slabs back until it holds at most `keep` bytes. Returns how many bytes that were. */
+size_t supply_release(struct pool *pool, size_t keep);
+
+/* Adds a slab for a block of `size`. Like supply_regroup, it may instead return hipErrorNotReady,
+ * as pool_allocate does. */
+hipError_t supply_grow(struct pool *pool, size_t size, struct pool_request *request,
+                       struct block **whole);
+
+/* Slabs that were cut to earlier requests waste their ends on requests of other sizes. This says
+ * whether `block`, the best fit for `size`, is a case of that, and many slabs are free. */
+bool supply_should_regroup(struct pool *pool, const struct block *block, size_t size,
+                           struct timeline *taker);
+
+/* Exchanges the idle slabs for a few large ones. Blocks that were found before are stale. */
+hipError_t supply_regroup(struct pool *pool, struct pool_request *request);
+
+#endif
