@@ -196,3 +196,20 @@ if has_sim
     suite: 'api', depends: runtime_files, timeout: 120,
   )
 endif
+
+if has_sim and not sanitized
+  test('visible', aquila_run,
+    args: [sim, '--gpus=3', '--', executable('visible', 'visible.c', dependencies: api_dep)],
+    suite: 'api', depends: runtime_files, timeout: 120,
+  )
+endif
+
+shared_event = executable('shared_event', 'shared_event.c', dependencies: api_dep)
+runs = has_gpu ? [['hardware', 'on the GPU', []]] : []
+runs += has_sim ? [['api', 'seed 1', [sim, '--seed=1']]] : []
+foreach run : runs
+  test('shared event (@0@)'.format(run[1]), aquila_run,
+    args: [run[2], '--', shared_event],
+    suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
+  )
+endforeach
