@@ -11,6 +11,7 @@ base_sources = files(
   'hsa/svm.c',
   'hsa/target.c',
   'hsa/visibility.c',
+  'hsa/vmem.c',
   'hsa/vram.c',
   'lock.c',
   'log.c',

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "lib/abi/abi.h"
+#include "lib/memory.h"
 
 #include <aquila/hip7.h>
 
@@ -172,8 +173,10 @@ hipError_t attribute_read(const struct device *device, hipDeviceAttribute_t attr
     case hipDeviceAttributeCanUseStreamWaitValue:
         *value = 1;
         break;
-    case hipDeviceAttributeImageSupport:
     case hipDeviceAttributeVirtualMemoryManagementSupported:
+        *value = memory_can_be_virtual();
+        break;
+    case hipDeviceAttributeImageSupport:
         *value = 0;
         break;
     default:

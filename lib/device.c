@@ -1,9 +1,11 @@
 #include "lib/device.h"
 
+#include "base/hsa/executable.h"
 #include "base/log.h"
 #include "graph/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/pools/catalog.h"
+#include "lib/pools/reclaim.h"
 #include "lib/properties.h"
 
 #include <aquila/hip/device.h>
@@ -29,8 +31,16 @@ static void init_device(struct device *device, const struct agent *agent)
     device_restore_defaults(device);
 }
 
+static bool make_room_for_code(const struct agent *agent, uint32_t *rounds)
+{
+    struct shortage shortage = {.heap = &devices[agent->ordinal].heaps[MEMORY_DEVICE],
+                                .rounds = (*rounds)++};
+    return reclaim(&shortage);
+}
+
 hipError_t devices_create(void)
 {
+    executable_make_room = make_room_for_code;
     devices = aligned_alloc(_Alignof(struct device), agent_count * sizeof(*devices));
     if (!devices)
         return fail_no_host_memory();

@@ -4,6 +4,7 @@
 #include "base/hsa/svm.h"
 #include "base/hsa/vram.h"
 #include "base/log.h"
+#include "lib/abi/abi.h"
 #include "lib/peer.h"
 #include "lib/pools/catalog.h"
 #include "lib/pools/reclaim.h"
@@ -29,7 +30,38 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     if (error || size == 0)
         return error;
     device_note_use(device);
-    return memory_take(&device->heaps[kind], size, flags, TRAIT_PROGRAMS, pointer);
+    bool is_contiguous = kind == MEMORY_DEVICE && flags == hipDeviceMallocContiguous;
+    return memory_take(&device->heaps[kind], size, flags,
+                       TRAIT_PROGRAMS | (is_contiguous ? TRAIT_CONTIGUOUS : 0), pointer);
+}
+
+/* Uncached memory is fine-grained too, and older GPUs cache neither. */
+enum memory_kind memory_nearest_kind(const struct agent *agent, enum memory_kind fine_grained)
+{
+    enum memory_kind other =
+        fine_grained == MEMORY_DEVICE_FINE ? MEMORY_DEVICE_UNCACHED : MEMORY_DEVICE_FINE;
+    if (agent->pools[fine_grained].handle || agent->pools[other].handle)
+        return agent->pools[fine_grained].handle ? fine_grained : other;
+    log_line(LOG_NOTICE,
+             "ROCr offers no fine-grained memory on device %u, so the program gets coarse-grained "
+             "memory, which others see only between kernels; over PCIe, set "
+             "HSA_FORCE_FINE_GRAIN_PCIE=1",
+             agent->ordinal);
+    return MEMORY_DEVICE;
+}
+
+/* ROCm 5 reordered hipMemAllocationProp without a new ABI, so its members cannot be told apart. */
+bool memory_can_be_virtual(void)
+{
+    return abi.major >= 6 && vmem_is_supported();
+}
+
+bool memory_find(const void *pointer, struct allocation *allocation)
+{
+    struct permissions permissions;
+    return address_map_find((uintptr_t)pointer, allocation) &&
+           (allocation->origin != ORIGIN_RESERVED ||
+            reservation_describe((uintptr_t)pointer, 1, allocation, &permissions) == hipSuccess);
 }
 
 /* The driver keeps advice by the page, so a block has a mapping to itself and takes it along. */
@@ -93,6 +125,9 @@ hipError_t memory_find_freeable(const void *pointer, struct allocation *allocati
     if (allocation->origin == ORIGIN_IMPORTED && !(allocation->traits & TRAIT_PROGRAMS))
         return fail(hipErrorInvalidValue, "%p belongs to another process; use hipIpcCloseMemHandle",
                     pointer);
+    if (allocation->origin == ORIGIN_RESERVED)
+        return fail(hipErrorInvalidValue,
+                    "%p is in a reserved range; use hipMemUnmap and hipMemAddressFree", pointer);
     if (!(allocation->traits & TRAIT_PROGRAMS))
         return fail(hipErrorInvalidValue, "%p is in a device variable, which cannot be freed",
                     pointer);
@@ -160,49 +195,4 @@ hipError_t memory_free_all(struct device *device)
     for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
         heap_trim(&device->heaps[kind]);
     return error;
-}
-
-hipError_t range_resolve(const void *pointer, size_t size, const char *role, struct range *range)
-{
-    range->address = range->host_address = (uintptr_t)pointer;
-    range->is_known = address_map_find(range->address, &range->allocation);
-    if (!pointer)
-        return fail(hipErrorInvalidValue, "the %s is null", role);
-    if (!range->is_known)
-        return size <= (size_t)INTPTR_MAX - min_u64(range->address, INTPTR_MAX)
-                   ? hipSuccess
-                   : fail(hipErrorInvalidValue, "%zu bytes at the %s %p leave the address space",
-                          size, role, pointer);
-
-    size_t offset = range->address - range->allocation.base;
-    if (size > range->allocation.size - offset)
-        return fail(hipErrorInvalidValue,
-                    "%zu bytes do not fit the %s, which is %zu bytes into an allocation of %zu",
-                    size, role, offset, range->allocation.size);
-    range->address = allocation_for_gpu(&range->allocation, (uintptr_t)pointer);
-    range->host_address = allocation_for_host(&range->allocation, (uintptr_t)pointer);
-    return hipSuccess;
-}
-
-bool range_can_be_shared(const struct range *range, const struct agent *accessor)
-{
-    const struct agent *owner = range_owner(range);
-    /* ROCr maps a code object for its own GPU only. */
-    return !owner || owner == accessor ||
-           (range->allocation.origin != ORIGIN_MODULE && agent_can_reach(accessor, owner));
-}
-
-hipError_t range_share(const struct range *range, const struct agent *accessor)
-{
-    const struct agent *owner = range_owner(range);
-    if (LIKELY(!owner || owner == accessor))
-        return hipSuccess;
-    if (!range_can_be_shared(range, accessor))
-        return fail(hipErrorInvalidValue, "device %u cannot reach %p, which is memory of device %u",
-                    accessor->ordinal, (void *)range->address, owner->ordinal);
-    /* An import is mapped for all peers from the start. */
-    if (!allocation_is_in_slab(&range->allocation))
-        return hipSuccess;
-    device_note_sharers(&devices[owner->ordinal], agent_bit(accessor));
-    return slab_share(&range->allocation, accessor);
 }

@@ -25,13 +25,19 @@ static struct slab *detach_slab(struct heap *heap, struct block *whole)
     return slab;
 }
 
-static hipError_t add_slab(struct heap *heap, size_t size, bool has_small_blocks,
-                           struct block **whole)
+enum slab_use {
+    FOR_SMALL_BLOCKS,
+    FOR_ONE_BLOCK,
+    FOR_ONE_CONTIGUOUS_BLOCK,
+};
+
+static hipError_t add_slab(struct heap *heap, size_t size, enum slab_use use, struct block **whole)
 {
     struct slab *slab = NULL;
-    hipError_t error = slab_create(heap->agent, heap->kind, size, heap->peers, &slab);
+    hipError_t error = slab_create(heap->agent, heap->kind, size, use == FOR_ONE_CONTIGUOUS_BLOCK,
+                                   heap->peers, &slab);
     if (!error) {
-        attach_slab(heap, slab, has_small_blocks);
+        attach_slab(heap, slab, use == FOR_SMALL_BLOCKS);
         *whole = slab->first;
     }
     return error;
@@ -41,21 +47,23 @@ static hipError_t add_slab(struct heap *heap, size_t size, bool has_small_blocks
 static hipError_t grow(struct heap *heap, struct block **whole)
 {
     size_t size = min_u64(max_u64(heap->shared_bytes, SMALLEST_SLAB), LARGEST_SMALL_BLOCK_SLAB);
-    hipError_t error = add_slab(heap, size, true, whole);
+    hipError_t error = add_slab(heap, size, FOR_SMALL_BLOCKS, whole);
     return error == hipErrorOutOfMemory && size > SMALLEST_SLAB
-               ? add_slab(heap, SMALLEST_SLAB, true, whole)
+               ? add_slab(heap, SMALLEST_SLAB, FOR_SMALL_BLOCKS, whole)
                : error;
 }
 
-static hipError_t take_block(struct heap *heap, size_t size, struct block **taken)
+static hipError_t take_block(struct heap *heap, size_t size, bool is_contiguous,
+                             struct block **taken)
 {
     if (!tlsf_reserve(&heap->tlsf))
         return fail_no_host_memory();
     size = slab_block_size(heap->kind, size);
-    struct block *block = size <= SMALL_BLOCK_LIMIT ? tlsf_find(&heap->tlsf, size) : NULL;
+    bool shares_slab = size <= SMALL_BLOCK_LIMIT && !is_contiguous;
+    struct block *block = shares_slab ? tlsf_find(&heap->tlsf, size) : NULL;
     if (!block) {
-        hipError_t error =
-            size <= SMALL_BLOCK_LIMIT ? grow(heap, &block) : add_slab(heap, size, false, &block);
+        enum slab_use alone = is_contiguous ? FOR_ONE_CONTIGUOUS_BLOCK : FOR_ONE_BLOCK;
+        hipError_t error = shares_slab ? grow(heap, &block) : add_slab(heap, size, alone, &block);
         if (error)
             return error;
     }
@@ -96,7 +104,7 @@ hipError_t heap_allocate_with_traits(struct heap *heap, size_t size, uint32_t fl
 
     struct block *block = NULL;
     lock_acquire(&heap->lock);
-    hipError_t error = take_block(heap, size, &block);
+    hipError_t error = take_block(heap, size, traits & TRAIT_CONTIGUOUS, &block);
     if (!error) {
         error = address_map_insert(&(struct allocation){
             .base = block->address,
@@ -192,7 +200,7 @@ hipError_t heap_obtain_slab(struct heap *heap, size_t size, uint64_t peers, stru
     }
     lock_release(&heap->lock);
     if (!slab)
-        return slab_create(heap->agent, heap->kind, size, peers, obtained);
+        return slab_create(heap->agent, heap->kind, size, false, peers, obtained);
 
     hipError_t error = slab_map(slab, peers);
     if (error)

@@ -14,19 +14,21 @@ enum allocation_origin {
     ORIGIN_REGISTERED,     /* the program's own pages, at the host's address */
     ORIGIN_REGISTERED_GPU, /* the same pages at the GPUs' address, if that is another */
     ORIGIN_IMPORTED,       /* device memory of another process */
+    ORIGIN_RESERVED,       /* hipMemAddressReserve, whatever is mapped there */
 };
 
 enum allocation_trait {
     TRAIT_PROGRAMS = 1, /* the program asked for it, and may free it */
     TRAIT_MANAGED = 2,
     TRAIT_SYNCHRONOUS = 4, /* HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS */
+    TRAIT_CONTIGUOUS = 8,  /* in physical memory, as far as the driver can manage */
 };
 
 struct allocation {
     uintptr_t base;
     size_t size;
     union {
-        void *owner;    /* for ORIGIN_HEAP and ORIGIN_POOL, the block */
+        void *owner;    /* the block, or for ORIGIN_RESERVED the reservation */
         uintptr_t twin; /* for registered memory, its base as the other side sees it */
         void *mapping;  /* for ORIGIN_IMPORTED, the start of the exporter's slab */
     };

@@ -2,6 +2,7 @@
 
 #include "base/hsa/diagnosis.h"
 #include "base/hsa/visibility.h"
+#include "base/hsa/vmem.h"
 #include "base/log.h"
 #include "base/settings.h"
 
@@ -205,6 +206,7 @@ hipError_t agents_discover(void)
     if (status != HSA_STATUS_SUCCESS || census.gpu_count == 0)
         return diagnose_missing_gpu(status);
 
+    vmem_discover();
     uint32_t count = 0;
     hipError_t error = keep_visible(&census, &count);
     for (uint32_t i = 0; i < count && !error; i++)

@@ -18,8 +18,9 @@ static hipError_t explain_refusal(hsa_status_t status)
                 rocr_status_text(status));
 }
 
-hipError_t executable_load(struct executable *executable, const struct agent *agent,
-                           struct bytes elf)
+bool (*executable_make_room)(const struct agent *agent, uint32_t *rounds);
+
+static hipError_t load(struct executable *executable, const struct agent *agent, struct bytes elf)
 {
     struct executable loaded = {.agent = agent};
     hsa_status_t status =
@@ -38,6 +39,17 @@ hipError_t executable_load(struct executable *executable, const struct agent *ag
     }
     *executable = loaded;
     return hipSuccess;
+}
+
+hipError_t executable_load(struct executable *executable, const struct agent *agent,
+                           struct bytes elf)
+{
+    uint32_t rounds = 0;
+    hipError_t error = hipSuccess;
+    do
+        error = load(executable, agent, elf);
+    while (error == hipErrorOutOfMemory && executable_make_room(agent, &rounds));
+    return error;
 }
 
 void executable_unload(struct executable *executable)

@@ -31,4 +31,8 @@ typedef hipError_t variable_visitor(void *context, struct text name);
 hipError_t executable_visit_variables(const struct executable *executable,
                                       variable_visitor *visitor, void *context);
 
+/* Set at start-up. Called when a load is out of device memory, with a count that starts at zero;
+ * says whether to try again. */
+extern bool (*executable_make_room)(const struct agent *agent, uint32_t *rounds);
+
 #endif

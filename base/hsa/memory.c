@@ -2,14 +2,15 @@
 
 #include "base/log.h"
 
-hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t size, void **base)
+static hipError_t allocate(const struct agent *agent, enum memory_kind kind, size_t size,
+                           uint32_t flags, void **base)
 {
     if (!agent->pools[kind].handle)
         return fail_loudly(hipErrorNotSupported, "ROCr offers no such kind of memory on device %u",
                            agent->ordinal);
 
     void *memory = NULL;
-    hsa_status_t status = rocr.amd_memory_pool_allocate(agent->pools[kind], size, 0, &memory);
+    hsa_status_t status = rocr.amd_memory_pool_allocate(agent->pools[kind], size, flags, &memory);
     if (status != HSA_STATUS_SUCCESS)
         return fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of %s memory for device %u",
                     size, memory_is_host(kind) ? "pinned host" : "device", agent->ordinal);
@@ -22,6 +23,24 @@ hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t
     }
     *base = memory;
     return hipSuccess;
+}
+
+hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t size, void **base)
+{
+    return allocate(agent, kind, size, 0, base);
+}
+
+/* Earlier versions ignore the flag. */
+bool raw_can_be_contiguous(void)
+{
+    uint16_t minor = 0;
+    rocr.system_get_info((hsa_system_info_t)ROCR_SYSTEM_EXTENSION_MINOR_VERSION, &minor);
+    return minor >= ROCR_EXTENSION_OF_ROCM_6_2;
+}
+
+hipError_t raw_allocate_contiguous(const struct agent *agent, size_t size, void **base)
+{
+    return allocate(agent, MEMORY_DEVICE, size, ROCR_ALLOCATE_CONTIGUOUS, base);
 }
 
 void raw_free(void *base)

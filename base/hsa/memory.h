@@ -6,6 +6,11 @@
 
 /* Host memory is mapped for every GPU, device memory for its owner alone. */
 hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t size, void **base);
+
+/* Device memory in one physical piece, for devices that use it without page tables. */
+bool raw_can_be_contiguous(void);
+hipError_t raw_allocate_contiguous(const struct agent *agent, size_t size, void **base);
+
 void raw_free(void *base);
 
 /* Replaces the set of GPUs that can reach a whole allocation. */

@@ -1,26 +1,16 @@
+#include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
 #include "lib/memory.h"
 #include "lib/pinning.h"
 
+/* HIP 7's hipHostMallocUncached and hipExtHostRegisterUncached. Fine-grained memory serves both. */
+#define HOST_MALLOC_UNCACHED 0x10000000U
+#define HOST_REGISTER_UNCACHED 0x80000000U
+
 hipError_t api_hipMalloc(void **pointer, size_t size)
 {
     return memory_allocate(device_current(), MEMORY_DEVICE, size, 0, pointer);
-}
-
-/* Uncached memory is fine-grained too, and older GPUs cache neither. Coarse-grained memory, which
- * stock HIP falls back on, would lose the program's atomics. */
-static hipError_t choose_fine_grained(enum memory_kind wanted, enum memory_kind other,
-                                      enum memory_kind *kind)
-{
-    const struct agent *agent = device_current()->agent;
-    *kind = agent->pools[wanted].handle ? wanted : other;
-    return agent->pools[*kind].handle
-               ? hipSuccess
-               : fail_loudly(hipErrorOutOfMemory,
-                             "ROCr offers no fine-grained memory on device %u; over PCIe, set "
-                             "HSA_FORCE_FINE_GRAIN_PCIE=1",
-                             agent->ordinal);
 }
 
 static hipError_t kind_of_flags(uint32_t flags, size_t size, enum memory_kind *kind)
@@ -30,16 +20,23 @@ static hipError_t kind_of_flags(uint32_t flags, size_t size, enum memory_kind *k
         *kind = MEMORY_DEVICE;
         return hipSuccess;
     case hipDeviceMallocFinegrained:
-        return choose_fine_grained(MEMORY_DEVICE_FINE, MEMORY_DEVICE_UNCACHED, kind);
+        *kind = memory_nearest_kind(device_current()->agent, MEMORY_DEVICE_FINE);
+        return hipSuccess;
     case hipDeviceMallocUncached:
-        return choose_fine_grained(MEMORY_DEVICE_UNCACHED, MEMORY_DEVICE_FINE, kind);
+        *kind = memory_nearest_kind(device_current()->agent, MEMORY_DEVICE_UNCACHED);
+        return hipSuccess;
     case hipMallocSignalMemory:
         *kind = MEMORY_HOST;
         return size == sizeof(uint64_t)
                    ? hipSuccess
                    : fail(hipErrorInvalidValue, "signal memory is 8 bytes, not %zu", size);
     case hipDeviceMallocContiguous:
-        return fail_loudly(hipErrorNotSupported, "physically contiguous memory is not supported");
+        *kind = MEMORY_DEVICE;
+        return raw_can_be_contiguous()
+                   ? hipSuccess
+                   : fail_loudly(
+                         hipErrorNotSupported,
+                         "physically contiguous memory needs the ROCr of ROCm 6.2 or later");
     default:
         return fail(hipErrorInvalidValue, "0x%x is not a kind of device memory", flags);
     }
@@ -96,9 +93,9 @@ hipError_t api_hipMemAllocPitch(hipDeviceptr_t *pointer, size_t *pitch, size_t w
 hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned int flags)
 {
     const uint32_t coherence = hipHostMallocCoherent | hipHostMallocNonCoherent;
-    hipError_t error =
-        check_flags(flags, hipHostMallocPortable | hipHostMallocMapped |
-                               hipHostMallocWriteCombined | hipHostMallocNumaUser | coherence);
+    hipError_t error = check_flags(
+        flags, hipHostMallocPortable | hipHostMallocMapped | hipHostMallocWriteCombined |
+                   hipHostMallocNumaUser | coherence | (abi.major >= 7 ? HOST_MALLOC_UNCACHED : 0));
     if (!error && (flags & coherence) == coherence)
         error = fail(hipErrorInvalidValue, "memory cannot be both coherent and non-coherent");
     if (error && pointer)
@@ -141,7 +138,8 @@ hipError_t api_hipHostRegister(void *host_pointer, size_t size, unsigned int fla
     if (!host_pointer || size == 0)
         return fail(hipErrorInvalidValue, "the range to register is null or empty");
     hipError_t error = check_flags(flags, hipHostRegisterPortable | hipHostRegisterMapped |
-                                              hipHostRegisterIoMemory | hipHostRegisterReadOnly);
+                                              hipHostRegisterIoMemory | hipHostRegisterReadOnly |
+                                              (abi.major >= 7 ? HOST_REGISTER_UNCACHED : 0));
     return error ? error : pinning_register(device_current(), host_pointer, size, flags);
 }
 

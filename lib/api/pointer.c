@@ -1,7 +1,7 @@
-#include "base/hsa/address_map.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
+#include "lib/memory.h"
 
 static bool is_on_host(const struct allocation *allocation)
 {
@@ -33,7 +33,7 @@ hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const 
     if (!attributes || (!pointer && !abi.describes_null))
         return attributes ? fail_null(pointer) : fail_null(attributes);
     struct allocation allocation;
-    if (!address_map_find((uintptr_t)pointer, &allocation)) {
+    if (!memory_find(pointer, &allocation)) {
         if (!abi.describes_unregistered)
             return not_allocated(pointer);
         *attributes = (hipPointerAttribute_t){.type = hipMemoryTypeUnregistered,
@@ -50,7 +50,7 @@ static hipError_t store_attribute(void *value, hipPointer_attribute attribute, c
 {
     struct allocation allocation;
     hipPointerAttribute_t described = {.device = hipInvalidDeviceId};
-    bool known = address_map_find((uintptr_t)pointer, &allocation);
+    bool known = memory_find(pointer, &allocation);
     if (known)
         described = describe(&allocation, pointer);
     else
@@ -154,7 +154,7 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
     if (!size)
         return fail_null(size);
     /* The null pointer is what an allocation of no bytes gave. */
-    if (pointer && !address_map_find((uintptr_t)pointer, &allocation))
+    if (pointer && !memory_find(pointer, &allocation))
         return not_allocated(pointer);
     *size = allocation.size;
     return hipSuccess;
@@ -163,7 +163,7 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
 hipError_t api_hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDeviceptr_t pointer)
 {
     struct allocation allocation;
-    if (!address_map_find((uintptr_t)pointer, &allocation))
+    if (!memory_find(pointer, &allocation))
         return fail(hipErrorNotFound, "%p was not allocated by HIP, or it has been freed", pointer);
     if (base)
         *base = (void *)allocation.base;
@@ -174,7 +174,7 @@ hipError_t api_hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevi
 
 static hipError_t find_pinned(const void *pointer, struct allocation *allocation)
 {
-    bool pinned = address_map_find((uintptr_t)pointer, allocation) && is_on_host(allocation);
+    bool pinned = memory_find(pointer, allocation) && is_on_host(allocation);
     return pinned ? hipSuccess
                   : fail(hipErrorInvalidValue, "%p is not pinned host memory", pointer);
 }

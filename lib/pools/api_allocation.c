@@ -1,5 +1,6 @@
 #include "aql/fault.h"
 #include "graph/position.h"
+#include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
 #include "lib/memory.h"
@@ -82,7 +83,7 @@ hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t 
 hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
 {
     if (!pointer)
-        return fail_null(pointer);
+        return abi.major >= 7 ? hipSuccess : fail_null(pointer);
     struct stream *resolved = NULL;
     struct allocation block;
     struct point point;

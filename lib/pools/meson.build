@@ -1,6 +1,10 @@
 lib_sources += files(
   '../../aql/progress.c',
+  '../range.c',
   '../ticket.c',
+  '../virtual/api_virtual.c',
+  '../virtual/physical.c',
+  '../virtual/reservation.c',
   'api_allocation.c',
   'api_pool.c',
   'api_sharing.c',
@@ -9,5 +13,7 @@ lib_sources += files(
 )
 generator_inputs += files(
   '../../include/aquila/hip/pool.h',
+  '../../include/aquila/hip/virtual_memory.h',
+  '../virtual/entry_points_virtual.tsv',
   'entry_points_pools.tsv',
 )

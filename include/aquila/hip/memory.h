@@ -96,6 +96,7 @@ hipError_t hipExtMallocWithFlags(void **pointer, size_t size, unsigned int flags
 hipError_t hipFree(void *pointer);
 hipError_t hipHostMalloc(void **pointer, size_t size, unsigned int flags);
 hipError_t hipHostAlloc(void **pointer, size_t size, unsigned int flags);
+hipError_t hipExtHostAlloc(void **pointer, size_t size, unsigned int flags);
 hipError_t hipMallocHost(void **pointer, size_t size);
 hipError_t hipMemAllocHost(void **pointer, size_t size);
 hipError_t hipHostFree(void *pointer);

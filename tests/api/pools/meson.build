@@ -13,8 +13,13 @@ pool_runs = {
     ['seed 3', ['--seed=3'], {'GPU_MAX_HW_QUEUES': '2'}],
   ],
   'sharing': [['one GPU', ['--seed=1'], {}], ['two GPUs', ['--gpus=2', '--seed=2'], {}]],
+  'virtual': [
+    ['one GPU', ['--seed=1'], {}],
+    ['two GPUs', ['--gpus=2', '--seed=2'], {}],
+    ['no links', ['--gpus=2', '--seed=3'], {'SIMGPU_PEERS': 'none'}],
+  ],
 }
-pool_tests_on_stock = ['interface']
+pool_tests_on_stock = ['interface', 'virtual']
 
 foreach name, runs : pool_runs
   command = ['--', executable(name, name + '.c', dependencies: api_dep)]
