@@ -47,8 +47,9 @@ void vmem_discover(void)
                    FIND(handle_create) && FIND(handle_release) && FIND(map) && FIND(unmap) &&
                    FIND(set_access) && FIND(export_shareable_handle) &&
                    FIND(import_shareable_handle) && FIND(get_alloc_properties_from_handle);
-    if (is_supported && !FIND(address_reserve_align))
-        (void)dlerror();
+    (void)FIND(address_reserve_align);
+    /* ROCr takes any pending message for a failure of its own next lookup. */
+    (void)dlerror();
 }
 
 bool vmem_is_supported(void)

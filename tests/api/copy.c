@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <pthread.h>
+
 enum {
     GUARD = 32,
     GUARD_BYTE = 0xa5
@@ -141,6 +143,65 @@ TEST(a_pageable_upload_may_be_overwritten_once_the_call_returns)
     free(expected);
 }
 
+TEST(a_pageable_upload_waits_for_no_stream)
+{
+    only_on_aquila();
+    const size_t size = 100 * KIB;
+    uint32_t *device = device_alloc(size);
+    uint32_t *host = heap_alloc(size);
+    struct latch *latch = latch_create();
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    latch_hold(latch, stream);
+    host[0] = 4;
+    OK(hipMemcpyAsync(device, host, size, hipMemcpyHostToDevice, stream));
+    host[0] = 5;
+    latch_open(latch);
+    OK(hipStreamDestroy(stream));
+    assert_int_equal(read_word(device), 4);
+    latch_destroy(latch);
+    OK(hipFree(device));
+    free(host);
+}
+
+/* Returns null if every byte came back. */
+static void *go_there_and_back(void *argument)
+{
+    const size_t size = MIB + 100 * KIB;
+    uint64_t random = (uintptr_t)argument;
+    int count = 0;
+    OK(hipGetDeviceCount(&count));
+    OK(hipSetDevice((int)random % count));
+    uint8_t *device = NULL;
+    uint8_t *sent = heap_alloc(size);
+    uint8_t *received = heap_alloc(size);
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    bool same = true;
+    OK(hipMalloc((void **)&device, size));
+    for (uint32_t round = 0; round < 4; round++) {
+        memset(sent, (int)random_below(&random, 256), size);
+        OK(hipMemcpyAsync(device, sent, size, hipMemcpyHostToDevice, stream));
+        OK(hipMemcpyWithStream(received, device, size, hipMemcpyDeviceToHost, stream));
+        same &= memcmp(sent, received, size) == 0;
+    }
+    OK(hipStreamDestroy(stream));
+    OK(hipFree(device));
+    free(sent);
+    free(received);
+    return same ? NULL : argument;
+}
+
+TEST(pageable_copies_of_several_threads_never_mix)
+{
+    pthread_t threads[4];
+    for (uintptr_t i = 0; i < LENGTH(threads); i++)
+        require(pthread_create(&threads[i], NULL, go_there_and_back, (void *)(i + 1)) == 0);
+    for (size_t i = 0; i < LENGTH(threads); i++) {
+        void *failed = NULL;
+        pthread_join(threads[i], &failed);
+        assert_null(failed);
+    }
+}
+
 TEST(the_driver_spellings_copy_too)
 {
     uint32_t *words = device_alloc(3 * sizeof(*words));
@@ -255,6 +316,8 @@ int main(void)
         cmocka_unit_test(kernels_and_engines_see_each_others_writes),
         cmocka_unit_test(an_upload_that_the_host_awaited_is_seen_by_another_stream),
         cmocka_unit_test(a_pageable_upload_may_be_overwritten_once_the_call_returns),
+        cmocka_unit_test(a_pageable_upload_waits_for_no_stream),
+        cmocka_unit_test(pageable_copies_of_several_threads_never_mix),
         cmocka_unit_test(the_driver_spellings_copy_too),
         cmocka_unit_test(every_fill_writes_exactly_its_elements),
         cmocka_unit_test(a_fill_and_a_copy_larger_than_the_grid_reach_the_end),

@@ -26,12 +26,21 @@ static void receive_bytes(void *data, size_t size)
     require(recv(channel, data, size, MSG_WAITALL) == (ssize_t)size);
 }
 
-/* Gives each block its index, and once told, sends back what they hold. */
+static int last_device(void)
+{
+    int count = 0;
+    OK(hipGetDeviceCount(&count));
+    return count - 1;
+}
+
+/* Gives each block its index, and once told, sends back what they hold. With two GPUs they are on
+ * the second, and the importer opens them on the first. */
 static void export_blocks(void)
 {
     uint32_t *blocks[BLOCKS];
     hipIpcMemHandle_t handles[BLOCKS];
     uint32_t words[BLOCKS];
+    OK(hipSetDevice(last_device()));
     for (uint32_t i = 0; i < BLOCKS; i++) {
         OK(hipMalloc((void **)&blocks[i], sizes[i]));
         launch_store(NULL, blocks[i], i + 1);
@@ -138,6 +147,9 @@ TEST(blocks_of_any_size_are_shared_and_outlive_their_exporter)
     for (uint32_t i = 0; i < BLOCKS; i++) {
         assert_int_equal(words[i], stepped(i + 1, 9));
         assert_int_equal(read_word(blocks[i]), words[i]);
+        OK(hipSetDevice(last_device()));
+        assert_int_equal(read_word(blocks[i]), words[i]);
+        OK(hipSetDevice(0));
         if (on_aquila()) {
             EXPECT(hipErrorInvalidValue, hipMemset(blocks[i], 0, sizes[i] + 1));
             EXPECT(hipErrorInvalidValue, hipFree(blocks[i]));

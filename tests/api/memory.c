@@ -1,10 +1,22 @@
 #include "support.h"
 
+#include <dlfcn.h>
+#include <hsa/hsa_ext_amd.h>
+
 #if HIP_VERSION_MAJOR < 6
 #define TYPE_OF(attributes) ((attributes).memoryType)
 #else
 #define TYPE_OF(attributes) ((attributes).type)
 #endif
+
+static hsa_amd_pointer_info_t rocr_description(void *pointer)
+{
+    __typeof__(hsa_amd_pointer_info) *describe =
+        (__typeof__(hsa_amd_pointer_info) *)dlsym(RTLD_DEFAULT, "hsa_amd_pointer_info");
+    hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+    require(describe && describe(pointer, &info, NULL, NULL, NULL) == HSA_STATUS_SUCCESS);
+    return info;
+}
 
 TEST(live_blocks_are_aligned_and_keep_their_contents)
 {
@@ -190,6 +202,57 @@ TEST(memory_of_each_grain_serves_kernels)
     EXPECT(hipErrorInvalidValue, hipExtMallocWithFlags((void **)&word, 8, 99));
 }
 
+#if HIP_VERSION_MAJOR >= 6
+TEST(contiguous_memory_has_a_slab_to_itself)
+{
+    uint32_t *word = NULL;
+    OK(hipExtMallocWithFlags((void **)&word, 8, hipDeviceMallocContiguous));
+    launch_store(NULL, word, 77);
+    assert_int_equal(read_word(word), 77);
+    if (on_aquila())
+        assert_true(rocr_description(word).sizeInBytes < MIB);
+    OK(hipFree(word));
+}
+
+/* ROCm 6.3 alone exported it. */
+TEST(the_extended_spelling_gives_pinned_memory)
+{
+    only_on_aquila();
+    __typeof__(hipHostMalloc) *allocate =
+        (__typeof__(hipHostMalloc) *)dlsym(RTLD_DEFAULT, "hipExtHostAlloc");
+    void *host = NULL;
+    uint32_t flags = 0;
+    require(allocate);
+    OK(allocate(&host, 10, hipHostMallocPortable));
+    OK(hipHostGetFlags(&flags, host));
+    assert_int_equal(flags, hipHostMallocPortable);
+    OK(hipHostFree(host));
+}
+#endif
+
+/* UCX and libfabric find GPU buffers this way. */
+TEST(rocr_knows_every_device_pointer)
+{
+    const size_t sizes[] = {1, 1000, MIB, 3 * MIB + 1};
+    for (size_t i = 0; i < 3 * LENGTH(sizes); i++) {
+        size_t size = sizes[i / 3];
+        uint8_t *block = NULL;
+        if (i % 3 == 2)
+            OK(hipMallocAsync((void **)&block, size, NULL));
+        else
+            OK(hipExtMallocWithFlags((void **)&block, size,
+                                     i % 3 ? hipDeviceMallocFinegrained : 0));
+        hsa_amd_pointer_info_t info = rocr_description(block + size - 1);
+        assert_int_equal(info.type, HSA_EXT_POINTER_TYPE_HSA);
+        assert_true((uint8_t *)info.agentBaseAddress <= block &&
+                    block + size <= (uint8_t *)info.agentBaseAddress + info.sizeInBytes);
+        OK(hipFree(block));
+    }
+    void *variable = NULL;
+    OK(hipGetSymbolAddress(&variable, kernels.table));
+    assert_int_equal(rocr_description(variable).type, HSA_EXT_POINTER_TYPE_HSA);
+}
+
 static uint32_t buffer_id(void *pointer)
 {
     uint64_t id = 0;
@@ -209,7 +272,8 @@ TEST(attributes_can_be_asked_one_by_one_or_together)
         HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, HIP_POINTER_ATTRIBUTE_RANGE_SIZE};
     void *answers[] = {&type, &ordinal, &start, &size};
     OK(hipDrvPointerGetAttributes(LENGTH(asked), asked, answers, device + 10));
-    assert_true(type == hipMemoryTypeDevice && ordinal == 0 && start == device && size == 1000);
+    assert_true(type == hipMemoryTypeDevice && ordinal == test_device() && start == device &&
+                size == 1000);
     OK(hipDrvPointerGetAttributes(LENGTH(asked), asked, answers, &type));
     assert_true(type == 0 && ordinal == hipInvalidDeviceId && !start && size == 0);
 
@@ -301,6 +365,11 @@ int main(void)
         cmocka_unit_test(a_channel_description_holds_its_arguments),
         cmocka_unit_test(free_memory_follows_an_allocation),
         cmocka_unit_test(memory_of_each_grain_serves_kernels),
+#if HIP_VERSION_MAJOR >= 6
+        cmocka_unit_test(contiguous_memory_has_a_slab_to_itself),
+        cmocka_unit_test(the_extended_spelling_gives_pinned_memory),
+#endif
+        cmocka_unit_test(rocr_knows_every_device_pointer),
         cmocka_unit_test(attributes_can_be_asked_one_by_one_or_together),
         cmocka_unit_test(registered_memory_works_at_both_its_addresses),
         cmocka_unit_test(neighbours_in_one_page_are_registered_apart),

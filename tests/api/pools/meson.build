@@ -18,26 +18,57 @@ pool_runs = {
     ['two GPUs', ['--gpus=2', '--seed=2'], {}],
     ['no links', ['--gpus=2', '--seed=3'], {'SIMGPU_PEERS': 'none'}],
   ],
+  'bad_input': [['one GPU', ['--seed=1'], {}], ['SVM', ['--gpus=2'], {'SIMGPU_SVM': '1'}]],
+  'large': [['one GPU', ['--seed=1'], {}], ['second GPU', ['--gpus=2'], {'TEST_DEVICE': '1'}]],
 }
 pool_tests_on_stock = ['interface', 'virtual']
 
+common = {'depends': runtime_files, 'timeout': 120}
+pool_programs = {}
 foreach name, runs : pool_runs
-  command = ['--', executable(name, name + '.c', dependencies: api_dep)]
-  common = {'depends': runtime_files, 'timeout': 120}
+  pool_programs += {name: executable(name, name + '.c', dependencies: api_dep)}
+  command = ['--', pool_programs[name]]
   foreach run : has_sim ? runs : []
-    test('pool @0@ (@1@)'.format(name, run[0]), aquila_run,
+    test('memory @0@ (@1@)'.format(name, run[0]), aquila_run,
       args: [sim, run[1], command], env: run[2], suite: 'api', kwargs: common,
     )
   endforeach
   if has_sim and has_oracle and name in pool_tests_on_stock
-    test('pool @0@ (on stock)'.format(name), aquila_run,
+    test('memory @0@ (on stock)'.format(name), aquila_run,
       args: [sim, '--gpus=2', '--stock', command], env: {'EXPECT_STOCK': '1'}, suite: 'stock',
       kwargs: common,
     )
   endif
   if has_gpu
-    test('pool @0@ (on the GPU)'.format(name), aquila_run,
+    test('memory @0@ (on the GPU)'.format(name), aquila_run,
       args: command, suite: 'hardware', is_parallel: false, kwargs: common,
     )
   endif
 endforeach
+
+if has_sim
+  foreach name : ['copy', 'managed', 'memory']
+    test(name + ' (second GPU)', aquila_run,
+      args: [sim, '--gpus=2', '--seed=2', '--', api_programs[name],
+             extra_arguments.get(name, [])],
+      env: {'TEST_DEVICE': '1'}, suite: 'api', kwargs: common,
+    )
+  endforeach
+  test('ipc (two GPUs)', aquila_run,
+    args: [sim, '--gpus=2', '--seed=2', '--', api_programs['ipc']], suite: 'api', kwargs: common,
+  )
+  test('managed (XNACK)', aquila_run,
+    args: [sim, '--seed=1', '--', api_programs['managed'], extra_arguments['managed']],
+    env: {'SIMGPU_SVM': '1', 'HSA_XNACK': '1'}, suite: 'api', kwargs: common,
+  )
+  test('memory failures', aquila_run,
+    args: [sim, '--gpus=2', '--',
+           executable('failures', 'failures.c', meson.project_source_root() / 'lib/abi/6/abi.c',
+             dependencies: [core_dep, test_dep])],
+    suite: 'api', kwargs: common,
+  )
+  test('memory large (every byte)', aquila_run,
+    args: [sim, '--', pool_programs['large'], 'everything'],
+    env: {'SIMGPU_CHECKS': '0'}, suite: 'heavy', depends: runtime_files, timeout: 1800,
+  )
+endif

@@ -1,0 +1,156 @@
+/* Makes each of ROCr's calls that acquire something fail in turn, while a device and its default
+ * pool are first used. The failure must be reported, a second try must work, and in the end as much
+ * must be held as when nothing failed. It is linked to the runtime's insides. */
+#include "base/hsa/rocr.h"
+#include "lib/api.h"
+#include "lib/runtime.h"
+#include "tests/test.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    HELD_LIMIT = 64,
+    /* A failure lasts for several calls, or reclaiming memory would hide it. */
+    FAILURES_IN_A_ROW = 4,
+    NOTHING_FAILED = 0x80,
+};
+
+static struct rocr real;
+static uint32_t calls;
+static uint32_t first_failure;
+static void *held[HELD_LIMIT];
+static uint32_t held_count;
+
+static bool fails_now(void)
+{
+    return calls++ - first_failure < FAILURES_IN_A_ROW;
+}
+
+static hsa_status_t note_acquired(hsa_status_t status, void *thing)
+{
+    require(status == HSA_STATUS_SUCCESS && held_count < HELD_LIMIT);
+    held[held_count++] = thing;
+    return status;
+}
+
+static void note_released(const void *thing)
+{
+    uint32_t i = 0;
+    while (i < held_count && held[i] != thing)
+        i++;
+    require(i < held_count);
+    held[i] = held[--held_count];
+}
+
+static hsa_status_t allocate(hsa_amd_memory_pool_t pool, size_t size, uint32_t flags, void **base)
+{
+    if (fails_now())
+        return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    hsa_status_t status = real.amd_memory_pool_allocate(pool, size, flags, base);
+    return note_acquired(status, *base);
+}
+
+static hsa_status_t release(void *base)
+{
+    note_released(base);
+    return real.amd_memory_pool_free(base);
+}
+
+static hsa_status_t allow(uint32_t count, const hsa_agent_t *list, const uint32_t *flags,
+                          const void *base)
+{
+    return fails_now() ? HSA_STATUS_ERROR_OUT_OF_RESOURCES
+                       : real.amd_agents_allow_access(count, list, flags, base);
+}
+
+static hsa_status_t create_queue(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
+                                 void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,
+                                 uint32_t private_bytes, uint32_t group_bytes, hsa_queue_t **queue)
+{
+    if (fails_now())
+        return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    hsa_status_t status =
+        real.queue_create(agent, size, type, callback, data, private_bytes, group_bytes, queue);
+    return note_acquired(status, *queue);
+}
+
+static hsa_status_t destroy_queue(hsa_queue_t *queue)
+{
+    note_released(queue);
+    return real.queue_destroy(queue);
+}
+
+static hsa_status_t freeze(hsa_executable_t executable, const char *options)
+{
+    return fails_now() ? HSA_STATUS_ERROR_OUT_OF_RESOURCES
+                       : real.executable_freeze(executable, options);
+}
+
+#define PERSIST(call)                                                 \
+    for (uint32_t tries = 0; (error = (call)) != hipSuccess; tries++) \
+    require(error == hipErrorOutOfMemory && tries < FAILURES_IN_A_ROW)
+
+/* Returns how many things are held at the end, and whether nothing failed. */
+static int use_the_default_pool(void)
+{
+    real = rocr;
+    rocr.amd_memory_pool_allocate = allocate;
+    rocr.amd_memory_pool_free = release;
+    rocr.amd_agents_allow_access = allow;
+    rocr.queue_create = create_queue;
+    rocr.queue_destroy = destroy_queue;
+    rocr.executable_freeze = freeze;
+    require(runtime_enter() == hipSuccess);
+
+    hipError_t error = hipSuccess;
+    hipMemPool_t pool = NULL;
+    hipMemAccessDesc peer = {{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite};
+    void *blocks[2] = {NULL, NULL};
+    uint8_t byte = 0;
+    PERSIST(api_hipDeviceGetDefaultMemPool(&pool, 0));
+    PERSIST(api_hipMallocAsync(&blocks[0], 100, NULL));
+    PERSIST(api_hipMemPoolSetAccess(pool, &peer, 1));
+    PERSIST(api_hipMallocAsync(&blocks[1], 4 * MIB, NULL));
+    for (size_t i = 0; i < LENGTH(blocks); i++) {
+        PERSIST(api_hipMemsetAsync(blocks[i], (int)i + 1, 1, NULL));
+        PERSIST(api_hipMemcpy(&byte, blocks[i], 1, hipMemcpyDeviceToHost));
+        require(byte == i + 1);
+        PERSIST(api_hipFreeAsync(blocks[i], NULL));
+    }
+    PERSIST(api_hipDeviceReset());
+    return (int)held_count | (calls <= first_failure ? NOTHING_FAILED : 0);
+}
+
+static int in_a_child(uint32_t failure)
+{
+    pid_t child = fork();
+    require(child >= 0);
+    if (child == 0) {
+        /* So that a failed requirement ends the child, and does not return to its test. */
+        setenv("CMOCKA_TEST_ABORT", "1", 1);
+        first_failure = failure;
+        _exit(use_the_default_pool());
+    }
+    int status = -1;
+    require(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+TEST(what_a_failed_set_up_made_is_released_once)
+{
+    int clean = in_a_child(INT32_MAX);
+    require(clean & NOTHING_FAILED);
+    uint32_t failure = 0;
+    for (int result = 0; (result = in_a_child(failure)) != clean; failure++)
+        assert_int_equal(result | NOTHING_FAILED, clean);
+    assert_true(failure >= 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_a_failed_set_up_made_is_released_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
