@@ -8,9 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Locks are held for about as long as a launch takes, far less than a sleep costs. */
 enum {
-    SPINS_BEFORE_SLEEP = 100
+    /* Locks are held for about as long as a launch takes, far less than a sleep costs. */
+    SPINS_BEFORE_SLEEP = 100,
+    /* What a wake-up that lock_release_sibling misses can cost. */
+    LONGEST_SLEEP_MILLISECONDS = 2,
 };
 
 static bool futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_t milliseconds)
@@ -39,7 +41,7 @@ void lock_acquire_contended(struct lock *lock)
     }
     while (atomic_exchange_explicit(&lock->state, LOCK_CONTENDED, memory_order_acquire) !=
            LOCK_FREE)
-        futex_wait(&lock->state, LOCK_CONTENDED, WAIT_FOREVER);
+        futex_wait(&lock->state, LOCK_CONTENDED, LONGEST_SLEEP_MILLISECONDS);
 }
 
 void lock_wake_one(struct lock *lock)

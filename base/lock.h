@@ -88,11 +88,14 @@ static inline void lock_acquire_sibling(struct lock *lock)
         lock_acquire_contended(lock);
 }
 
+/* A load and a store cost far less than an exchange. If this thread is interrupted between the two,
+ * a waiter may fall asleep unseen; lock_acquire_contended therefore never sleeps for long. */
 static inline void lock_release_sibling(struct lock *lock)
 {
+    uint32_t state = atomic_load_explicit(&lock->state, memory_order_relaxed);
     /* Release pairs with the acquires in lock_acquire and lock_acquire_contended. */
-    if (UNLIKELY(atomic_exchange_explicit(&lock->state, LOCK_FREE, memory_order_release) ==
-                 LOCK_CONTENDED))
+    atomic_store_explicit(&lock->state, LOCK_FREE, memory_order_release);
+    if (UNLIKELY(state == LOCK_CONTENDED))
         lock_wake_one(lock);
 }
 

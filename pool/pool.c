@@ -4,9 +4,10 @@
 #include "base/log.h"
 #include "pool/supply.h"
 
-/* A slab that is too large to share still serves a block that is this part smaller. */
 enum {
-    CLOSE_FIT_DIVISOR = 8
+    /* A slab that is too large to share still serves a block that is this part smaller. */
+    CLOSE_FIT_DIVISOR = 8,
+    SERIALS_AT_A_TIME = 256,
 };
 
 void pool_init(struct pool *pool)
@@ -97,6 +98,15 @@ static COLD hipError_t refuse(const struct pool *pool, size_t size)
                 pool->usage.used, size, pool->size_limit);
 }
 
+static uint64_t next_serial(struct pool *pool)
+{
+    if (UNLIKELY(pool->next_serial == pool->serials_end)) {
+        pool->next_serial = allocation_take_serials(SERIALS_AT_A_TIME);
+        pool->serials_end = pool->next_serial + SERIALS_AT_A_TIME;
+    }
+    return pool->next_serial++;
+}
+
 static hipError_t allocate(struct pool *pool, struct pool_request *request)
 {
     if (UNLIKELY(!pool->is_open || request->size > pool->size_limit - pool->usage.used))
@@ -119,7 +129,7 @@ static hipError_t allocate(struct pool *pool, struct pool_request *request)
         .kind = (uint8_t)pool->heap->kind,
         .origin = ORIGIN_POOL,
         .traits = TRAIT_PROGRAMS,
-        .serial = allocation_next_serial(),
+        .serial = next_serial(pool),
     });
     if (UNLIKELY(error))
         return error;

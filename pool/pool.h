@@ -33,6 +33,8 @@ struct pool {
     size_t slab_granule;
     size_t split_limit; /* a larger slab is for one block */
     uint64_t peers;     /* for which every new slab is mapped */
+    uint64_t next_serial;
+    uint64_t serials_end;
     struct list slabs;
     size_t small_block_bytes; /* in slabs for small blocks */
     struct arena small_blocks;

@@ -129,10 +129,10 @@ static bool read_allocation(uintptr_t address, struct allocation *allocation)
         leaf = leaf_at_or_below(address);
     if (!leaf)
         return false;
-    uint64_t words[ALLOCATION_WORDS];
-    for (size_t i = 0; i < ALLOCATION_WORDS; i++)
-        words[i] = GET(leaf->words[i]);
-    memcpy(allocation, words, sizeof(words));
+    for (size_t i = 0; i < ALLOCATION_WORDS; i++) {
+        uint64_t word = GET(leaf->words[i]);
+        memcpy((char *)allocation + i * sizeof(word), &word, sizeof(word));
+    }
     return true;
 }
 
@@ -156,10 +156,10 @@ bool address_map_find(uintptr_t address, struct allocation *allocation)
            address - allocation->base < allocation->size;
 }
 
-uint64_t allocation_next_serial(void)
+uint64_t allocation_take_serials(uint64_t count)
 {
-    static _Atomic uint64_t count;
-    return atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) + 1;
+    static _Atomic uint64_t taken;
+    return atomic_fetch_add_explicit(&taken, count, memory_order_relaxed) + 1;
 }
 
 static void write_leaf(struct leaf *leaf, const struct allocation *allocation)

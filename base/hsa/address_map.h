@@ -41,7 +41,13 @@ struct allocation {
     uint64_t serial; /* tells it from earlier allocations at the same address */
 };
 
-uint64_t allocation_next_serial(void);
+/* Returns the first of that many. */
+uint64_t allocation_take_serials(uint64_t count);
+
+static inline uint64_t allocation_next_serial(void)
+{
+    return allocation_take_serials(1);
+}
 
 static inline bool allocation_is_in_slab(const struct allocation *allocation)
 {

@@ -1,4 +1,4 @@
-foreach name : ['address_map', 'arena', 'containers', 'format', 'half', 'image', 'msgpack', 'settings',
+foreach name : ['address_map', 'arena', 'containers', 'format', 'half', 'image', 'lock', 'msgpack', 'settings',
                 'target', 'tlsf', 'trail']
   test(name,
     executable(name, name + '.c', dependencies: [core_dep, test_dep, cc.find_library('m')]),
