@@ -61,14 +61,18 @@ if has_sim
     args: [sim, '--seed=1', '--', api_programs['managed'], extra_arguments['managed']],
     env: {'SIMGPU_SVM': '1', 'HSA_XNACK': '1'}, suite: 'api', kwargs: common,
   )
+  test('memory large (every byte)', aquila_run,
+    args: [sim, '--', pool_programs['large'], 'everything'],
+    env: {'SIMGPU_CHECKS': '0'}, suite: 'heavy', depends: runtime_files, timeout: 1800,
+  )
+endif
+
+# It has one thread and many processes, each of which ThreadSanitizer starts slowly.
+if has_sim and 'thread' not in get_option('b_sanitize')
   test('memory failures', aquila_run,
     args: [sim, '--gpus=2', '--',
            executable('failures', 'failures.c', meson.project_source_root() / 'lib/abi/6/abi.c',
              dependencies: [core_dep, test_dep])],
     suite: 'api', kwargs: common,
-  )
-  test('memory large (every byte)', aquila_run,
-    args: [sim, '--', pool_programs['large'], 'everything'],
-    env: {'SIMGPU_CHECKS': '0'}, suite: 'heavy', depends: runtime_files, timeout: 1800,
   )
 endif

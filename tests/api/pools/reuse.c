@@ -159,7 +159,8 @@ TEST(without_internal_dependencies_the_host_waits)
     set_policy(the.pool, hipMemPoolReuseAllowInternalDependencies, 0);
     latch_open_soon(the.latch);
     next_block(SIZE, the.second);
-    assert_true(__atomic_load_n(&the.latch->open, __ATOMIC_RELAXED));
+    /* Acquire pairs with the release in latch_open. */
+    assert_true(__atomic_load_n(&the.latch->open, __ATOMIC_ACQUIRE));
 }
 
 static void wait_for_latch(hipStream_t stream, hipError_t status, void *latch)
