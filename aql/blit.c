@@ -41,6 +41,9 @@ static hipError_t load(struct blit *blit, const struct agent *agent)
         return fail_loudly(hipErrorRuntimeOther,
                            "ROCr does not find the copy kernels that it has loaded");
     }
+    if (!executable_find_kernel(&blit->executable, "aquila_set_up_barrier.kd",
+                                &blit->barrier_setup_kernel))
+        blit->barrier_setup_kernel = 0;
     blit->group_limit =
         (uint32_t)max_u64(agent_number(agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT), 1) *
         GROUPS_PER_COMPUTE_UNIT;
@@ -86,8 +89,8 @@ static void choose_shape(const struct extent *extent, uint32_t group_limit,
     }
 }
 
-void blit_encode(const struct blit *blit, const struct operation *operation,
-                 struct blit_arguments *arguments, struct dispatch *dispatch)
+static void encode_box(const struct blit *blit, const struct operation *operation,
+                       struct blit_arguments *arguments, struct dispatch *dispatch)
 {
     bool is_copy = operation->kind == OPERATION_COPY;
     const struct strided *to = is_copy ? &operation->copy.to : &operation->fill.to;
@@ -104,7 +107,7 @@ void blit_encode(const struct blit *blit, const struct operation *operation,
     choose_shape(extent, blit->group_limit, &dispatch->shape);
     if (is_copy && operation->copy.method == COPY_INLINE) {
         dispatch->payload = (const void *)from.address;
-        dispatch->payload_bytes = (uint32_t)extent->size[0];
+        dispatch->payload_bytes = (uint16_t)extent->size[0];
     }
     *arguments = (struct blit_arguments){
         .source = from.address,
@@ -117,20 +120,37 @@ void blit_encode(const struct blit *blit, const struct operation *operation,
     };
 }
 
-void blit_encode_word(const struct blit *blit, const struct word_move *word,
-                      struct blit_arguments *arguments, struct dispatch *dispatch)
+static struct dispatch one_item(uint64_t kernel, const struct blit_arguments *arguments)
 {
+    return (struct dispatch){
+        .shape = {.kernel_object = kernel, .items = {1, 1, 1}, .group = {1, 1, 1}},
+        .arguments = arguments,
+        .argument_bytes = sizeof(*arguments),
+        .queue_offset = NO_OFFSET,
+    };
+}
+
+void blit_encode(const struct blit *blit, const struct operation *operation,
+                 struct blit_arguments *arguments, struct dispatch *dispatch)
+{
+    if (operation->kind != OPERATION_WORD) {
+        encode_box(blit, operation, arguments, dispatch);
+        return;
+    }
+    const struct word_move *word = &operation->word;
     *arguments = (struct blit_arguments){
         .source = word->source ? word->source : word->value,
         .destination = word->destination,
         .size = {word->size, 1, 1},
     };
-    *dispatch = (struct dispatch){
-        .shape = {.kernel_object = word->source ? blit->copy_word_kernel : blit->store_word_kernel,
-                  .items = {1, 1, 1},
-                  .group = {1, 1, 1}},
-        .arguments = arguments,
-        .argument_bytes = sizeof(*arguments),
-        .queue_offset = NO_OFFSET,
-    };
+    *dispatch =
+        one_item(word->source ? blit->copy_word_kernel : blit->store_word_kernel, arguments);
+}
+
+bool blit_encode_barrier_setup(const struct blit *blit, uint32_t blocks,
+                               struct blit_arguments *arguments, struct dispatch *dispatch)
+{
+    *arguments = (struct blit_arguments){.source = blocks - 1};
+    *dispatch = one_item(blit->barrier_setup_kernel, arguments);
+    return blit->barrier_setup_kernel != 0;
 }

@@ -25,6 +25,7 @@ struct blit {
     uint64_t fill_kernel;
     uint64_t copy_word_kernel;
     uint64_t store_word_kernel;
+    uint64_t barrier_setup_kernel; /* zero where grids synchronise through memory */
     struct executable executable;
 };
 
@@ -33,11 +34,12 @@ void blit_init(struct blit *blit);
 /* Loads the kernels on first use. */
 hipError_t blit_prepare(struct blit *blit, const struct agent *agent);
 
-/* `dispatch` borrows `arguments`. The operation is a copy or a fill that is not empty. */
+/* `dispatch` borrows `arguments`. The operation is a word, or a copy or fill that is not empty. */
 void blit_encode(const struct blit *blit, const struct operation *operation,
                  struct blit_arguments *arguments, struct dispatch *dispatch);
 
-void blit_encode_word(const struct blit *blit, const struct word_move *word,
-                      struct blit_arguments *arguments, struct dispatch *dispatch);
+/* What must precede a cooperative kernel of that many blocks. False if this GPU needs nothing. */
+bool blit_encode_barrier_setup(const struct blit *blit, uint32_t blocks,
+                               struct blit_arguments *arguments, struct dispatch *dispatch);
 
 #endif

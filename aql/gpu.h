@@ -3,6 +3,7 @@
 #define AQL_GPU_H
 
 #include "aql/blit.h"
+#include "aql/cooperative.h"
 #include "aql/scheduler.h"
 #include "aql/staging.h"
 
@@ -10,6 +11,7 @@ struct gpu {
     const struct agent *agent;
     _Atomic enum wait_style wait_style;
     struct blit blit;
+    struct cooperative cooperative;
     struct staging staging;
     struct scheduler schedulers[PRIORITY_COUNT];
 };
@@ -19,6 +21,7 @@ static inline void gpu_init(struct gpu *gpu, const struct agent *agent)
     gpu->agent = agent;
     atomic_init(&gpu->wait_style, WAIT_ASLEEP);
     blit_init(&gpu->blit);
+    lock_init(&gpu->cooperative.lock, LOCK_DEVICE_SETUP);
     staging_init(&gpu->staging, agent);
     for (uint32_t priority = 0; priority < PRIORITY_COUNT; priority++)
         scheduler_init(&gpu->schedulers[priority], agent, (enum priority)priority);

@@ -24,10 +24,10 @@ bool kernargs_prefer_device(const struct agent *agent)
     return choice && agent->large_bar;
 }
 
-static void *allocate_in_device(const struct agent *agent)
+static void *allocate_in_device(const struct agent *agent, size_t size)
 {
     void *base = NULL;
-    if (raw_allocate(agent, MEMORY_DEVICE, ARENA_BYTES, &base) != hipSuccess)
+    if (raw_allocate(agent, MEMORY_DEVICE, size, &base) != hipSuccess)
         return NULL;
     if (raw_open_to_cpu(agent, base) == hipSuccess)
         return base;
@@ -42,16 +42,23 @@ static void enter_chunk(struct kernargs *kernargs, uint32_t chunk)
     kernargs->chunk_end = kernargs->next + KERNARG_CHUNK_BYTES;
 }
 
-hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent)
+hipError_t kernargs_allocate(const struct agent *agent, size_t size, void **base,
+                             bool *crosses_pcie)
 {
     /* A program that has filled the device can still launch, from host memory. */
-    void *base = kernargs_prefer_device(agent) ? allocate_in_device(agent) : NULL;
-    bool in_device = base != NULL;
-    hipError_t error =
-        in_device ? hipSuccess : raw_allocate(agent, MEMORY_HOST_COARSE, ARENA_BYTES, &base);
+    *base = kernargs_prefer_device(agent) ? allocate_in_device(agent, size) : NULL;
+    *crosses_pcie = *base && !agent->xgmi_to_cpu;
+    return *base ? hipSuccess : raw_allocate(agent, MEMORY_HOST_COARSE, size, base);
+}
+
+hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent)
+{
+    void *base = NULL;
+    bool crosses_pcie = false;
+    hipError_t error = kernargs_allocate(agent, ARENA_BYTES, &base, &crosses_pcie);
     if (error)
         return error;
-    *kernargs = (struct kernargs){.base = base, .crosses_pcie = in_device && !agent->xgmi_to_cpu};
+    *kernargs = (struct kernargs){.base = base, .crosses_pcie = crosses_pcie};
     enter_chunk(kernargs, 0);
     return hipSuccess;
 }
@@ -64,7 +71,7 @@ void kernargs_finish(struct kernargs *kernargs)
 
 /* Writes over PCIe are posted, and the packet, which lies in host memory, could be fetched before
  * they land. Reading back a byte that was written after them cannot finish until they have. */
-static void flush_to_device(volatile uint8_t *spare)
+void kernargs_flush(volatile uint8_t *spare)
 {
     cpu_store_fence();
     *spare = 0;
@@ -97,10 +104,10 @@ void *kernargs_place(struct kernargs *kernargs, const struct dispatch *dispatch,
         memcpy(arguments + dispatch->queue_offset, (const void *)&queue, sizeof(uint64_t));
     if (dispatch->payload_bytes > 0) {
         memcpy(payload, dispatch->payload, dispatch->payload_bytes);
-        memcpy(arguments, (const void *)&payload, sizeof(uint64_t));
+        memcpy(arguments + dispatch->payload_offset, (const void *)&payload, sizeof(uint64_t));
     }
     if (kernargs->crosses_pcie)
-        flush_to_device(spare);
+        kernargs_flush(spare);
     prefetch_next(kernargs);
     return arguments;
 }

@@ -25,6 +25,13 @@ struct kernargs {
 /* Whether this GPU's arguments belong in its own memory. */
 bool kernargs_prefer_device(const struct agent *agent);
 
+/* Memory for arguments. It goes back with raw_free. */
+hipError_t kernargs_allocate(const struct agent *agent, size_t size, void **base,
+                             bool *crosses_pcie);
+
+/* Returns once what this thread wrote across PCIe has landed. `spare` is an unused byte there. */
+void kernargs_flush(volatile uint8_t *spare);
+
 hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent);
 void kernargs_finish(struct kernargs *kernargs);
 

@@ -1,5 +1,7 @@
 aql_sources = files(
   'blit.c',
+  'cooperative.c',
+  'deferral.c',
   'fault.c',
   'fence.c',
   'kernarg.c',
@@ -8,6 +10,7 @@ aql_sources = files(
   'point.c',
   'publish.c',
   'queue.c',
+  'replay.c',
   'ring.c',
   'scheduler.c',
   'signal.c',

@@ -1,6 +1,6 @@
 #include "aql/operation.h"
 
-#include "aql/signal.h"
+#include "aql/replay.h"
 
 #include <string.h>
 
@@ -9,25 +9,34 @@ static bool is_inline_copy(const struct operation *operation)
     return operation->kind == OPERATION_COPY && operation->copy.method == COPY_INLINE;
 }
 
+static bool has_arguments(const struct operation *operation)
+{
+    return operation->kind == OPERATION_DISPATCH || operation->kind == OPERATION_COOPERATIVE;
+}
+
 size_t operation_extra_bytes(const struct operation *operation)
 {
-    if (operation->kind == OPERATION_DISPATCH)
-        return operation->dispatch.argument_bytes;
+    if (has_arguments(operation))
+        return operation->dispatch.argument_bytes + operation->dispatch.payload_bytes;
     return is_inline_copy(operation) ? operation->copy.extent.size[0] : 0;
 }
 
 void operation_clone(struct operation *clone, void *extra, const struct operation *operation)
 {
-    size_t size = operation_extra_bytes(operation);
     *clone = *operation;
-    if (operation->kind == OPERATION_DISPATCH) {
-        INVARIANT(operation->dispatch.payload_bytes == 0);
-        clone->dispatch.arguments = memcpy(extra, operation->dispatch.arguments, size);
+    if (has_arguments(operation)) {
+        const struct dispatch *dispatch = &operation->dispatch;
+        clone->dispatch.arguments = memcpy(extra, dispatch->arguments, dispatch->argument_bytes);
+        if (dispatch->payload_bytes > 0)
+            clone->dispatch.payload = memcpy((uint8_t *)extra + dispatch->argument_bytes,
+                                             dispatch->payload, dispatch->payload_bytes);
     } else if (is_inline_copy(operation)) {
-        clone->copy.from.address =
-            (uintptr_t)memcpy(extra, (const void *)operation->copy.from.address, size);
+        clone->copy.from.address = (uintptr_t)memcpy(
+            extra, (const void *)operation->copy.from.address, operation->copy.extent.size[0]);
     } else if (operation->kind == OPERATION_MARKER) {
         signal_retain(operation->marker.timestamp);
+    } else if (operation->kind == OPERATION_PLAYBACK) {
+        replay_retain(operation->playback.replay);
     }
 }
 
@@ -35,4 +44,6 @@ void operation_finish_clone(struct operation *clone)
 {
     if (clone->kind == OPERATION_MARKER)
         signal_release(clone->marker.timestamp);
+    else if (clone->kind == OPERATION_PLAYBACK)
+        replay_release(clone->playback.replay);
 }

@@ -5,6 +5,8 @@
 #include "aql/packet.h"
 #include "base/hsa/agent.h"
 
+struct replay;
+struct run;
 struct signal;
 struct timeline;
 
@@ -35,8 +37,9 @@ struct dispatch {
     uint32_t argument_bytes;
     uint32_t argument_alignment;
     uint32_t queue_offset; /* of the argument that receives the queue's address, or NO_OFFSET */
-    /* Placed after the arguments, the first of which receives its address. */
-    uint32_t payload_bytes;
+    /* Placed after the arguments. The one at `payload_offset` receives its address. */
+    uint16_t payload_offset;
+    uint16_t payload_bytes;
     const void *payload;
 };
 
@@ -89,6 +92,13 @@ struct wait {
 struct marker {
     enum reach reach;
     struct signal *timestamp; /* if set, completed by a packet of its own */
+    bool is_checkpoint;       /* a packet of its own, which also invalidates the GPU's L2 */
+};
+
+/* One run of a replay, or all of it if `run` is NULL. */
+struct playback {
+    struct replay *replay;
+    const struct run *run;
 };
 
 /* Called exactly once, with the sticky error if earlier work failed. */
@@ -99,6 +109,8 @@ struct host_call {
 
 enum operation_kind {
     OPERATION_DISPATCH,
+    OPERATION_COOPERATIVE, /* a dispatch whose blocks all run at once */
+    OPERATION_PLAYBACK,
     OPERATION_COPY,
     OPERATION_FILL,
     OPERATION_WORD, /* an atomic store or copy of one word */
@@ -111,6 +123,7 @@ struct operation {
     enum operation_kind kind;
     union {
         struct dispatch dispatch;
+        struct playback playback;
         struct copy copy;
         struct fill fill;
         struct word_move word;

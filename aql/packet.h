@@ -22,6 +22,9 @@ union packet {
 };
 
 _Static_assert(sizeof(union packet) == 64, "an AQL packet is one cache line");
+_Static_assert(offsetof(hsa_kernel_dispatch_packet_t, completion_signal) ==
+                   offsetof(hsa_barrier_and_packet_t, completion_signal),
+               "either member sets the completion signal of both kinds");
 
 /* What a dispatch packet says of its kernel. */
 struct dispatch_shape {
@@ -38,6 +41,13 @@ static inline uint32_t packet_header(hsa_packet_type_t type, enum scope acquire,
     return (uint32_t)type << HSA_PACKET_HEADER_TYPE | 1U << HSA_PACKET_HEADER_BARRIER |
            (uint32_t)acquire << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
            (uint32_t)release << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
+}
+
+static inline uint32_t packet_with_system_acquire(uint32_t first_word)
+{
+    const uint32_t field = 3U << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE;
+    return (first_word & ~field) | (uint32_t)SCOPE_SYSTEM
+                                       << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE;
 }
 
 /* One gfx942 has several L2 caches, so dependent kernels never go below agent scope. */

@@ -1,6 +1,7 @@
 #include "aql/publish.h"
 
 #include "aql/point.h"
+#include "aql/replay.h"
 #include "base/log.h"
 
 /* A timeline that shares its ring with another busy one looks this often for a better ring. */
@@ -15,6 +16,11 @@ hipError_t publish_prepare(struct timeline *timeline, const struct operation *op
     if (operation->kind == OPERATION_COPY || operation->kind == OPERATION_FILL ||
         operation->kind == OPERATION_WORD)
         return blit_prepare(&timeline->gpu->blit, timeline->gpu->agent);
+    if (operation->kind == OPERATION_COOPERATIVE) {
+        hipError_t error = blit_prepare(&timeline->gpu->blit, timeline->gpu->agent);
+        return error ? error
+                     : cooperative_prepare(&timeline->gpu->cooperative, timeline->gpu->agent);
+    }
     for (uint32_t i = 0; operation->kind == OPERATION_WAIT && i < operation->wait.count; i++) {
         struct point point = operation->wait.points[i];
         preparation->awaited[i] = (struct place){0};
@@ -60,10 +66,10 @@ static void drop_awaited(struct barrier *barrier)
         signal_release(barrier->awaited[--barrier->awaited_count]);
 }
 
-static hipError_t send_barrier(struct timeline *timeline, struct barrier *barrier,
-                               uint64_t *position, struct stall *stall)
+static hipError_t send_barrier(struct ring *ring, struct barrier *barrier, uint64_t *position,
+                               struct stall *stall)
 {
-    hipError_t error = ring_barrier(timeline->ring, barrier, position, stall);
+    hipError_t error = ring_barrier(ring, barrier, position, stall);
     if (error)
         drop_awaited(barrier);
     return error;
@@ -115,8 +121,9 @@ static hipError_t settle(struct timeline *timeline, uint64_t *position, struct s
 {
     struct barrier entry = {0};
     hipError_t error = enter_ring(timeline, &entry, stall);
-    return error || entry.awaited_count == 0 ? error
-                                             : send_barrier(timeline, &entry, position, stall);
+    return error || entry.awaited_count == 0
+               ? error
+               : send_barrier(timeline->ring, &entry, position, stall);
 }
 
 static hipError_t publish_dispatch(struct timeline *timeline, const struct dispatch *dispatch,
@@ -137,11 +144,66 @@ static hipError_t publish_blit(struct timeline *timeline, const struct operation
 {
     struct blit_arguments arguments;
     struct dispatch dispatch;
-    if (operation->kind == OPERATION_WORD)
-        blit_encode_word(&timeline->gpu->blit, &operation->word, &arguments, &dispatch);
-    else
-        blit_encode(&timeline->gpu->blit, operation, &arguments, &dispatch);
+    blit_encode(&timeline->gpu->blit, operation, &arguments, &dispatch);
     return publish_dispatch(timeline, &dispatch, sequence, stall);
+}
+
+/* A stream that is confined to some compute units keeps every lane in its own ring. */
+static hipError_t publish_all_lanes(struct timeline *timeline, const struct replay *replay,
+                                    uint64_t *position, struct stall *stall)
+{
+    struct ring *rings[LANE_LIMIT] = {timeline->ring};
+    uint32_t count = replay->schedule.lane_count;
+    hipError_t error = hipSuccess;
+    if (timeline->is_dedicated) {
+        for (uint32_t lane = 1; lane < count; lane++)
+            rings[lane] = timeline->ring;
+    } else {
+        error = scheduler_spread(&timeline->gpu->schedulers[timeline->priority], rings, count);
+    }
+    if (!error)
+        error = replay_publish(replay, rings, position, stall);
+    for (uint32_t lane = 1; lane < count && !error; lane++) {
+        if (rings[lane] != timeline->ring)
+            atomic_store_explicit(&rings[lane]->last_user, replay, memory_order_relaxed);
+    }
+    return error;
+}
+
+static hipError_t publish_playback(struct timeline *timeline, const struct playback *playback,
+                                   uint64_t sequence, struct stall *stall)
+{
+    uint64_t position = 0;
+    hipError_t error = settle(timeline, &position, stall);
+    if (!error)
+        error = playback->run ? replay_publish_run(playback->replay, playback->run, timeline->ring,
+                                                   &position, stall)
+                              : publish_all_lanes(timeline, playback->replay, &position, stall);
+    if (!error)
+        trail_add_packet(&timeline->trail, sequence, timeline->ring, position);
+    return error;
+}
+
+/* The timeline visits the cooperative ring, and its next operation waits for it there. */
+static hipError_t publish_cooperative(struct timeline *timeline, const struct dispatch *dispatch,
+                                      uint64_t sequence, struct stall *stall)
+{
+    struct gpu *gpu = timeline->gpu;
+    struct ring *ring = atomic_load_explicit(&gpu->cooperative.ring, memory_order_relaxed);
+    trail_prune(&timeline->trail, false);
+    const struct place *tail = trail_tail(&timeline->trail);
+    struct barrier entry = {0};
+    uint64_t position = 0;
+    hipError_t error = tail && tail->ring != ring
+                           ? add_awaited(timeline, &entry, tail, REACH_RELEASED, stall)
+                           : hipSuccess;
+    if (!error && entry.awaited_count > 0)
+        error = send_barrier(ring, &entry, &position, stall);
+    if (!error)
+        error = cooperative_publish(ring, &gpu->blit, dispatch, &position, stall);
+    if (!error)
+        trail_add_packet(&timeline->trail, sequence, ring, position);
+    return error;
 }
 
 static hsa_agent_t owner_agent(const struct timeline *timeline, const struct agent *owner)
@@ -219,7 +281,7 @@ static hipError_t publish_wait(struct timeline *timeline, const struct wait *wai
     if (error)
         drop_awaited(&barrier);
     else if (barrier.acquire_after != SCOPE_NONE)
-        error = send_barrier(timeline, &barrier, &position, stall);
+        error = send_barrier(timeline->ring, &barrier, &position, stall);
     if (error)
         return error;
 
@@ -235,7 +297,7 @@ static hipError_t publish_marker(struct timeline *timeline, const struct marker 
                                  uint64_t sequence, struct stall *stall)
 {
     hipError_t error = hipSuccess;
-    if (!marker->timestamp) {
+    if (!marker->timestamp && !marker->is_checkpoint) {
         /* A copy has a signal of its own, and a ring may have a marker there already. */
         const struct place *tail = trail_tail(&timeline->trail);
         if (tail && tail->ring)
@@ -246,11 +308,13 @@ static hipError_t publish_marker(struct timeline *timeline, const struct marker 
     }
 
     uint64_t position = 0;
-    struct barrier barrier = {
-        .is_marker = true, .reach = marker->reach, .completion = marker->timestamp};
+    struct barrier barrier = {.acquire_after = marker->is_checkpoint ? SCOPE_SYSTEM : SCOPE_NONE,
+                              .is_marker = true,
+                              .reach = marker->reach,
+                              .completion = marker->timestamp};
     error = enter_ring(timeline, &barrier, stall);
     if (!error)
-        error = send_barrier(timeline, &barrier, &position, stall);
+        error = send_barrier(timeline->ring, &barrier, &position, stall);
     if (!error)
         trail_add_packet(&timeline->trail, sequence, timeline->ring, position);
     return error;
@@ -264,6 +328,10 @@ hipError_t publish(struct timeline *timeline, const struct operation *operation,
         return fail_no_host_memory();
     if (LIKELY(operation->kind == OPERATION_DISPATCH))
         return publish_dispatch(timeline, &operation->dispatch, sequence, stall);
+    if (operation->kind == OPERATION_PLAYBACK)
+        return publish_playback(timeline, &operation->playback, sequence, stall);
+    if (operation->kind == OPERATION_COOPERATIVE)
+        return publish_cooperative(timeline, &operation->dispatch, sequence, stall);
     if (operation->kind == OPERATION_WAIT)
         return publish_wait(timeline, &operation->wait, preparation->awaited, sequence, stall);
     if (operation->kind == OPERATION_MARKER)

@@ -7,6 +7,8 @@
 #include "base/cpu.h"
 #include "base/hsa/agent.h"
 
+#include <string.h>
+
 enum priority {
     PRIORITY_HIGH,
     PRIORITY_NORMAL,
@@ -28,12 +30,15 @@ struct queue {
     uint64_t limit;   /* `written` may reach this, as far as we last saw the read index */
     hsa_signal_t doorbell;
     hsa_queue_t *hsa;
+    /* Other runtimes in the process may write to it. `slots` is then one packet of our own. */
+    bool is_shared;
 };
 
 /* In packets. */
 uint32_t queue_size(const struct agent *agent);
 
 hipError_t queue_init(struct queue *queue, const struct agent *agent, enum priority priority);
+hipError_t queue_init_cooperative(struct queue *queue, const struct agent *agent);
 void queue_finish(struct queue *queue);
 
 /* Keeps its kernels on those units. The queue is idle. */
@@ -44,7 +49,7 @@ hipError_t queue_confine(struct queue *queue, const struct agent *agent,
  * may move before a packet has run. */
 static inline uint64_t queue_limit(const struct queue *queue)
 {
-    return rocr.queue_load_read_index_scacquire(queue->hsa) + queue->mask;
+    return rocr.queue_load_read_index_scacquire(queue->hsa) + queue->hsa->size - 1;
 }
 
 static inline bool queue_has_room(struct queue *queue, uint64_t packets)
@@ -61,18 +66,74 @@ static inline union packet *queue_slot(const struct queue *queue)
     return &queue->slots[queue->written & queue->mask];
 }
 
-/* Returns the packet's position: how many packets are complete once it is. */
-static inline uint64_t queue_publish(struct queue *queue, uint32_t first_word)
+static inline void slot_copy_body(union packet *slot, const union packet *packet)
+{
+    const size_t skipped = sizeof(packet->first_word);
+    memcpy((uint8_t *)slot + skipped, (const uint8_t *)packet + skipped, sizeof(*packet) - skipped);
+}
+
+static inline void slot_validate(union packet *slot, uint32_t first_word)
 {
     /* Release pairs with the packet processor's read of the header, which may precede the doorbell.
      */
-    __atomic_store_n(&queue_slot(queue)->first_word, first_word, __ATOMIC_RELEASE);
-    uint64_t index = queue->written++;
-    rocr.queue_store_write_index_screlease(queue->hsa, queue->written);
+    __atomic_store_n(&slot->first_word, first_word, __ATOMIC_RELEASE);
+}
+
+/* Shows the packet processor all slots below `end`, of which only the next is still INVALID. */
+static inline void queue_publish_until(struct queue *queue, uint32_t first_word, uint64_t end)
+{
+    slot_validate(queue_slot(queue), first_word);
+    queue->written = end;
+    rocr.queue_store_write_index_screlease(queue->hsa, end);
     /* Through ROCr, since a profiler's proxy queue has a function where the doorbell would be. */
-    rocr.signal_store_screlease(queue->doorbell, (hsa_signal_value_t)index);
-    cpu_prefetch_for_write(&queue->slots[(index + 2) & queue->mask]);
+    rocr.signal_store_screlease(queue->doorbell, (hsa_signal_value_t)(end - 1));
+    cpu_prefetch_for_write(&queue->slots[(end + 1) & queue->mask]);
+}
+
+void queue_publish_shared(struct queue *queue, uint32_t first_word) COLD;
+
+/* Returns the packet's position: how many packets are complete once it is. */
+static inline uint64_t queue_publish(struct queue *queue, uint32_t first_word)
+{
+    if (UNLIKELY(queue->is_shared))
+        queue_publish_shared(queue, first_word);
+    else
+        queue_publish_until(queue, first_word, queue->written + 1);
     return queue->written;
 }
+
+/* Many packets with one doorbell, in a queue that is not shared and has room for them. The first
+ * stays INVALID until all are written. */
+struct burst {
+    union packet *slots;
+    uint64_t mask;
+    uint64_t start;
+    uint64_t end;
+    uint32_t first_word;
+};
+
+static inline struct burst burst_begin(const struct queue *queue)
+{
+    INVARIANT(!queue->is_shared);
+    return (struct burst){queue->slots, queue->mask, queue->written, queue->written};
+}
+
+static inline union packet *burst_slot(const struct burst *burst)
+{
+    return &burst->slots[burst->end & burst->mask];
+}
+
+static inline void burst_add(struct burst *burst, uint32_t first_word)
+{
+    if (burst->end == burst->start)
+        burst->first_word = first_word;
+    else
+        slot_validate(burst_slot(burst), first_word);
+    burst->end++;
+}
+
+/* The last of the packets, of which there is at least one, gets the completion signal. */
+void burst_copy(struct burst *burst, const union packet *packets, size_t count,
+                hsa_signal_t completion);
 
 #endif

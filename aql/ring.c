@@ -23,7 +23,8 @@ struct held_signal {
     enum reach reach;
 };
 
-hipError_t ring_create(const struct agent *agent, enum priority priority, struct ring **created)
+static hipError_t create(const struct agent *agent, enum priority priority, bool is_cooperative,
+                         struct ring **created)
 {
     struct ring *ring = aligned_alloc(_Alignof(struct ring), sizeof(*ring));
     if (!ring)
@@ -34,7 +35,8 @@ hipError_t ring_create(const struct agent *agent, enum priority priority, struct
 
     hipError_t error = kernargs_init(&ring->kernargs, agent);
     if (!error)
-        error = queue_init(&ring->queue, agent, priority);
+        error = is_cooperative ? queue_init_cooperative(&ring->queue, agent)
+                               : queue_init(&ring->queue, agent, priority);
     if (error) {
         kernargs_finish(&ring->kernargs);
         free(ring);
@@ -43,6 +45,16 @@ hipError_t ring_create(const struct agent *agent, enum priority priority, struct
     log_line(LOG_INFO, "device %u: made a hardware queue", agent->ordinal);
     *created = ring;
     return hipSuccess;
+}
+
+hipError_t ring_create(const struct agent *agent, enum priority priority, struct ring **ring)
+{
+    return create(agent, priority, false, ring);
+}
+
+hipError_t ring_create_cooperative(const struct agent *agent, struct ring **ring)
+{
+    return create(agent, PRIORITY_NORMAL, true, ring);
 }
 
 static void retire_markers(struct ring *ring)
@@ -80,20 +92,50 @@ static void hold(struct fifo *fifo, uint64_t position, struct signal *signal, en
     *(struct held_signal *)fifo_push(fifo) = (struct held_signal){position, signal, reach};
 }
 
+hipError_t ring_make_room(struct ring *ring, uint64_t packets, size_t held_signals,
+                          struct stall *stall)
+{
+    if (!queue_has_room(&ring->queue, packets))
+        return stall_for_slots(ring, packets, stall);
+    if (ring->markers.count >= MARKERS_BEFORE_POLL || ring->awaited.count > AWAITED_BEFORE_MARKER)
+        retire_markers(ring);
+    return fifo_reserve(&ring->markers, 1) && fifo_reserve(&ring->awaited, held_signals)
+               ? hipSuccess
+               : fail_no_host_memory();
+}
+
+void ring_publish_burst(struct ring *ring, const struct burst *burst, enum scope acquire)
+{
+    queue_publish_until(&ring->queue,
+                        acquire == SCOPE_SYSTEM ? packet_with_system_acquire(burst->first_word)
+                                                : burst->first_word,
+                        burst->end);
+    atomic_store_explicit(&ring->published, burst->end, memory_order_relaxed);
+}
+
+void ring_adopt_marker(struct ring *ring, struct signal *signal)
+{
+    hold(&ring->markers, ring->queue.written, signal, REACH_EXECUTED);
+    ring->awaited_since_marker = 0;
+}
+
+void ring_hold_until_here(struct ring *ring, struct signal *const signals[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hold(&ring->awaited, ring->queue.written, signals[i], REACH_EXECUTED);
+}
+
 static hipError_t send_barrier(struct ring *ring, const struct barrier *barrier, uint64_t *position,
                                struct stall *stall)
 {
-    if (!queue_has_room(&ring->queue, 1))
-        return stall_for_slots(ring, 1, stall);
-    if (ring->markers.count >= MARKERS_BEFORE_POLL || ring->awaited.count > AWAITED_BEFORE_MARKER)
-        retire_markers(ring);
-    if (!fifo_reserve(&ring->markers, 1) || !fifo_reserve(&ring->awaited, barrier->awaited_count))
-        return fail_no_host_memory();
+    hipError_t error = ring_make_room(ring, 1, barrier->awaited_count, stall);
+    if (error)
+        return error;
 
     bool is_marker = barrier->is_marker || ring->awaited_since_marker >= AWAITED_BEFORE_MARKER;
     enum reach reach = barrier->is_marker ? barrier->reach : REACH_EXECUTED;
     struct signal *completion = signal_retain(barrier->completion);
-    hipError_t error = is_marker && !completion ? signal_acquire(&completion) : hipSuccess;
+    error = is_marker && !completion ? signal_acquire(&completion) : hipSuccess;
     if (error)
         return error;
 
@@ -109,8 +151,7 @@ static hipError_t send_barrier(struct ring *ring, const struct barrier *barrier,
                                             completion ? completion->handle : (hsa_signal_t){0},
                                             acquire, release));
 
-    for (uint32_t i = 0; i < barrier->awaited_count; i++)
-        hold(&ring->awaited, *position, barrier->awaited[i], REACH_EXECUTED);
+    ring_hold_until_here(ring, barrier->awaited, barrier->awaited_count);
     ring->awaited_since_marker =
         is_marker ? 0 : ring->awaited_since_marker + barrier->awaited_count;
     if (is_marker)
@@ -150,8 +191,8 @@ static COLD hipError_t open_next_chunk(struct ring *ring, struct stall *stall)
     return error;
 }
 
-static hipError_t send_dispatch(struct ring *ring, const struct dispatch *dispatch,
-                                uint64_t *position, struct stall *stall)
+static inline hipError_t send_dispatch(struct ring *ring, const struct dispatch *dispatch,
+                                       uint64_t *position, struct stall *stall)
 {
     if (UNLIKELY(!queue_has_room(&ring->queue, 1)))
         return stall_for_slots(ring, 1, stall);
@@ -171,6 +212,17 @@ hipError_t ring_dispatch(struct ring *ring, const struct dispatch *dispatch, uin
 {
     lock_acquire(&ring->lock);
     hipError_t error = send_dispatch(ring, dispatch, position, stall);
+    lock_release(&ring->lock);
+    return error;
+}
+
+hipError_t ring_dispatch_together(struct ring *ring, const struct dispatch *dispatches,
+                                  size_t count, uint64_t *position, struct stall *stall)
+{
+    hipError_t error = hipSuccess;
+    lock_acquire(&ring->lock);
+    for (size_t i = 0; i < count && !error; i++)
+        error = send_dispatch(ring, &dispatches[i], position, stall);
     lock_release(&ring->lock);
     return error;
 }

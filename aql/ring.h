@@ -1,7 +1,7 @@
 /* A hardware queue with its kernargs, and what is known of its progress.
  *
  * Packets complete in order, so progress is one number, a position. It is learnt from markers:
- * barrier packets with a completion signal. No other packet has a signal.
+ * packets with a completion signal. They are barriers, but for the last of a graph's lane.
  *
  * Nothing here waits. When a ring is full, a call changes nothing that matters, returns
  * hipErrorNotReady and fills a `stall`, for the caller to wait on once it has dropped its locks. */
@@ -46,9 +46,13 @@ struct barrier {
 };
 
 hipError_t ring_create(const struct agent *agent, enum priority priority, struct ring **ring);
+hipError_t ring_create_cooperative(const struct agent *agent, struct ring **ring);
 
 hipError_t ring_dispatch(struct ring *ring, const struct dispatch *dispatch, uint64_t *position,
                          struct stall *stall);
+/* No other dispatch comes between them. After a stall the first may be sent twice. */
+hipError_t ring_dispatch_together(struct ring *ring, const struct dispatch *dispatches,
+                                  size_t count, uint64_t *position, struct stall *stall);
 hipError_t ring_barrier(struct ring *ring, const struct barrier *barrier, uint64_t *position,
                         struct stall *stall);
 
@@ -66,6 +70,16 @@ static inline uint64_t ring_reached(const struct ring *ring, enum reach reach)
     /* Acquire pairs with the release in retire_markers. */
     return atomic_load_explicit(&ring->reached[reach], memory_order_acquire);
 }
+
+/* For a caller that writes a burst, and holds the lock. After ring_make_room nothing can fail. */
+hipError_t ring_make_room(struct ring *ring, uint64_t packets, size_t held_signals,
+                          struct stall *stall);
+void ring_publish_burst(struct ring *ring, const struct burst *burst, enum scope acquire);
+
+/* Both take over references: to the signal that the last packet completes, and to signals that
+ * earlier packets wait for. */
+void ring_adopt_marker(struct ring *ring, struct signal *signal);
+void ring_hold_until_here(struct ring *ring, struct signal *const signals[], size_t count);
 
 hipError_t stall_wait(struct stall *stall);
 void stall_abandon(struct stall *stall);

@@ -28,4 +28,8 @@ void scheduler_init(struct scheduler *scheduler, const struct agent *agent, enum
  * `has_work` there pays a marker and a barrier to move, so it moves only to an idle ring. */
 hipError_t scheduler_place(struct scheduler *scheduler, bool has_work, struct ring **ring);
 
+/* Chooses rings for the lanes of a graph, of which `rings[0]` is given. They differ while rings
+ * last. */
+hipError_t scheduler_spread(struct scheduler *scheduler, struct ring *rings[], uint32_t count);
+
 #endif

@@ -15,40 +15,64 @@ enum {
 
 static struct {
     _Alignas(CACHE_LINE) struct lock lock;
-    struct signal *free;
+    struct signal *free[2]; /* by whether they are polled */
 } pool = {.lock = LOCK_INITIALIZER(LOCK_SIGNALS)};
 
-static hipError_t create_signal(struct signal **created)
+static hipError_t create_signal(bool is_polled, struct signal **created)
 {
     struct signal *signal = malloc(sizeof(*signal));
     if (!signal)
         return fail_no_host_memory();
     /* With no list of consumers it raises an interrupt, so that the host can sleep on it. */
-    hipError_t error =
-        rocr_check(rocr.signal_create(1, 0, NULL, &signal->handle), "create a signal");
+    hsa_agent_t gpus[AGENT_LIMIT];
+    for (uint32_t i = 0; i < agent_count; i++)
+        gpus[i] = agents[i].gpu;
+    hipError_t error = rocr_check(rocr.signal_create(1, is_polled ? agent_count : 0,
+                                                     is_polled ? gpus : NULL, &signal->handle),
+                                  "create a signal");
     if (error) {
         free(signal);
         return error;
     }
     atomic_init(&signal->references, 1);
+    signal->is_polled = is_polled;
     *created = signal;
     return hipSuccess;
 }
 
-hipError_t signal_acquire(struct signal **acquired)
+static inline hipError_t acquire(bool is_polled, struct signal *signals[], size_t count)
 {
+    size_t taken = 0;
     lock_acquire(&pool.lock);
-    struct signal *signal = pool.free;
-    if (signal)
-        pool.free = signal->next_free;
+    for (; taken < count && pool.free[is_polled]; taken++) {
+        signals[taken] = pool.free[is_polled];
+        pool.free[is_polled] = signals[taken]->next_free;
+    }
     lock_release(&pool.lock);
-    if (!signal)
-        return create_signal(acquired);
 
-    rocr.signal_silent_store_relaxed(signal->handle, 1);
-    atomic_store_explicit(&signal->references, 1, memory_order_relaxed);
-    *acquired = signal;
+    for (size_t i = 0; i < taken; i++) {
+        rocr.signal_silent_store_relaxed(signals[i]->handle, 1);
+        atomic_store_explicit(&signals[i]->references, 1, memory_order_relaxed);
+    }
+    for (; taken < count; taken++) {
+        hipError_t error = create_signal(is_polled, &signals[taken]);
+        if (error) {
+            while (taken > 0)
+                signal_release(signals[--taken]);
+            return error;
+        }
+    }
     return hipSuccess;
+}
+
+hipError_t signal_acquire(struct signal **signal)
+{
+    return acquire(false, signal, 1);
+}
+
+hipError_t signal_acquire_polled(struct signal *signals[], size_t count)
+{
+    return acquire(true, signals, count);
 }
 
 void signal_release(struct signal *signal)
@@ -57,8 +81,8 @@ void signal_release(struct signal *signal)
     if (!signal || atomic_fetch_sub_explicit(&signal->references, 1, memory_order_acq_rel) != 1)
         return;
     lock_acquire(&pool.lock);
-    signal->next_free = pool.free;
-    pool.free = signal;
+    signal->next_free = pool.free[signal->is_polled];
+    pool.free[signal->is_polled] = signal;
     lock_release(&pool.lock);
 }
 

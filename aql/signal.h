@@ -10,11 +10,16 @@
 struct signal {
     hsa_signal_t handle;
     _Atomic uint32_t references;
+    bool is_polled;
     struct signal *next_free;
 };
 
 /* Armed, with one reference. */
 hipError_t signal_acquire(struct signal **signal);
+
+/* The same for signals that only packets wait for. They raise no interrupt, and so take none of
+ * the driver's 4,096 events. Gives all or none. */
+hipError_t signal_acquire_polled(struct signal *signals[], size_t count);
 
 /* Both accept NULL. */
 void signal_release(struct signal *signal);

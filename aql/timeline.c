@@ -3,6 +3,7 @@
 #include "aql/fault.h"
 #include "aql/parking.h"
 #include "aql/publish.h"
+#include "base/thread.h"
 
 void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority priority)
 {
@@ -14,6 +15,7 @@ void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority pri
         .id = atomic_fetch_add_explicit(&next_id, 1, memory_order_relaxed),
     };
     list_init(&timeline->parked);
+    list_init(&timeline->deferrals);
     trail_init(&timeline->trail);
 }
 
@@ -22,6 +24,7 @@ void timeline_recycle(struct timeline *timeline, enum priority priority)
     lock_acquire(&timeline->lock);
     timeline->priority = priority;
     timeline->ring = NULL;
+    timeline->is_dedicated = false;
     lock_release(&timeline->lock);
 }
 
@@ -29,7 +32,30 @@ void timeline_dedicate(struct timeline *timeline, struct ring *ring)
 {
     lock_acquire(&timeline->lock);
     timeline->ring = ring;
+    timeline->is_dedicated = true;
     atomic_store_explicit(&ring->last_user, timeline, memory_order_relaxed);
+    lock_release(&timeline->lock);
+}
+
+static COLD void wait_out_claim(struct timeline *timeline)
+{
+    while (timeline->claimant && timeline->claimant != &this_thread)
+        condition_wait(&timeline->advanced, &timeline->lock, WAIT_FOREVER);
+}
+
+void timeline_claim(struct timeline *timeline)
+{
+    lock_acquire(&timeline->lock);
+    wait_out_claim(timeline);
+    timeline->claimant = &this_thread;
+    lock_release(&timeline->lock);
+}
+
+void timeline_unclaim(struct timeline *timeline)
+{
+    lock_acquire(&timeline->lock);
+    timeline->claimant = NULL;
+    condition_wake_all(&timeline->advanced);
     lock_release(&timeline->lock);
 }
 
@@ -45,6 +71,8 @@ static hipError_t try_submit(struct timeline *timeline, const struct operation *
         return error;
 
     lock_acquire(&timeline->lock);
+    if (UNLIKELY(timeline->claimant))
+        wait_out_claim(timeline);
     if (LIKELY(preparation.publishable && list_is_empty(&timeline->parked))) {
         error = publish(timeline, operation, &preparation, NEXT_SEQUENCE, stall);
         atomic_store_explicit(&timeline->accepted, timeline->trail.published, memory_order_relaxed);

@@ -20,17 +20,21 @@ struct timeline {
     _Atomic uint64_t accepted;
     struct gpu *gpu;
     struct ring *ring;
+    const void *claimant; /* the only thread that may submit for now, or NULL */
     struct list parked;
     struct trail trail;
     enum priority priority;
     uint32_t shared_turns; /* how often it has found another's packet last in its ring */
     uint32_t id;
+    bool is_dedicated;
     _Atomic uint64_t seen_by_host;
     /* The latest point waited for on other timelines, by their ID. Forgetting one costs a packet.
      */
     struct point waited[TIMELINE_MEMO_SIZE];
-    struct condition advanced; /* a parked operation was published */
+    struct condition advanced; /* a parked operation was published, or a claim ended */
     struct job unparking;
+    struct list deferrals;
+    struct job deferring; /* has no function while no thread serves the deferrals */
 };
 
 /* A timeline is never destroyed, since points refer to it. Its owner recycles it. */
@@ -46,6 +50,10 @@ void timeline_dedicate(struct timeline *timeline, struct ring *ring);
 /* Blocks only while the hardware queue is full. `point` may be NULL. */
 hipError_t timeline_submit(struct timeline *timeline, const struct operation *operation,
                            struct point *point);
+
+/* Between these, other threads' submissions wait, so that many operations can count as one. */
+void timeline_claim(struct timeline *timeline);
+void timeline_unclaim(struct timeline *timeline);
 
 /* Everything that it has accepted so far. */
 static inline struct point timeline_end(struct timeline *timeline)

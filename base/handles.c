@@ -18,6 +18,7 @@ static struct {
     uint32_t free_count;
     uint32_t oldest_free;
     uint32_t newest_free;
+    _Atomic uint64_t destroyed[1 << (HANDLE_INDEX_SHIFT - HANDLE_KIND_SHIFT)];
 } table = {.lock = LOCK_INITIALIZER(LOCK_HANDLES)};
 
 static struct handle_slot *slot_at(uint32_t index)
@@ -36,7 +37,8 @@ static hipError_t take_slot(uint32_t *index)
     }
     if (table.used == HANDLE_LIMIT)
         return fail_loudly(hipErrorOutOfMemory,
-                           "at most %d streams, events, modules and functions can exist at once",
+                           "at most %d streams, events, functions, graph nodes and other handles "
+                           "can exist at once",
                            HANDLE_LIMIT);
     if (table.used % HANDLES_PER_PAGE == 0) {
         struct handle_slot *page = calloc(HANDLES_PER_PAGE, sizeof(*page));
@@ -73,6 +75,12 @@ hipError_t handle_create(enum handle_kind kind, void *object, void **handle)
     return error;
 }
 
+uint64_t handles_destroyed(enum handle_kind kind)
+{
+    /* Acquire pairs with the release in handle_destroy. */
+    return atomic_load_explicit(&table.destroyed[kind], memory_order_acquire);
+}
+
 void *handle_destroy(enum handle_kind kind, const void *handle)
 {
     lock_acquire(&table.lock);
@@ -88,6 +96,9 @@ void *handle_destroy(enum handle_kind kind, const void *handle)
         else
             slot_at(table.newest_free)->next_free = index;
         table.newest_free = index;
+        /* Release pairs with the acquire in handles_destroyed. */
+        atomic_store_explicit(&table.destroyed[kind], handles_destroyed(kind) + 1,
+                              memory_order_release);
     }
     lock_release(&table.lock);
     return object;

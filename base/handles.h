@@ -46,6 +46,9 @@ hipError_t handle_create(enum handle_kind kind, void *object, void **handle);
 /* Returns the object, or NULL if the handle is not live. Of racing calls, one gets the object. */
 void *handle_destroy(enum handle_kind kind, const void *handle);
 
+/* How many handles of a kind have been destroyed, for those who cache that theirs are live. */
+uint64_t handles_destroyed(enum handle_kind kind);
+
 /* NULL unless the handle is live and of this kind. Takes no lock. */
 static inline void *handle_lookup(enum handle_kind kind, const void *handle)
 {

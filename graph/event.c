@@ -13,6 +13,7 @@ static hipError_t create(uint32_t device, uint32_t flags, struct beacon *beacon,
     struct event *event = malloc(sizeof(*event));
     if (event)
         *event = (struct event){.lock = LOCK_INITIALIZER(LOCK_EVENT),
+                                .references = 1,
                                 .flags = flags,
                                 .device = device,
                                 .beacon = beacon};
@@ -22,7 +23,7 @@ static hipError_t create(uint32_t device, uint32_t flags, struct beacon *beacon,
         free(event);
         return error;
     }
-    *handle = created;
+    *handle = event->handle = created;
     return hipSuccess;
 }
 
@@ -47,14 +48,29 @@ static hipError_t not_an_event(hipEvent_t handle)
                 (void *)handle);
 }
 
+static bool is_captured(const struct event *event)
+{
+    return atomic_load_explicit(&event->captured, memory_order_relaxed) != NULL;
+}
+
+void event_release(struct event *event)
+{
+    /* Acquire-release pairs with itself: the last holder follows every other holder's use. */
+    if (atomic_fetch_sub_explicit(&event->references, 1, memory_order_acq_rel) != 1)
+        return;
+    signal_release(event->stamped);
+    beacon_release(event->beacon);
+    free(event);
+}
+
 hipError_t event_destroy(hipEvent_t handle)
 {
     struct event *event = handle_destroy(HANDLE_EVENT, handle);
     if (!event)
         return not_an_event(handle);
-    signal_release(event->stamped);
-    beacon_release(event->beacon);
-    free(event);
+    if (is_captured(event))
+        capture_forget(event);
+    event_release(event);
     return hipSuccess;
 }
 
@@ -77,15 +93,13 @@ static struct point point_of(struct event *event)
     return point;
 }
 
-hipError_t event_record(struct event *event, struct stream *stream)
+bool event_was_recorded(struct event *event)
 {
-    if (event->device != stream_device(stream))
-        return fail(hipErrorInvalidHandle,
-                    "an event of device %u cannot be recorded in a stream of device %u",
-                    event->device, stream_device(stream));
-    if (event->beacon)
-        return beacon_record(event->beacon, stream);
+    return event->beacon || point_of(event).timeline;
+}
 
+static hipError_t record_point(struct event *event, struct stream *stream)
+{
     struct operation operation = {.kind = OPERATION_MARKER, .marker.reach = reach_of(event)};
     struct point point;
     hipError_t error = event->flags & hipEventDisableTiming
@@ -106,23 +120,58 @@ hipError_t event_record(struct event *event, struct stream *stream)
     return error;
 }
 
-hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
+hipError_t event_record(struct event *event, struct stream *stream)
+{
+    if (event->device != stream_device(stream))
+        return fail(hipErrorInvalidHandle,
+                    "an event of device %u cannot be recorded in a stream of device %u",
+                    event->device, stream_device(stream));
+    if (UNLIKELY(stream_is_capturing(stream)))
+        return capture_record(event, stream);
+    hipError_t error = gate_check(stream);
+    if (!error)
+        error = event->beacon ? beacon_record(event->beacon, stream) : record_point(event, stream);
+    if (UNLIKELY(!error && is_captured(event)))
+        capture_forget(event);
+    return error;
+}
+
+hipError_t event_enqueue_wait_outside(struct event *event, struct stream *stream)
 {
     if (event->beacon)
         return beacon_enqueue_wait(event->beacon, stream);
-    struct operation operation = {.kind = OPERATION_WAIT,
-                                  .wait = {.points = {point_of(event)}, .count = 1}};
-    return operation.wait.points[0].timeline ? gate_submit(stream, &operation, NULL) : hipSuccess;
+    struct point point = point_of(event);
+    return gate_submit_waits(stream, &point, point.timeline != NULL);
+}
+
+hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
+{
+    bool is_ordinary = !stream_is_capturing(stream) && !is_captured(event);
+    hipError_t error = LIKELY(is_ordinary) ? hipSuccess : capture_wait(event, stream, &is_ordinary);
+    return is_ordinary ? event_enqueue_wait_outside(event, stream) : error;
+}
+
+static hipError_t check_not_captured(struct event *event)
+{
+    return UNLIKELY(is_captured(event)) ? capture_refuse_event(event) : hipSuccess;
 }
 
 hipError_t event_query(struct event *event)
 {
+    hipError_t error = check_not_captured(event);
+    if (error)
+        return error;
     return event->beacon ? beacon_query(event->beacon)
                          : point_query(point_of(event), reach_of(event));
 }
 
 hipError_t event_synchronize(struct event *event)
 {
+    hipError_t error = check_not_captured(event);
+    if (!error)
+        error = capture_forbid("hipEventSynchronize");
+    if (error)
+        return error;
     if (event->beacon)
         return beacon_synchronize(event->beacon);
     return event->flags & hipEventBlockingSync ? point_wait_asleep(point_of(event), reach_of(event))

@@ -49,15 +49,10 @@ static hipError_t follow_null_stream(struct stream *stream, struct point null_en
     return error;
 }
 
-static bool is_blocking(const struct stream *stream)
-{
-    return stream->rosters & 1U << ROSTER_UNJOINED;
-}
-
-static hipError_t order_against_others(struct stream *stream)
+static inline hipError_t order_against_others(struct stream *stream)
 {
     struct stream_set *set = stream->set;
-    if (is_blocking(stream)) {
+    if (stream_is_blocking(stream)) {
         struct point null_end = timeline_end(&set->null_stream.timeline);
         /* Acquire pairs with the release in follow_null_stream: that wait precedes what we submit.
          */
@@ -73,10 +68,25 @@ static hipError_t order_against_others(struct stream *stream)
 hipError_t gate_submit(struct stream *stream, const struct operation *operation,
                        struct point *point)
 {
-    hipError_t error = order_against_others(stream);
+    hipError_t error = gate_check(stream);
+    if (UNLIKELY(error))
+        return error;
+    error = order_against_others(stream);
     if (LIKELY(!error))
         error = timeline_submit(&stream->timeline, operation, point);
     /* Even after a failure, since a wait may have gone in. */
+    roster_enrol(stream);
+    return error;
+}
+
+hipError_t gate_submit_waits(struct stream *stream, const struct point *points, size_t count)
+{
+    hipError_t error = gate_check(stream);
+    if (error || count == 0)
+        return error;
+    error = order_against_others(stream);
+    if (!error)
+        error = submit_waits(stream, points, count);
     roster_enrol(stream);
     return error;
 }
@@ -124,7 +134,9 @@ static hipError_t observe(struct stream *stream, roster_action *action)
 {
     struct stream_set *set = stream->set;
     struct point end = timeline_end(&stream->timeline);
-    hipError_t error = action(set, &end, 1);
+    hipError_t error = gate_check(stream);
+    if (!error)
+        error = action(set, &end, 1);
     if (error || !stream_is_null(stream) || roster_is_empty(set, ROSTER_UNJOINED))
         return error;
     return roster_visit(set, ROSTER_UNJOINED, action);
@@ -143,7 +155,7 @@ hipError_t gate_query(struct stream *stream)
 hipError_t gate_wait_for_turn(struct stream *stream)
 {
     hipError_t error = gate_synchronize(stream);
-    if (error || !is_blocking(stream))
+    if (error || !stream_is_blocking(stream))
         return error;
     return point_wait(timeline_end(&stream->set->null_stream.timeline), REACH_RELEASED);
 }

@@ -3,6 +3,7 @@
 #include "aql/point.h"
 #include "base/handles.h"
 #include "base/log.h"
+#include "graph/capture.h"
 #include "graph/roster.h"
 
 #include <pthread.h>
@@ -94,7 +95,7 @@ hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority p
     return hipSuccess;
 }
 
-hipError_t stream_destroy(struct stream *stream)
+static hipError_t drain_and_retire(struct stream *stream)
 {
     hipStream_t handle = stream->handle;
     hipError_t error = point_wait(timeline_end(&stream->timeline), REACH_RELEASED);
@@ -104,6 +105,38 @@ hipError_t stream_destroy(struct stream *stream)
         return fail(hipErrorInvalidHandle, "another thread destroyed the stream first");
     retire_stream(stream);
     return hipSuccess;
+}
+
+hipError_t stream_destroy(struct stream *stream)
+{
+    if (stream_is_capturing(stream))
+        capture_leave(stream);
+    while (stream->lanes) {
+        struct stream *next = stream->lanes->next_lane;
+        hipError_t error = drain_and_retire(stream->lanes);
+        if (error)
+            return error;
+        stream->lanes = next;
+    }
+    return drain_and_retire(stream);
+}
+
+hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index, struct stream **lane)
+{
+    struct stream **link = &stream->lanes;
+    for (; *link; link = &(*link)->next_lane) {
+        if (stream_device(*link) == device && index-- == 0) {
+            *lane = *link;
+            return hipSuccess;
+        }
+    }
+    hipError_t error =
+        stream_create(stream_sets[device], hipStreamNonBlocking, stream->timeline.priority, lane);
+    if (!error) {
+        (*lane)->next_lane = NULL;
+        *link = *lane;
+    }
+    return error;
 }
 
 static hipError_t obtain_confinement(struct stream_set *set, struct confinement **obtained)

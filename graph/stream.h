@@ -27,12 +27,15 @@ struct stream {
     uint32_t rosters;           /* a bit for each that its work puts it on */
     _Atomic uint32_t enrolled;  /* a bit for each that it is on; changed under the set's lock */
     _Atomic uint64_t null_seen; /* how much of the null stream it has waited for */
+    struct capture_member *_Atomic capture; /* or NULL; changed under the graphs' lock */
     uint32_t flags;
     uint64_t id; /* never reused within the process */
     hipStream_t handle;
     struct list roster_links[ROSTER_COUNT];
     struct confinement *confinement; /* or NULL */
     struct list adoption;
+    struct stream *lanes; /* for its graph launches; whoever claims the timeline may use them */
+    struct stream *next_lane;
     struct stream *next_spare;
 };
 
@@ -42,6 +45,7 @@ struct stream_set {
     struct gpu *gpu;
     struct list rosters[ROSTER_COUNT];
     _Atomic uint32_t roster_sizes[ROSTER_COUNT];
+    _Atomic uint32_t blocking_captures; /* its blocking streams that are capturing */
     struct list adopted;
     struct confinement *spare_confinements; /* kept for the next such stream, as rings last */
     struct stream *spares; /* a stream's memory is recycled, never freed: points refer to it */
@@ -67,6 +71,25 @@ hipError_t stream_destroy_adopted(struct stream_set *set);
 
 /* This thread's own stream on that device, made on first use and destroyed when the thread ends. */
 hipError_t stream_of_this_thread(struct stream_set *set, struct stream **stream);
+
+/* A stream on that device for a branch of this one's graphs, made on first use. */
+hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index,
+                       struct stream **lane);
+
+static inline bool stream_is_blocking(const struct stream *stream)
+{
+    return stream->rosters & 1U << ROSTER_UNJOINED;
+}
+
+static inline bool stream_is_capturing(const struct stream *stream)
+{
+    return atomic_load_explicit(&stream->capture, memory_order_relaxed) != NULL;
+}
+
+static inline bool stream_set_has_blocking_capture(const struct stream_set *set)
+{
+    return atomic_load_explicit(&set->blocking_captures, memory_order_relaxed) != 0;
+}
 
 static inline bool stream_is_null(const struct stream *stream)
 {

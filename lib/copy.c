@@ -3,6 +3,7 @@
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/gate.h"
+#include "lib/graphs/nodes.h"
 
 /* Below this a kernel finishes sooner than an engine, as stock HIP has it. */
 #define PEER_KERNEL_LIMIT MIB
@@ -71,10 +72,10 @@ static enum copy_method choose_method(struct side to, struct side from, const st
                : COPY_BY_KERNEL;
 }
 
-static hipError_t submit(struct stream *stream, struct side to, struct side from,
-                         const struct extent *extent, enum copy_method method, struct point *point)
+static struct operation operation_of(struct side to, struct side from, const struct extent *extent,
+                                     enum copy_method method)
 {
-    struct operation operation = {
+    return (struct operation){
         .kind = OPERATION_COPY,
         .copy = {.to = to.box,
                  .from = from.box,
@@ -83,6 +84,12 @@ static hipError_t submit(struct stream *stream, struct side to, struct side from
                  .to_owner = to.owner,
                  .from_owner = from.owner},
     };
+}
+
+static hipError_t submit(struct stream *stream, struct side to, struct side from,
+                         const struct extent *extent, enum copy_method method, struct point *point)
+{
+    struct operation operation = operation_of(to, from, extent, method);
     return gate_submit(stream, &operation, point);
 }
 
@@ -288,27 +295,61 @@ static bool stays_on(const struct agent *gpu, const struct range *range)
     return range_owner(range) == gpu && !range_is_synchronous(range);
 }
 
-hipError_t copy_box(struct stream *stream, struct strided to, struct strided from,
-                    struct extent extent, hipMemcpyKind kind, enum completion completion)
+static hipError_t resolve(const struct agent *gpu, const struct copy_request *request,
+                          struct transfer *transfer)
 {
-    if (extent_is_empty(&extent))
+    transfer->extent = request->extent;
+    hipError_t error = resolve_end(request->to, &request->extent, "destination", &transfer->to);
+    if (!error)
+        error = resolve_end(request->from, &request->extent, "source", &transfer->from);
+    if (!error)
+        error = check_kind(gpu, request->kind, &transfer->to.range, &transfer->from.range);
+    if (!error)
+        box_simplify(&transfer->to.box, &transfer->from.box, &transfer->extent);
+    return error;
+}
+
+hipError_t copy_box(struct stream *stream, const struct copy_request *request,
+                    enum completion completion)
+{
+    if (extent_is_empty(&request->extent))
         return hipSuccess;
+    if (UNLIKELY(stream_is_capturing(stream)) && completion == COMPLETE_LATER)
+        return copy_node_capture(stream, request);
     const struct agent *gpu = stream->timeline.gpu->agent;
     struct transfer transfer;
     transfer.stream = stream;
-    transfer.extent = extent;
-    hipError_t error = resolve_end(to, &extent, "destination", &transfer.to);
-    if (!error)
-        error = resolve_end(from, &extent, "source", &transfer.from);
-    if (!error)
-        error = check_kind(gpu, kind, &transfer.to.range, &transfer.from.range);
+    hipError_t error = resolve(gpu, request, &transfer);
     if (error)
         return error;
 
     struct point last = {0};
-    box_simplify(&transfer.to.box, &transfer.from.box, &transfer.extent);
     error = route(&transfer, &last);
     bool returns_early = completion == COMPLETE_LATER ||
                          (stays_on(gpu, &transfer.to.range) && stays_on(gpu, &transfer.from.range));
     return error || returns_early ? error : point_wait(last, REACH_RELEASED);
+}
+
+hipError_t copy_find_route(const struct agent *preferred, const struct copy_request *request,
+                           struct copy_route *route)
+{
+    struct transfer transfer;
+    hipError_t error = resolve(preferred, request, &transfer);
+    if (error)
+        return error;
+    const struct range *to = &transfer.to.range;
+    const struct range *from = &transfer.from.range;
+    const struct agent *owner = range_owner(to) ? range_owner(to) : range_owner(from);
+    const struct agent *gpu = !owner || range_owner(from) == preferred ? preferred : owner;
+    struct side destination = side_of(&transfer.to);
+    struct side source = side_of(&transfer.from);
+    *route = (struct copy_route){
+        .gpu = gpu,
+        .is_direct = to->is_known && from->is_known && can_share_both(gpu, to, from),
+        .is_upload = !from->is_known && range_owner(to) == gpu,
+        .writes_pageable = !to->is_known,
+        .operation = operation_of(destination, source, &transfer.extent,
+                                  choose_method(destination, source, &transfer.extent)),
+    };
+    return route->is_direct ? share_both(gpu, to, from) : hipSuccess;
 }

@@ -14,15 +14,40 @@ enum completion {
 
 /* The pointers decide the direction; `kind` is only checked. No pitch is less than what it holds.
  */
-hipError_t copy_box(struct stream *stream, struct strided to, struct strided from,
-                    struct extent extent, hipMemcpyKind kind, enum completion completion);
+struct copy_request {
+    struct strided to;
+    struct strided from;
+    struct extent extent;
+    hipMemcpyKind kind;
+};
+
+static inline struct copy_request copy_request_of_bytes(void *to, const void *from, size_t size,
+                                                        hipMemcpyKind kind)
+{
+    return (struct copy_request){
+        {.address = (uintptr_t)to}, {.address = (uintptr_t)from}, {{size, 1, 1}}, kind};
+}
+
+hipError_t copy_box(struct stream *stream, const struct copy_request *request,
+                    enum completion completion);
+
+/* How a copy that is not empty would be made, for a graph node. */
+struct copy_route {
+    const struct agent *gpu; /* the one preferred, unless only others own its memory */
+    bool is_direct;          /* if so, it is this operation; if not, the host has a part in it */
+    bool is_upload;          /* from pageable memory to that GPU's own */
+    bool writes_pageable;
+    struct operation operation;
+};
+
+hipError_t copy_find_route(const struct agent *preferred, const struct copy_request *request,
+                           struct copy_route *route);
 
 static inline hipError_t copy_linear(struct stream *stream, void *to, const void *from, size_t size,
                                      hipMemcpyKind kind, enum completion completion)
 {
-    return copy_box(stream, (struct strided){.address = (uintptr_t)to},
-                    (struct strided){.address = (uintptr_t)from}, (struct extent){{size, 1, 1}},
-                    kind, completion);
+    struct copy_request request = copy_request_of_bytes(to, from, size, kind);
+    return copy_box(stream, &request, completion);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/gate.h"
+#include "lib/graphs/nodes.h"
 
 static uint64_t repeat(uint32_t value, size_t element_size)
 {
@@ -10,52 +11,64 @@ static uint64_t repeat(uint32_t value, size_t element_size)
     return (value & mask) * (UINT64_MAX / mask);
 }
 
-static hipError_t fill(struct stream *stream, struct strided to, uint64_t pattern,
-                       struct extent extent, enum completion completion)
-{
-    if (extent_is_empty(&extent))
-        return hipSuccess;
-
-    struct range range;
-    size_t span = 0;
-    const void *pointer = (const void *)to.address;
-    const struct agent *gpu = stream->timeline.gpu->agent;
-    hipError_t error = box_span(to, &extent, "destination", &span);
-    if (!error)
-        error = range_resolve(pointer, span, "destination", &range);
-    if (!error)
-        error = range.is_known ? range_share(&range, gpu)
-                               : fail(hipErrorInvalidValue,
-                                      "%p was not allocated by HIP, or it has been freed", pointer);
-    if (error)
-        return error;
-
-    to.address = range.address;
-    box_simplify(&to, &to, &extent);
-    struct operation operation = {.kind = OPERATION_FILL, .fill = {to, extent, pattern}};
-    struct point point;
-    error = gate_submit(stream, &operation, &point);
-    /* Stock HIP returns early only for a fill from the start of a device allocation. */
-    bool returns_early = completion == COMPLETE_LATER ||
-                         (range_owner(&range) == gpu && range.address == range.allocation.base &&
-                          !range_is_synchronous(&range));
-    return error || returns_early ? error : point_wait(point, REACH_RELEASED);
-}
-
-hipError_t fill_linear(struct stream *stream, void *to, uint32_t value, size_t element_size,
-                       size_t count, enum completion completion)
+hipError_t fill_request_of_row(void *to, uint32_t value, uint32_t element_size, size_t count,
+                               struct fill_request *request)
 {
     size_t size = 0;
     if (__builtin_mul_overflow(count, element_size, &size))
         return fail(hipErrorInvalidValue,
-                    "%zu elements of %zu bytes are more than the address space", count,
+                    "%zu elements of %u bytes are more than the address space", count,
                     element_size);
-    return fill(stream, (struct strided){.address = (uintptr_t)to}, repeat(value, element_size),
-                (struct extent){{size, 1, 1}}, completion);
+    *request =
+        (struct fill_request){{.address = (uintptr_t)to}, {{size, 1, 1}}, value, element_size};
+    return hipSuccess;
 }
 
-hipError_t fill_box(struct stream *stream, struct strided to, uint8_t value, struct extent extent,
+hipError_t fill_lower(const struct fill_request *request, struct range *range,
+                      struct operation *operation)
+{
+    size_t span = 0;
+    const void *pointer = (const void *)request->to.address;
+    hipError_t error = box_span(request->to, &request->extent, "destination", &span);
+    if (!error)
+        error = range_resolve(pointer, span, "destination", range);
+    if (error)
+        return error;
+    if (!range->is_known)
+        return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed",
+                    pointer);
+
+    struct fill *fill = &operation->fill;
+    operation->kind = OPERATION_FILL;
+    *fill =
+        (struct fill){request->to, request->extent, repeat(request->value, request->element_size)};
+    fill->to.address = range->address;
+    box_simplify(&fill->to, &fill->to, &fill->extent);
+    return hipSuccess;
+}
+
+hipError_t fill_box(struct stream *stream, const struct fill_request *request,
                     enum completion completion)
 {
-    return fill(stream, to, repeat(value, 1), extent, completion);
+    if (extent_is_empty(&request->extent))
+        return hipSuccess;
+    if (UNLIKELY(stream_is_capturing(stream)) && completion == COMPLETE_LATER)
+        return fill_node_capture(stream, request);
+
+    struct range range;
+    struct operation operation;
+    struct point point;
+    const struct agent *gpu = stream->timeline.gpu->agent;
+    hipError_t error = fill_lower(request, &range, &operation);
+    if (!error)
+        error = range_share(&range, gpu);
+    if (!error)
+        error = gate_submit(stream, &operation, &point);
+    if (error)
+        return error;
+    /* Stock HIP returns early only for a fill from the start of a device allocation. */
+    bool returns_early = completion == COMPLETE_LATER ||
+                         (range_owner(&range) == gpu && range.address == range.allocation.base &&
+                          !range_is_synchronous(&range));
+    return returns_early ? hipSuccess : point_wait(point, REACH_RELEASED);
 }

@@ -4,12 +4,23 @@
 
 #include "lib/copy.h"
 
-/* Writes `count` elements of 1, 2 or 4 bytes. */
-hipError_t fill_linear(struct stream *stream, void *to, uint32_t value, size_t element_size,
-                       size_t count, enum completion completion);
-
 /* No pitch is less than what it holds. */
-hipError_t fill_box(struct stream *stream, struct strided to, uint8_t value, struct extent extent,
+struct fill_request {
+    struct strided to;
+    struct extent extent; /* a row is whole elements */
+    uint32_t value;
+    uint32_t element_size; /* 1, 2 or 4 bytes */
+};
+
+/* One row of `count` elements. */
+hipError_t fill_request_of_row(void *to, uint32_t value, uint32_t element_size, size_t count,
+                               struct fill_request *request);
+
+hipError_t fill_box(struct stream *stream, const struct fill_request *request,
                     enum completion completion);
+
+/* Checks a fill that is not empty. `range` receives its memory, which some GPU can reach. */
+hipError_t fill_lower(const struct fill_request *request, struct range *range,
+                      struct operation *operation);
 
 #endif

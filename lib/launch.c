@@ -2,6 +2,9 @@
 
 #include "base/log.h"
 #include "graph/gate.h"
+#include "lib/abi/abi.h"
+#include "lib/cooperative.h"
+#include "lib/graphs/nodes.h"
 #include "lib/services/services.h"
 
 #include <aquila/hip/launch.h>
@@ -27,14 +30,15 @@ void launch_configure(void)
 #define refuse(kernel, error, format, ...) \
     fail_loudly(error, "cannot launch %.200s: " format, (kernel)->name, __VA_ARGS__)
 
-static hipError_t check_axis(const struct kernel *kernel, const struct launch *launch, size_t axis)
+static ALWAYS_INLINE hipError_t check_axis(const struct kernel *kernel, const struct launch *launch,
+                                           size_t axis)
 {
     char name = "xyz"[axis];
     if (UNLIKELY(launch->block[axis] == 0))
-        return refuse(kernel, hipErrorInvalidValue, "its block is empty in %c", name);
+        return refuse(kernel, abi.bad_shape_error, "its block is empty in %c", name);
     /* An empty grid is how many programs skip a launch, so it stays quiet. */
     if (UNLIKELY(launch->items[axis] == 0))
-        return fail(hipErrorInvalidValue, "cannot launch %.200s: its grid is empty in %c",
+        return fail(abi.bad_shape_error, "cannot launch %.200s: its grid is empty in %c",
                     kernel->name, name);
     if (UNLIKELY(launch->items[axis] > UINT32_MAX))
         return refuse(kernel, hipErrorInvalidConfiguration,
@@ -44,8 +48,9 @@ static hipError_t check_axis(const struct kernel *kernel, const struct launch *l
     return hipSuccess;
 }
 
-static hipError_t check_resources(const struct device *device, const struct kernel *kernel,
-                                  const struct launch *launch)
+static ALWAYS_INLINE hipError_t check_resources(const struct device *device,
+                                                const struct kernel *kernel,
+                                                const struct launch *launch)
 {
     const uint32_t *block = launch->block;
     uint64_t threads = min_u64((uint64_t)block[0] * block[1], UINT32_MAX) * block[2];
@@ -54,7 +59,7 @@ static hipError_t check_resources(const struct device *device, const struct kern
                       "it was loaded for device %u, and the stream belongs to device %u",
                       kernel->device, device->agent->ordinal);
     if (UNLIKELY(threads > (uint64_t)device->properties.maxThreadsPerBlock))
-        return refuse(kernel, hipErrorInvalidValue,
+        return refuse(kernel, launch->sync ? hipErrorInvalidConfiguration : abi.bad_shape_error,
                       "a block of %u x %u x %u exceeds the limit of %d threads", block[0], block[1],
                       block[2], device->properties.maxThreadsPerBlock);
     if (UNLIKELY(threads > kernel->group_item_limit))
@@ -63,15 +68,17 @@ static hipError_t check_resources(const struct device *device, const struct kern
                       kernel->group_item_limit);
     if (UNLIKELY(min_u64(launch->shared_bytes, UINT32_MAX) + kernel->group_bytes >
                  device->agent->shared_bytes))
-        return refuse(kernel, hipErrorInvalidValue,
+        return refuse(kernel,
+                      launch->sync ? hipErrorCooperativeLaunchTooLarge : hipErrorInvalidValue,
                       "%u static and %zu dynamic bytes of shared memory exceed the limit of %u",
                       kernel->group_bytes, launch->shared_bytes, device->agent->shared_bytes);
     return hipSuccess;
 }
 
-static hipError_t describe_shape(struct device *device, const struct kernel *kernel,
-                                 const struct launch *launch, struct dispatch_shape *shape,
-                                 struct hidden_arguments *hidden)
+static ALWAYS_INLINE hipError_t describe_shape(struct device *device, const struct kernel *kernel,
+                                               const struct launch *launch,
+                                               struct dispatch_shape *shape,
+                                               struct hidden_arguments *hidden)
 {
     for (size_t axis = 0; axis < 3; axis++) {
         hipError_t error = check_axis(kernel, launch, axis);
@@ -81,6 +88,7 @@ static hipError_t describe_shape(struct device *device, const struct kernel *ker
         uint32_t group = (uint32_t)min_u64(launch->block[axis], items);
         shape->items[axis] = items;
         shape->group[axis] = hidden->group_size[axis] = (uint16_t)group;
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no ABI's error is zero */
         hidden->block_count[axis] = items / group;
         hidden->remainder[axis] = (uint16_t)(items % group);
         if (UNLIKELY(kernel->needs_whole_groups && items % group != 0))
@@ -129,8 +137,8 @@ static hipError_t pack_extra(const struct kernel *kernel, void *const *extra, ui
     return hipSuccess;
 }
 
-static hipError_t pack_explicit(const struct kernel *kernel, const struct launch *launch,
-                                uint8_t *buffer)
+static ALWAYS_INLINE hipError_t pack_explicit(const struct kernel *kernel,
+                                              const struct launch *launch, uint8_t *buffer)
 {
     uint32_t count = kernel->layout.parameter_count;
     if (UNLIKELY(launch->extra))
@@ -145,6 +153,41 @@ static hipError_t pack_explicit(const struct kernel *kernel, const struct launch
     return hipSuccess;
 }
 
+static ALWAYS_INLINE hipError_t lower(struct device *device, const struct kernel *kernel,
+                                      const struct launch *launch, uint8_t *buffer,
+                                      struct operation *operation)
+{
+    const struct argument_layout *layout = &kernel->layout;
+    struct hidden_arguments hidden = {0};
+    operation->kind = OPERATION_DISPATCH;
+    operation->dispatch = (struct dispatch){.arguments = buffer,
+                                            .argument_bytes = layout->bytes,
+                                            .argument_alignment = layout->alignment,
+                                            .queue_offset = layout->queue_offset};
+
+    hipError_t error = describe_shape(device, kernel, launch, &operation->dispatch.shape, &hidden);
+    if (LIKELY(!error))
+        error = pack_explicit(kernel, launch, buffer);
+    if (UNLIKELY(!error && layout->services))
+        error = services_provide(device, kernel, &hidden);
+    if (UNLIKELY(!error && launch->sync))
+        error = cooperative_lower(device, kernel, launch, operation);
+    if (LIKELY(!error))
+        arguments_pack_hidden(layout, &hidden, buffer);
+    return error;
+}
+
+hipError_t launch_lower(struct device *device, const struct kernel *kernel,
+                        const struct launch *launch, uint8_t *buffer, struct operation *operation)
+{
+    return lower(device, kernel, launch, buffer, operation);
+}
+
+hipError_t launch_serialize_after(struct stream *stream)
+{
+    return serialization & SERIALIZE_AFTER ? gate_synchronize(stream) : hipSuccess;
+}
+
 static COLD hipError_t submit_observed(struct stream *stream, const struct operation *operation,
                                        const struct launch *launch)
 {
@@ -155,30 +198,16 @@ static COLD hipError_t submit_observed(struct stream *stream, const struct opera
         error = gate_submit(stream, operation, NULL);
     if (!error && launch->stop)
         error = event_record(launch->stop, stream);
-    return !error && serialization & SERIALIZE_AFTER ? gate_synchronize(stream) : error;
+    return error ? error : launch_serialize_after(stream);
 }
 
 static hipError_t submit_from(uint8_t *buffer, struct stream *stream, const struct kernel *kernel,
                               const struct launch *launch)
 {
-    const struct argument_layout *layout = &kernel->layout;
-    struct hidden_arguments hidden = {0};
     struct operation operation;
-    operation.kind = OPERATION_DISPATCH;
-    operation.dispatch = (struct dispatch){.arguments = buffer,
-                                           .argument_bytes = layout->bytes,
-                                           .argument_alignment = layout->alignment,
-                                           .queue_offset = layout->queue_offset};
-
-    hipError_t error =
-        describe_shape(device_of(stream), kernel, launch, &operation.dispatch.shape, &hidden);
-    if (LIKELY(!error))
-        error = pack_explicit(kernel, launch, buffer);
-    if (UNLIKELY(!error && layout->services))
-        error = services_provide(device_of(stream), kernel, &hidden);
+    hipError_t error = lower(device_of(stream), kernel, launch, buffer, &operation);
     if (UNLIKELY(error))
         return error;
-    arguments_pack_hidden(layout, &hidden, buffer);
     if (UNLIKELY(serialization || launch->start || launch->stop))
         return submit_observed(stream, &operation, launch);
     return gate_submit(stream, &operation, NULL);
@@ -187,6 +216,8 @@ static hipError_t submit_from(uint8_t *buffer, struct stream *stream, const stru
 hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
                          const struct launch *launch)
 {
+    if (UNLIKELY(stream_is_capturing(stream)))
+        return kernel_node_capture(stream, kernel, launch);
     _Alignas(CACHE_LINE) uint8_t on_stack[STACK_ARGUMENT_BYTES];
     uint8_t *buffer =
         LIKELY(kernel->layout.bytes <= sizeof(on_stack)) ? on_stack : malloc(kernel->layout.bytes);

@@ -6,6 +6,17 @@
 #include "lib/device.h"
 #include "lib/kernel.h"
 
+/* What the device library's grid barriers read and count in. */
+struct grid_sync {
+    uint64_t between_grids; /* the address of two counters that several grids share, or zero */
+    uint32_t grid;
+    uint32_t grid_count;
+    uint64_t items_before;
+    uint64_t items_in_all;
+    uint32_t counters[2];
+    uint32_t block_count;
+};
+
 struct launch {
     uint64_t items[3]; /* work-items, not blocks */
     uint32_t block[3];
@@ -16,6 +27,8 @@ struct launch {
     /* Recorded around the kernel, if set. */
     struct event *start;
     struct event *stop;
+    const void *stub;             /* if the program named the kernel so */
+    const struct grid_sync *sync; /* makes it cooperative, if set */
 };
 
 static inline struct launch launch_of_grid(dim3 grid, dim3 block, size_t shared_bytes)
@@ -30,6 +43,14 @@ static inline struct launch launch_of_grid(dim3 grid, dim3 block, size_t shared_
 
 /* Reads the settings that serialise launches. */
 void launch_configure(void);
+
+/* Waits for the stream if they say to. */
+hipError_t launch_serialize_after(struct stream *stream);
+
+/* The operation borrows the launch's `sync`, and `buffer`, which has the kernel's `layout.bytes`.
+ */
+hipError_t launch_lower(struct device *device, const struct kernel *kernel,
+                        const struct launch *launch, uint8_t *buffer, struct operation *operation);
 
 hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
                          const struct launch *launch);

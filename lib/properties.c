@@ -1,5 +1,7 @@
 #include "lib/properties.h"
 
+#include "aql/cooperative.h"
+
 #include <aquila/hip/pool.h>
 
 enum {
@@ -131,6 +133,11 @@ static void fill_compute(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->clockInstructionRate = INSTRUCTION_CLOCK_KHZ;
     out->concurrentKernels = out->streamPrioritiesSupported = out->deviceOverlap = 1;
     out->ipcEventSupported = 1;
+    out->cooperativeLaunch = out->cooperativeMultiDeviceLaunch = cooperative_is_supported(agent);
+    out->cooperativeMultiDeviceUnmatchedFunc = out->cooperativeMultiDeviceUnmatchedGridDim =
+        out->cooperativeLaunch;
+    out->cooperativeMultiDeviceUnmatchedBlockDim = out->cooperativeMultiDeviceUnmatchedSharedMem =
+        out->cooperativeLaunch;
     out->asyncEngineCount = ASYNC_ENGINES;
     out->arch = (hipDeviceArch_t){
         .hasGlobalInt32Atomics = 1,

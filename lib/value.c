@@ -2,8 +2,9 @@
 
 #include "aql/fault.h"
 #include "aql/point.h"
-#include "base/log.h"
 #include "graph/gate.h"
+#include "lib/api/checks.h"
+#include "lib/graphs/nodes.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -14,7 +15,12 @@ enum {
     LONGEST_NAP_NANOSECONDS = 1000000,
 };
 
-hipError_t value_write(struct stream *stream, const struct word *word, uint64_t value)
+struct word {
+    struct range range;
+    size_t size;
+};
+
+static hipError_t write_word(struct stream *stream, const struct word *word, uint64_t value)
 {
     /* The second release brings a word in coarse-grained memory out of the GPU's cache. */
     const struct operation steps[] = {
@@ -31,7 +37,7 @@ hipError_t value_write(struct stream *stream, const struct word *word, uint64_t 
 
 struct watch {
     struct word word;
-    struct word_condition condition;
+    struct value_step condition;
     /* The host cannot read device memory, so a kernel on this stream copies the word to `echo`. */
     struct stream *prober;
     void *echo;
@@ -76,7 +82,7 @@ static bool is_met(const struct watch *watch)
     uint64_t word = watch->word.size == sizeof(uint32_t)
                         ? __atomic_load_n((const uint32_t *)place, __ATOMIC_ACQUIRE)
                         : __atomic_load_n((const uint64_t *)place, __ATOMIC_ACQUIRE);
-    struct word_condition condition = watch->condition;
+    struct value_step condition = watch->condition;
     switch (condition.test) {
     case hipStreamWaitValueGte:
         return (word & condition.mask) >= condition.value;
@@ -106,8 +112,8 @@ static void run_watch(void *data, hipError_t error)
     free(watch);
 }
 
-hipError_t value_wait(struct stream *stream, const struct word *word,
-                      struct word_condition condition)
+static hipError_t wait_for_word(struct stream *stream, const struct word *word,
+                                struct value_step condition)
 {
     struct watch watch = {.word = *word, .condition = condition};
     hipError_t error = watch_prepare(&watch, device_of(stream));
@@ -115,5 +121,96 @@ hipError_t value_wait(struct stream *stream, const struct word *word,
         error = gate_submit_host_call(stream, run_watch, &watch, sizeof(watch));
     if (error)
         watch_finish(&watch);
+    return error;
+}
+
+static bool is_wait(hipStreamBatchMemOpType type)
+{
+    return type == hipStreamMemOpWaitValue32 || type == hipStreamMemOpWaitValue64;
+}
+
+static size_t word_size(hipStreamBatchMemOpType type)
+{
+    if (type == hipStreamMemOpWaitValue32 || type == hipStreamMemOpWriteValue32)
+        return sizeof(uint32_t);
+    return type == hipStreamMemOpWaitValue64 || type == hipStreamMemOpWriteValue64
+               ? sizeof(uint64_t)
+               : 0;
+}
+
+hipError_t value_steps_read(const hipStreamBatchMemOpParams *operations, size_t count,
+                            uint32_t flags, struct value_step steps[VALUE_STEP_LIMIT])
+{
+    if (!operations)
+        return fail_null(operations);
+    if (count == 0 || count > VALUE_STEP_LIMIT)
+        return fail(hipErrorInvalidValue, "a batch has 1 to %d operations, not %zu",
+                    VALUE_STEP_LIMIT, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct hipStreamMemOpValueParams_t *given = &operations[i].waitValue;
+        size_t size = word_size(given->operation);
+        steps[i] = (struct value_step){.type = given->operation};
+        if (size == sizeof(uint32_t))
+            steps[i] = (struct value_step){given->operation, given->address, given->value,
+                                           UINT32_MAX, given->flags};
+        else if (size == sizeof(uint64_t))
+            steps[i] = (struct value_step){given->operation, given->address, given->value64,
+                                           UINT64_MAX, given->flags};
+    }
+    return check_flags(flags, 0);
+}
+
+static hipError_t resolve(const struct agent *gpu, const struct value_step *step, struct word *word)
+{
+    word->size = word_size(step->type);
+    if (step->type == hipStreamMemOpBarrier)
+        return hipSuccess;
+    if (step->type == hipStreamMemOpFlushRemoteWrites)
+        return fail(hipErrorNotSupported, "flushing remote writes is not supported");
+    if (word->size == 0)
+        return fail(hipErrorInvalidValue, "%d is not a hipStreamBatchMemOpType", (int)step->type);
+    if (is_wait(step->type) && step->test > hipStreamWaitValueNor)
+        return fail(hipErrorInvalidValue, "0x%x is not a condition to wait for", step->test);
+
+    hipError_t error = range_resolve(step->word, word->size, "word", &word->range);
+    if (error)
+        return error;
+    if (!word->range.is_known)
+        return fail(hipErrorInvalidValue, "%p was not allocated or registered by HIP", step->word);
+    if ((uintptr_t)step->word % word->size != 0)
+        return fail(hipErrorInvalidValue, "%p is not aligned to %zu bytes", step->word, word->size);
+    return range_share(&word->range, gpu);
+}
+
+hipError_t value_steps_check(const struct agent *gpu, const struct value_step *steps, size_t count)
+{
+    struct word word;
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < count && !error; i++)
+        error = resolve(gpu, &steps[i], &word);
+    return error;
+}
+
+static hipError_t submit_step(struct stream *stream, const struct value_step *step)
+{
+    struct word word;
+    hipError_t error = resolve(stream->timeline.gpu->agent, step, &word);
+    if (error)
+        return error;
+    if (step->type == hipStreamMemOpBarrier)
+        return gate_submit(
+            stream, &(struct operation){.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED},
+            NULL);
+    return is_wait(step->type) ? wait_for_word(stream, &word, *step)
+                               : write_word(stream, &word, step->value);
+}
+
+hipError_t value_steps_submit(struct stream *stream, const struct value_step *steps, size_t count)
+{
+    if (stream_is_capturing(stream))
+        return value_node_capture(stream, steps, count);
+    hipError_t error = value_steps_check(stream->timeline.gpu->agent, steps, count);
+    for (size_t i = 0; i < count && !error; i++)
+        error = submit_step(stream, &steps[i]);
     return error;
 }

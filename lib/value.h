@@ -4,24 +4,26 @@
 
 #include "lib/memory.h"
 
-/* An aligned word of 4 or 8 bytes, in memory that the stream's GPU can reach. */
-struct word {
-    struct range range;
-    size_t size;
-};
+/* As CUDA has it. */
+#define VALUE_STEP_LIMIT 256
 
-struct word_condition {
-    uint32_t test; /* hipStreamWaitValueGte or one of its kin */
+/* One of HIP's batched operations, with the mask that only its single waits take. */
+struct value_step {
+    hipStreamBatchMemOpType type;
+    const void *word; /* aligned to its size, in memory that the GPU can reach */
     uint64_t value;
     uint64_t mask;
+    uint32_t test; /* hipStreamWaitValueGte or one of its kin */
 };
 
-/* Whoever sees the value also sees the results of the stream's earlier work. */
-hipError_t value_write(struct stream *stream, const struct word *word, uint64_t value);
+hipError_t value_steps_read(const hipStreamBatchMemOpParams *operations, size_t count,
+                            uint32_t flags, struct value_step steps[VALUE_STEP_LIMIT]);
 
-/* Parks the stream, and a service thread polls. A wait on the GPU would block a hardware queue,
- * which the writer may need. */
-hipError_t value_wait(struct stream *stream, const struct word *word,
-                      struct word_condition condition);
+hipError_t value_steps_check(const struct agent *gpu, const struct value_step *steps, size_t count);
+
+/* Whoever sees a written value also sees the results of the stream's earlier work. A wait parks the
+ * stream, and a service thread polls: on the GPU it would block a hardware queue, which the writer
+ * may need. */
+hipError_t value_steps_submit(struct stream *stream, const struct value_step *steps, size_t count);
 
 #endif

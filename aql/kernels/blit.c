@@ -85,3 +85,11 @@ KERNEL void aquila_copy_word(struct blit_arguments box)
         *(GLOBAL uint64_t *)box.destination =
             __atomic_load_n((GLOBAL uint64_t *)box.source, __ATOMIC_ACQUIRE);
 }
+
+#ifdef __gfx90a__
+/* Here a cooperative grid synchronises on hardware barrier 0, which counts from this value. */
+KERNEL void aquila_set_up_barrier(struct blit_arguments box)
+{
+    __builtin_amdgcn_ds_gws_init((uint32_t)box.source, 0);
+}
+#endif

@@ -6,12 +6,14 @@
 extern "C" {
 #endif
 
+#include "hip/capture.h"
 #include "hip/context.h"
 #include "hip/device.h"
 #include "hip/error.h"
 #include "hip/event.h"
 #include "hip/function.h"
 #include "hip/graph.h"
+#include "hip/graph_nodes.h"
 #include "hip/ipc.h"
 #include "hip/launch.h"
 #include "hip/launch_attribute.h"

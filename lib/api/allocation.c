@@ -1,3 +1,5 @@
+#include "lib/graphs/allocation.h"
+#include "graph/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
@@ -8,9 +10,17 @@
 #define HOST_MALLOC_UNCACHED 0x10000000U
 #define HOST_REGISTER_UNCACHED 0x80000000U
 
+static hipError_t allocate(enum memory_kind kind, size_t size, uint32_t flags, void **pointer)
+{
+    hipError_t error = capture_forbid(memory_is_host(kind) ? "hipHostMalloc" : "hipMalloc");
+    if (error && pointer)
+        *pointer = NULL;
+    return error ? error : memory_allocate(device_current(), kind, size, flags, pointer);
+}
+
 hipError_t api_hipMalloc(void **pointer, size_t size)
 {
-    return memory_allocate(device_current(), MEMORY_DEVICE, size, 0, pointer);
+    return allocate(MEMORY_DEVICE, size, 0, pointer);
 }
 
 static hipError_t kind_of_flags(uint32_t flags, size_t size, enum memory_kind *kind)
@@ -48,7 +58,7 @@ hipError_t api_hipExtMallocWithFlags(void **pointer, size_t size, unsigned int f
     hipError_t error = kind_of_flags(flags, size, &kind);
     if (error && pointer)
         *pointer = NULL;
-    return error ? error : memory_allocate(device_current(), kind, size, flags, pointer);
+    return error ? error : allocate(kind, size, flags, pointer);
 }
 
 hipError_t api_hipMalloc3D(hipPitchedPtr *pointer, hipExtent extent)
@@ -62,7 +72,7 @@ hipError_t api_hipMalloc3D(hipPitchedPtr *pointer, hipExtent extent)
         __builtin_mul_overflow(size, extent.depth, &size))
         return fail(hipErrorInvalidValue, "%zu x %zu x %zu bytes are more than the address space",
                     extent.width, extent.height, extent.depth);
-    hipError_t error = memory_allocate(device, MEMORY_DEVICE, size, 0, &pointer->ptr);
+    hipError_t error = allocate(MEMORY_DEVICE, size, 0, &pointer->ptr);
     if (!error)
         *pointer = (hipPitchedPtr){pointer->ptr, size ? pitch : 0, extent.width, extent.height};
     return error;
@@ -101,10 +111,8 @@ hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned int flags)
     if (error && pointer)
         *pointer = NULL;
     return error ? error
-                 : memory_allocate(device_current(),
-                                   flags & hipHostMallocNonCoherent ? MEMORY_HOST_COARSE
-                                                                    : MEMORY_HOST,
-                                   size, flags, pointer);
+                 : allocate(flags & hipHostMallocNonCoherent ? MEMORY_HOST_COARSE : MEMORY_HOST,
+                            size, flags, pointer);
 }
 
 hipError_t api_hipMallocHost(void **pointer, size_t size)
@@ -118,7 +126,11 @@ hipError_t api_hipFree(void *pointer)
     if (!pointer)
         return hipSuccess;
     struct allocation allocation;
-    hipError_t error = memory_find_freeable(pointer, &allocation);
+    hipError_t error = capture_forbid("hipFree");
+    if (!error && allocation_is_of_graph(pointer))
+        return allocation_free(pointer, NULL);
+    if (!error)
+        error = memory_find_freeable(pointer, &allocation);
     return error ? error : memory_free(&allocation);
 }
 
@@ -140,12 +152,15 @@ hipError_t api_hipHostRegister(void *host_pointer, size_t size, unsigned int fla
     hipError_t error = check_flags(flags, hipHostRegisterPortable | hipHostRegisterMapped |
                                               hipHostRegisterIoMemory | hipHostRegisterReadOnly |
                                               (abi.major >= 7 ? HOST_REGISTER_UNCACHED : 0));
+    if (!error)
+        error = capture_forbid("hipHostRegister");
     return error ? error : pinning_register(device_current(), host_pointer, size, flags);
 }
 
 hipError_t api_hipHostUnregister(void *host_pointer)
 {
-    return host_pointer ? pinning_unregister(host_pointer) : fail_null(host_pointer);
+    hipError_t error = host_pointer ? capture_forbid("hipHostUnregister") : fail_null(host_pointer);
+    return error ? error : pinning_unregister(host_pointer);
 }
 
 hipError_t api_hipMemGetInfo(size_t *available, size_t *total)

@@ -1,5 +1,6 @@
 #include "lib/device.h"
 
+#include "graph/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
@@ -70,7 +71,8 @@ hipError_t api_hipSetValidDevices(int *candidates, int count)
 
 hipError_t api_hipDeviceSynchronize(void)
 {
-    return devices_synchronize(agent_bit(device_current()->agent));
+    hipError_t error = capture_forbid("hipDeviceSynchronize");
+    return error ? error : devices_synchronize(agent_bit(device_current()->agent));
 }
 
 /* The start of every query: somewhere to put the answer, and a device. */

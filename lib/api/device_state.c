@@ -1,6 +1,7 @@
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
+#include "lib/graphs/allocation.h"
 #include "lib/kernel.h"
 #include "lib/memory.h"
 #include "lib/peer.h"
@@ -16,8 +17,10 @@ hipError_t api_hipDeviceReset(void)
     hipError_t error = devices_synchronize(agent_bit(device->agent));
     if (!error)
         error = stream_destroy_adopted(&device->streams);
-    if (!error)
+    if (!error) {
+        allocation_free_all(device);
         error = memory_free_all(device);
+    }
     if (error)
         return error;
     peer_disable_all(device);

@@ -2,8 +2,11 @@
 
 #include "base/thread.h"
 #include "graph/gate.h"
+#include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
+#include "lib/graphs/nodes.h"
+#include "lib/pools/catalog.h"
 
 hipError_t api_hipEventCreateWithFlags(hipEvent_t *event, unsigned int flags)
 {
@@ -45,7 +48,12 @@ hipError_t api_hipEventRecord(hipEvent_t event, hipStream_t stream)
 /* The external flag matters only during a capture. */
 hipError_t api_hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream, unsigned int flags)
 {
+    struct stream *resolved = NULL;
     hipError_t error = check_flags(flags, hipEventRecordExternal);
+    if (!error)
+        error = gate_resolve(stream, &resolved);
+    if (!error && flags && stream_is_capturing(resolved))
+        return record_node_put(NEXT_CAPTURED(resolved), event);
     return error ? error : api_hipEventRecord(event, stream);
 }
 
@@ -53,14 +61,24 @@ hipError_t api_hipEventQuery(hipEvent_t event)
 {
     struct event *resolved = NULL;
     hipError_t error = event_resolve(event, &resolved);
-    return error ? error : event_query(resolved);
+    if (!error)
+        error = event_query(resolved);
+    /* Nothing here needs this refusal, but programs for ABI 7 expect it. */
+    hipError_t refusal = abi.major >= 7 && (!error || error == hipErrorNotReady)
+                             ? capture_forbid("hipEventQuery")
+                             : hipSuccess;
+    return refusal ? refusal : error;
 }
 
 hipError_t api_hipEventSynchronize(hipEvent_t event)
 {
     struct event *resolved = NULL;
     hipError_t error = event_resolve(event, &resolved);
-    return error ? error : event_synchronize(resolved);
+    if (!error)
+        error = event_synchronize(resolved);
+    if (!error)
+        pools_release_excess();
+    return error;
 }
 
 hipError_t api_hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop)

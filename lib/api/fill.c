@@ -3,12 +3,15 @@
 #include "graph/gate.h"
 #include "lib/api.h"
 
-static hipError_t fill(void *to, uint32_t value, size_t element_size, size_t count,
+static hipError_t fill(void *to, uint32_t value, uint32_t element_size, size_t count,
                        hipStream_t handle, enum completion completion)
 {
     struct stream *stream = NULL;
+    struct fill_request request;
     hipError_t error = gate_resolve(handle, &stream);
-    return error ? error : fill_linear(stream, to, value, element_size, count, completion);
+    if (!error)
+        error = fill_request_of_row(to, value, element_size, count, &request);
+    return error ? error : fill_box(stream, &request, completion);
 }
 
 hipError_t api_hipMemset(void *to, int value, size_t size)

@@ -3,6 +3,7 @@
 #include "graph/gate.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
+#include "lib/cooperative.h"
 #include "lib/registry.h"
 
 #include <stdlib.h>
@@ -48,8 +49,9 @@ hipError_t api___hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared
     return pushed ? hipSuccess : hipErrorMissingConfiguration;
 }
 
-static hipError_t launch_stub(const void *stub, hipStream_t handle, const struct launch *launch)
+static hipError_t launch_stub(const void *stub, hipStream_t handle, struct launch *launch)
 {
+    launch->stub = stub;
     struct stream *stream = NULL;
     const struct kernel *kernel = NULL;
     hipError_t error = gate_resolve(handle, &stream);
@@ -134,6 +136,30 @@ hipError_t api_hipHccModuleLaunchKernel(hipFunction_t function, uint32_t items_x
     return api_hipExtModuleLaunchKernel(function, items_x, items_y, items_z, block_x, block_y,
                                         block_z, shared_bytes, stream, arguments, extra, start,
                                         stop, 0);
+}
+
+hipError_t api_hipLaunchCooperativeKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
+                                          unsigned int shared_bytes, hipStream_t stream)
+{
+    struct launch launch = launch_of_grid(grid, block, shared_bytes);
+    struct grid_sync sync = grid_sync_of(&launch);
+    launch.pointers = arguments;
+    launch.sync = &sync;
+    return launch_stub(stub, stream, &launch);
+}
+
+hipError_t api_hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned int grid_x,
+                                                unsigned int grid_y, unsigned int grid_z,
+                                                unsigned int block_x, unsigned int block_y,
+                                                unsigned int block_z, unsigned int shared_bytes,
+                                                hipStream_t stream, void **arguments)
+{
+    struct launch launch = launch_of_grid((dim3){grid_x, grid_y, grid_z},
+                                          (dim3){block_x, block_y, block_z}, shared_bytes);
+    struct grid_sync sync = grid_sync_of(&launch);
+    launch.pointers = arguments;
+    launch.sync = &sync;
+    return launch_function(function, stream, &launch);
 }
 
 hipError_t api_hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)

@@ -53,6 +53,8 @@ hipError_t api_hipMemPrefetchAsync(const void *pointer, size_t size, int device,
     if (!error)
         error = gate_resolve(stream, &resolved);
     if (!error)
+        error = gate_check(resolved);
+    if (!error)
         error = check_location(device);
     return error ? error : migration_prefetch(resolved, &range, size, device);
 }
@@ -102,6 +104,8 @@ hipError_t api_hipStreamAttachMemAsync(hipStream_t stream, void *pointer, size_t
     hipError_t error = resolve_range(pointer, max_u64(size, 1), hipErrorInvalidValue, &range);
     if (!error)
         error = gate_resolve(stream, &resolved);
+    if (!error)
+        error = gate_check(resolved);
     if (error)
         return error;
     if (flags != hipMemAttachGlobal && flags != hipMemAttachHost && flags != hipMemAttachSingle)

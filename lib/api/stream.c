@@ -3,6 +3,8 @@
 #include "lib/api.h"
 #include "lib/api/checks.h"
 #include "lib/device.h"
+#include "lib/graphs/nodes.h"
+#include "lib/pools/catalog.h"
 #include "lib/runtime.h"
 
 #include <stdlib.h>
@@ -109,7 +111,11 @@ hipError_t api_hipStreamDestroy(hipStream_t stream)
         return fail(hipErrorInvalidHandle, "a default stream cannot be destroyed");
     struct stream *resolved = NULL;
     hipError_t error = gate_resolve(stream, &resolved);
-    return error ? error : stream_destroy(resolved);
+    if (!error)
+        error = stream_destroy(resolved);
+    if (!error)
+        pools_release_excess();
+    return error;
 }
 
 hipError_t api_hipDeviceGetStreamPriorityRange(int *least, int *greatest)
@@ -160,28 +166,30 @@ int api_hipGetStreamDeviceId(hipStream_t stream)
     return runtime_enter() || api_hipStreamGetDevice(stream, &device) ? -1 : device;
 }
 
-/* No capture can begin, so none is ever active. */
-hipError_t api_hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *status)
+static hipError_t resolve_observed(hipStream_t handle, const char *call, struct stream **stream)
 {
-    struct stream *resolved = NULL;
-    hipError_t error = resolve_query(stream, status, &resolved);
+    hipError_t error = gate_resolve(handle, stream);
     if (!error)
-        *status = hipStreamCaptureStatusNone;
-    return error;
+        error = gate_check(*stream);
+    return error ? error : capture_forbid(call);
 }
 
 hipError_t api_hipStreamQuery(hipStream_t stream)
 {
     struct stream *resolved = NULL;
-    hipError_t error = gate_resolve(stream, &resolved);
+    hipError_t error = resolve_observed(stream, "hipStreamQuery", &resolved);
     return error ? error : gate_query(resolved);
 }
 
 hipError_t api_hipStreamSynchronize(hipStream_t stream)
 {
     struct stream *resolved = NULL;
-    hipError_t error = gate_resolve(stream, &resolved);
-    return error ? error : gate_synchronize(resolved);
+    hipError_t error = resolve_observed(stream, "hipStreamSynchronize", &resolved);
+    if (!error)
+        error = gate_synchronize(resolved);
+    if (!error)
+        pools_release_excess();
+    return error;
 }
 
 hipError_t api_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int flags)
@@ -192,8 +200,11 @@ hipError_t api_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned
     if (!error)
         error = gate_resolve(stream, &waiter);
     if (!error)
-        error = check_flags(flags, hipEventWaitDefault);
-    return error ? error : event_enqueue_wait(awaited, waiter);
+        error = check_flags(flags, stream_is_capturing(waiter) ? hipEventWaitExternal : 0);
+    if (error)
+        return error;
+    return flags ? wait_node_put(NEXT_CAPTURED(waiter), event)
+                 : event_enqueue_wait(awaited, waiter);
 }
 
 struct callback {
@@ -217,6 +228,9 @@ static hipError_t submit_callback(struct callback callback)
 {
     struct stream *stream = NULL;
     hipError_t error = gate_resolve(callback.stream, &stream);
+    if (!error && callback.function && stream_is_capturing(stream))
+        return host_node_put(NEXT_CAPTURED(stream),
+                             &(hipHostNodeParams){callback.function, callback.data});
     return error ? error : gate_submit_host_call(stream, run_callback, &callback, sizeof(callback));
 }
 

@@ -1,8 +1,8 @@
 #include "graph/gate.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
-#include "lib/copy.h"
 #include "lib/registry.h"
+#include "lib/symbol_copy.h"
 
 hipError_t api_hipGetSymbolAddress(void **pointer, const void *symbol)
 {
@@ -24,39 +24,15 @@ hipError_t api_hipGetSymbolSize(size_t *size, const void *symbol)
     return error;
 }
 
-struct symbol_copy {
-    const void *symbol;
-    size_t offset;
-    size_t size;
-    /* One is the other side of the copy; the symbol takes the place of the other. */
-    void *to;
-    const void *from;
-    bool writes_symbol;
-    hipMemcpyKind kind;
-};
-
 static hipError_t copy_symbol(struct symbol_copy copy, hipStream_t handle,
                               enum completion completion)
 {
-    hipMemcpyKind with_host = copy.writes_symbol ? hipMemcpyHostToDevice : hipMemcpyDeviceToHost;
-    if (copy.kind != with_host && copy.kind != hipMemcpyDeviceToDevice &&
-        copy.kind != hipMemcpyDeviceToDeviceNoCU && copy.kind != hipMemcpyDefault)
-        return fail(hipErrorInvalidMemcpyDirection, "kind %d does not put the symbol on the device",
-                    (int)copy.kind);
-
     struct stream *stream = NULL;
-    struct allocation variable;
-    hipError_t error = gate_resolve(handle, &stream);
+    struct copy_request request;
+    hipError_t error = symbol_copy_locate(&copy, device_current(), &request);
     if (!error)
-        error = registry_find_variable(copy.symbol, device_current(), &variable);
-    if (error)
-        return error;
-    if (copy.offset > variable.size || copy.size > variable.size - copy.offset)
-        return fail(hipErrorInvalidValue, "%zu bytes at offset %zu do not fit a variable of %zu",
-                    copy.size, copy.offset, variable.size);
-    void *address = (void *)(variable.base + copy.offset);
-    return copy_linear(stream, copy.writes_symbol ? address : copy.to,
-                       copy.writes_symbol ? copy.from : address, copy.size, copy.kind, completion);
+        error = gate_resolve(handle, &stream);
+    return error ? error : copy_box(stream, &request, completion);
 }
 
 hipError_t api_hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,

@@ -2,55 +2,26 @@
 
 #include "graph/gate.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
 
-static hipError_t resolve(hipStream_t handle, const void *pointer, size_t size,
-                          struct stream **stream, struct word *word)
-{
-    word->size = size;
-    hipError_t error = range_resolve(pointer, size, "word", &word->range);
-    if (!error)
-        error = gate_resolve(handle, stream);
-    if (error)
-        return error;
-    if (!word->range.is_known)
-        return fail(hipErrorInvalidValue, "%p was not allocated or registered by HIP", pointer);
-    if ((uintptr_t)pointer % size != 0)
-        return fail(hipErrorInvalidValue, "%p is not aligned to %zu bytes", pointer, size);
-    return range_share(&word->range, device_of(*stream)->agent);
-}
-
-static hipError_t wait_for_word(hipStream_t handle, const void *pointer, size_t size,
-                                struct word_condition condition)
-{
-    if (condition.test > hipStreamWaitValueNor)
-        return fail(hipErrorInvalidValue, "0x%x is not a condition to wait for", condition.test);
-    struct stream *stream = NULL;
-    struct word word;
-    hipError_t error = resolve(handle, pointer, size, &stream, &word);
-    return error ? error : value_wait(stream, &word, condition);
-}
-
-static hipError_t write_word(hipStream_t handle, const void *pointer, size_t size, uint64_t value)
+static hipError_t submit(hipStream_t handle, const struct value_step *steps, size_t count)
 {
     struct stream *stream = NULL;
-    struct word word;
-    hipError_t error = resolve(handle, pointer, size, &stream, &word);
-    return error ? error : value_write(stream, &word, value);
+    hipError_t error = gate_resolve(handle, &stream);
+    return error ? error : value_steps_submit(stream, steps, count);
 }
 
 hipError_t api_hipStreamWaitValue32(hipStream_t stream, void *pointer, uint32_t value,
                                     unsigned int flags, uint32_t mask)
 {
-    return wait_for_word(stream, pointer, sizeof(value),
-                         (struct word_condition){flags, value, mask});
+    return submit(stream,
+                  &(struct value_step){hipStreamMemOpWaitValue32, pointer, value, mask, flags}, 1);
 }
 
 hipError_t api_hipStreamWaitValue64(hipStream_t stream, void *pointer, uint64_t value,
                                     unsigned int flags, uint64_t mask)
 {
-    return wait_for_word(stream, pointer, sizeof(value),
-                         (struct word_condition){flags, value, mask});
+    return submit(stream,
+                  &(struct value_step){hipStreamMemOpWaitValue64, pointer, value, mask, flags}, 1);
 }
 
 /* HIP reserves the flags of a write, and ignores them. */
@@ -58,12 +29,20 @@ hipError_t api_hipStreamWriteValue32(hipStream_t stream, void *pointer, uint32_t
                                      unsigned int flags)
 {
     (void)flags;
-    return write_word(stream, pointer, sizeof(value), value);
+    return submit(stream, &(struct value_step){hipStreamMemOpWriteValue32, pointer, value}, 1);
 }
 
 hipError_t api_hipStreamWriteValue64(hipStream_t stream, void *pointer, uint64_t value,
                                      unsigned int flags)
 {
     (void)flags;
-    return write_word(stream, pointer, sizeof(value), value);
+    return submit(stream, &(struct value_step){hipStreamMemOpWriteValue64, pointer, value}, 1);
+}
+
+hipError_t api_hipStreamBatchMemOp(hipStream_t stream, unsigned int count,
+                                   hipStreamBatchMemOpParams *operations, unsigned int flags)
+{
+    struct value_step steps[VALUE_STEP_LIMIT];
+    hipError_t error = value_steps_read(operations, count, flags, steps);
+    return error ? error : submit(stream, steps, count);
 }

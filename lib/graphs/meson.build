@@ -1,0 +1,25 @@
+lib_sources += files(
+  '../api/multi_device.c',
+  '../cooperative.c',
+  '../symbol_copy.c',
+  '../window.c',
+  'allocation.c',
+  'capture.c',
+  'copy.c',
+  'dot.c',
+  'event.c',
+  'fill.c',
+  'host.c',
+  'instance.c',
+  'kernel.c',
+  'nodes.c',
+  'shape.c',
+  'user_object.c',
+  'value.c',
+)
+generator_inputs += files(
+  '../../include/aquila/hip/capture.h',
+  '../../include/aquila/hip/graph.h',
+  '../../include/aquila/hip/graph_nodes.h',
+  'entry_points_graphs.tsv',
+)

@@ -3,6 +3,7 @@
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
+#include "lib/graphs/allocation.h"
 #include "lib/memory.h"
 #include "lib/pools/catalog.h"
 #include "lib/pools/reclaim.h"
@@ -14,7 +15,8 @@ static hipError_t resolve_stream(hipStream_t handle, struct stream **stream)
     hipError_t error = gate_resolve(handle, stream);
     if (UNLIKELY(error))
         return error == hipErrorContextIsDestroyed ? hipErrorInvalidHandle : error;
-    return fault_check();
+    error = stream_is_capturing(*stream) ? hipSuccess : gate_check(*stream);
+    return error ? error : fault_check();
 }
 
 static COLD hipError_t wait_for_earlier_owner(struct stream *stream,
@@ -35,6 +37,10 @@ static hipError_t allocate(struct pool_entry *entry, struct stream *stream, size
     if (UNLIKELY(size == 0))
         return hipSuccess;
     device_note_use(entry->device);
+    if (UNLIKELY(stream_is_capturing(stream)))
+        return pool_is_on_host(entry)
+                   ? fail(hipErrorNotSupported, "a graph cannot allocate host memory")
+                   : allocation_capture(stream, entry->device, size, pointer);
     /* The block may be one that this stream is still using, which hipFree must then wait for. */
     if (UNLIKELY(device_of(stream) != entry->device))
         device_note_sharers(entry->device, agent_bit(device_of(stream)->agent));
@@ -88,6 +94,10 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
     struct allocation block;
     struct point point;
     hipError_t error = resolve_stream(stream, &resolved);
+    if (!error && UNLIKELY(stream_is_capturing(resolved)))
+        return allocation_capture_free(resolved, pointer);
+    if (!error && UNLIKELY(allocation_is_of_graph(pointer)))
+        return allocation_free(pointer, resolved);
     if (!error)
         error = memory_find_freeable(pointer, &block);
     if (!error)

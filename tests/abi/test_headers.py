@@ -17,6 +17,8 @@ CHANGED_IN_6 = (
     "hipMemPoolProps.reserved", "sizeof hipMemPoolProps.reserved",
     # ROCm 5 reordered it between releases, so ABI 5 has no virtual memory management.
     "hipMemAllocationProp", "sizeof hipMemAllocationProp",
+    # ROCm 5.2 counts them from one, and so does ABI 5.
+    "hipGraphNodeType",
     # These only end their enumerations.
     "hipErrorTbd", "hipJitOptionNumOptions", "hipLimitRange",
     # These were 0 and 0x16, which ABI 5 accepts too.

@@ -454,9 +454,9 @@ TEST(bad_launches)
     }
     void *lacking_one[] = {store_arguments[0], NULL};
     LAUNCH_REFUSED(InvalidDeviceFunction, InvalidHandle, a.stub = a.function = NULL);
-    LAUNCH_REFUSED(InvalidValue, InvalidValue, a.grid.z = 0);
-    LAUNCH_REFUSED(InvalidValue, InvalidValue, a.block.y = 0);
-    LAUNCH_REFUSED(InvalidValue, InvalidValue, a.block = ((dim3){65536, 65536, 1}));
+    LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration, a.grid.z = 0);
+    LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration, a.block.y = 0);
+    LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration, a.block = ((dim3){65536, 65536, 1}));
     LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration,
                    (a.grid.x = UINT32_MAX, a.block.x = 2));
     LAUNCH_REFUSED(InvalidValue, InvalidValue, a.shared_bytes = SIZE_MAX);

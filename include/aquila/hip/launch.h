@@ -12,6 +12,31 @@
 
 #define hipExtAnyOrderLaunch 0x1U
 
+#define hipCooperativeLaunchMultiDeviceNoPreSync 0x1U
+#define hipCooperativeLaunchMultiDeviceNoPostSync 0x2U
+
+typedef struct hipLaunchParams_t {
+    void *func;
+    dim3 gridDim;
+    dim3 blockDim;
+    void **args;
+    size_t sharedMem;
+    hipStream_t stream;
+} hipLaunchParams;
+
+typedef struct hipFunctionLaunchParams_t {
+    hipFunction_t function;
+    unsigned int gridDimX;
+    unsigned int gridDimY;
+    unsigned int gridDimZ;
+    unsigned int blockDimX;
+    unsigned int blockDimY;
+    unsigned int blockDimZ;
+    unsigned int sharedMemBytes;
+    hipStream_t hStream;
+    void **kernelParams;
+} hipFunctionLaunchParams;
+
 hipError_t hipLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
                            size_t shared_bytes, hipStream_t stream);
 hipError_t hipExtLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
@@ -21,6 +46,23 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned int grid_x, un
                                  unsigned int grid_z, unsigned int block_x, unsigned int block_y,
                                  unsigned int block_z, unsigned int shared_bytes,
                                  hipStream_t stream, void **arguments, void **extra);
+
+/* All blocks of the grid run at once, so that they can wait for each other. */
+hipError_t hipLaunchCooperativeKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
+                                      unsigned int shared_bytes, hipStream_t stream);
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned int grid_x,
+                                            unsigned int grid_y, unsigned int grid_z,
+                                            unsigned int block_x, unsigned int block_y,
+                                            unsigned int block_z, unsigned int shared_bytes,
+                                            hipStream_t stream, void **arguments);
+
+/* One launch on each of several devices. */
+hipError_t hipExtLaunchMultiKernelMultiDevice(hipLaunchParams *launches, int count,
+                                              unsigned int flags);
+hipError_t hipLaunchCooperativeKernelMultiDevice(hipLaunchParams *launches, int count,
+                                                 unsigned int flags);
+hipError_t hipModuleLaunchCooperativeKernelMultiDevice(hipFunctionLaunchParams *launches,
+                                                       unsigned int count, unsigned int flags);
 
 /* The launch in three steps that older compilers emit. */
 hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream);

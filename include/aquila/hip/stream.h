@@ -19,11 +19,39 @@
 typedef void (*hipHostFn_t)(void *data);
 typedef void (*hipStreamCallback_t)(hipStream_t stream, hipError_t status, void *data);
 
-typedef enum hipStreamCaptureStatus {
-    hipStreamCaptureStatusNone = 0,
-    hipStreamCaptureStatusActive = 1,
-    hipStreamCaptureStatusInvalidated = 2,
-} hipStreamCaptureStatus;
+typedef enum hipStreamBatchMemOpType {
+    hipStreamMemOpWaitValue32 = 1,
+    hipStreamMemOpWriteValue32 = 2,
+    hipStreamMemOpFlushRemoteWrites = 3,
+    hipStreamMemOpWaitValue64 = 4,
+    hipStreamMemOpWriteValue64 = 5,
+    hipStreamMemOpBarrier = 6,
+} hipStreamBatchMemOpType;
+
+struct hipStreamMemOpValueParams_t {
+    hipStreamBatchMemOpType operation;
+    hipDeviceptr_t address;
+    union {
+        uint32_t value;
+        uint64_t value64;
+    };
+    unsigned int flags; /* for a wait, its condition */
+    hipDeviceptr_t alias;
+};
+
+struct hipStreamMemOpFenceParams_t {
+    hipStreamBatchMemOpType operation;
+    unsigned int flags;
+};
+
+typedef union hipStreamBatchMemOpParams_union {
+    hipStreamBatchMemOpType operation;
+    struct hipStreamMemOpValueParams_t waitValue;
+    struct hipStreamMemOpValueParams_t writeValue;
+    struct hipStreamMemOpFenceParams_t flushRemoteWrites;
+    struct hipStreamMemOpFenceParams_t memoryBarrier;
+    uint64_t pad[6];
+} hipStreamBatchMemOpParams;
 
 hipError_t hipStreamCreate(hipStream_t *stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned int flags);
@@ -38,7 +66,6 @@ hipError_t hipStreamGetFlags(hipStream_t stream, unsigned int *flags);
 hipError_t hipStreamGetPriority(hipStream_t stream, int *priority);
 hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t *device);
 int hipGetStreamDeviceId(hipStream_t stream);
-hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *status);
 
 hipError_t hipStreamQuery(hipStream_t stream);
 hipError_t hipStreamSynchronize(hipStream_t stream);
@@ -55,5 +82,7 @@ hipError_t hipStreamWriteValue32(hipStream_t stream, void *pointer, uint32_t val
                                  unsigned int flags);
 hipError_t hipStreamWriteValue64(hipStream_t stream, void *pointer, uint64_t value,
                                  unsigned int flags);
+hipError_t hipStreamBatchMemOp(hipStream_t stream, unsigned int count,
+                               hipStreamBatchMemOpParams *operations, unsigned int flags);
 
 #endif

@@ -1,0 +1,47 @@
+#include "aql/cooperative.h"
+
+#include "base/log.h"
+
+bool cooperative_is_supported(const struct agent *agent)
+{
+    return agent_number(agent, HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES) != 0;
+}
+
+hipError_t cooperative_prepare(struct cooperative *cooperative, const struct agent *agent)
+{
+    /* Acquire pairs with the release below. */
+    if (atomic_load_explicit(&cooperative->ring, memory_order_acquire))
+        return hipSuccess;
+    lock_acquire(&cooperative->lock);
+    struct ring *ring = atomic_load_explicit(&cooperative->ring, memory_order_relaxed);
+    hipError_t error = ring ? hipSuccess : ring_create_cooperative(agent, &ring);
+    atomic_store_explicit(&cooperative->ring, ring, memory_order_release);
+    lock_release(&cooperative->lock);
+    return error;
+}
+
+static uint32_t block_count(const struct dispatch_shape *shape)
+{
+    uint32_t blocks = 1;
+    for (size_t axis = 0; axis < 3; axis++)
+        blocks *= (shape->items[axis] - 1) / shape->group[axis] + 1;
+    return blocks;
+}
+
+hipError_t cooperative_publish(struct ring *ring, const struct blit *blit,
+                               const struct dispatch *dispatch, uint64_t *position,
+                               struct stall *stall)
+{
+    struct blit_arguments arguments;
+    struct dispatch steps[2];
+    size_t count =
+        blit_encode_barrier_setup(blit, block_count(&dispatch->shape), &arguments, steps);
+    steps[count++] = *dispatch;
+    hipError_t error = ring_dispatch_together(ring, steps, count, position, stall);
+    /* Sent now, the marker comes before the kernels of other streams. If the ring is full, the
+     * first to wait sends it instead. */
+    struct stall ignored;
+    if (!error && ring_cover(ring, *position, REACH_RELEASED, NULL, &ignored) == hipErrorNotReady)
+        stall_abandon(&ignored);
+    return error;
+}

@@ -1,0 +1,24 @@
+/* The ring for kernels whose blocks wait for each other. The driver keeps such a grid resident, and
+ * gives it a hardware barrier, only on one queue of each GPU. */
+#ifndef AQL_COOPERATIVE_H
+#define AQL_COOPERATIVE_H
+
+#include "aql/blit.h"
+#include "aql/ring.h"
+
+struct cooperative {
+    struct lock lock;
+    struct ring *_Atomic ring;
+};
+
+bool cooperative_is_supported(const struct agent *agent);
+
+/* Makes the ring on first use. */
+hipError_t cooperative_prepare(struct cooperative *cooperative, const struct agent *agent);
+
+/* Stalls like any call of a ring. */
+hipError_t cooperative_publish(struct ring *ring, const struct blit *blit,
+                               const struct dispatch *dispatch, uint64_t *position,
+                               struct stall *stall);
+
+#endif

@@ -1,0 +1,17 @@
+/* Clean-up that must wait for the GPU, for callers that must not. */
+#ifndef AQL_DEFERRAL_H
+#define AQL_DEFERRAL_H
+
+#include "aql/timeline.h"
+
+struct deferral {
+    struct list link;
+    struct point point;
+    void (*run)(struct deferral *deferral);
+};
+
+/* Calls `run` once the point is released or the GPU has failed: at once if that is so already, else
+ * on a service thread. */
+void defer(struct deferral *deferral, struct point point, void (*run)(struct deferral *));
+
+#endif

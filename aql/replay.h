@@ -1,0 +1,70 @@
+/* Packets that are encoded once and published many times. A replay names lanes, not rings, and
+ * numbers its signals, so that any stream can launch it and launches can overlap in the rings. */
+#ifndef AQL_REPLAY_H
+#define AQL_REPLAY_H
+
+#include "aql/ring.h"
+
+#define LANE_LIMIT 64
+
+/* Packets that follow each other on one lane. Only the first waits, only the last is awaited. */
+struct run {
+    uint32_t first;
+    uint32_t count;      /* may be zero */
+    uint32_t first_wait; /* in a list of the indices of earlier runs */
+    uint8_t wait_count;
+    uint8_t lane;
+    bool is_awaited;
+};
+
+/* The runs are in an order in which they could execute one by one. The first and the last are on
+ * lane 0; every other follows the first and precedes the last. */
+struct schedule {
+    uint32_t lane_count;
+    uint32_t run_count;
+    uint32_t wait_count;
+    uint32_t packet_count;
+    struct run *runs;
+    uint32_t *waits;
+};
+
+/* The packets that a run takes in its ring, barriers included. */
+static inline uint32_t run_length(const struct run *run)
+{
+    uint32_t length =
+        (run->wait_count + BARRIER_SIGNAL_LIMIT - 1U) / BARRIER_SIGNAL_LIMIT + run->count;
+    return length ? length : run->is_awaited;
+}
+
+struct replay {
+    /* A parked launch holds one, so whoever changes a packet must have the only one. */
+    _Atomic uint32_t references;
+    struct schedule schedule;
+    union packet *packets;
+    uint32_t signal_count;
+    uint32_t *signal_of_run;
+    uint32_t *lane_lengths;
+};
+
+/* Its packets are for the caller to encode. NULL if the host is out of memory. */
+struct replay *replay_create(const struct schedule *schedule);
+void replay_retain(struct replay *replay);
+void replay_release(struct replay *replay);
+
+/* Replaces a replay that others hold with a copy. False if the host is out of memory. */
+bool replay_make_private(struct replay **replay);
+
+/* Writes every run into the burst of its lane. Lanes may share one. */
+void replay_write(const struct replay *replay, struct signal *const signals[],
+                  struct burst *const lanes[]);
+
+/* Publishes all of it in one step, with a ring for each lane; lanes may share one. `position` is
+ * its end in the ring of lane 0. Stalls like any call of a ring. */
+hipError_t replay_publish(const struct replay *replay, struct ring *const rings[],
+                          uint64_t *position, struct stall *stall);
+
+/* Publishes the packets of one run, whose waits are the caller's business. */
+hipError_t replay_publish_run(const struct replay *replay, const struct run *run, struct ring *ring,
+                              uint64_t *position, struct stall *stall);
+
+#endif

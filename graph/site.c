@@ -1,0 +1,163 @@
+#include "graph/site.h"
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "graph/update.h"
+#include "graph/vacancy.h"
+
+static hipError_t task_of_node(hipGraphNode_t handle, hipGraphNodeType type, struct task **task)
+{
+    struct node *node = NULL;
+    graphs_lock();
+    hipError_t error = node_resolve_as(type, handle, &node);
+    if (!error)
+        *task = task_retain(node->task);
+    graphs_unlock();
+    return error;
+}
+
+static hipError_t task_in_instance(const struct site *site, hipGraphNodeType type,
+                                   struct task **task)
+{
+    struct instance *instance = NULL;
+    struct vertex vertex;
+    hipError_t error = instance_resolve(site->instance, &instance);
+    if (!error)
+        error = update_inspect(instance, site->node, &vertex);
+    if (error)
+        return error;
+    if (vertex.task && vertex.task->class->type == type) {
+        *task = vertex.task;
+        return hipSuccess;
+    }
+    task_release(vertex.task);
+    return fail(hipErrorInvalidValue, "the type of node %p is not %s", (void *)site->node,
+                node_type_name(type));
+}
+
+hipError_t site_task(const struct site *site, hipGraphNodeType type, void *found)
+{
+    struct task *task = NULL;
+    hipError_t error = hipSuccess;
+    if (site->kind == SITE_NODE)
+        error = task_of_node(site->node, type, &task);
+    else if (site->kind == SITE_INSTANCE)
+        error = task_in_instance(site, type, &task);
+    memcpy(found, (const void *)&task, sizeof(struct task *));
+    return error;
+}
+
+uint32_t site_device(const struct site *site, const struct task *present)
+{
+    if (site->kind == SITE_INSTANCE && present && present->demand.device != ANY_DEVICE)
+        return present->demand.device;
+    return site->kind == SITE_CAPTURE ? stream_device(site->stream) : this_thread.device;
+}
+
+static hipError_t locate(const struct site *site, struct graph **graph, struct node_list *inputs)
+{
+    if (site->kind == SITE_CAPTURE)
+        return capture_frontier(site->stream, graph, inputs);
+    *inputs = site->inputs;
+    return site->added ? graph_resolve(site->graph, graph)
+                       : fail(hipErrorInvalidValue, "the place for the node is null");
+}
+
+static hipError_t check_region_task(const struct graph *graph, const struct task *task)
+{
+    if (graph->parent)
+        return fail(hipErrorNotSupported, "a child graph cannot have allocation or free nodes");
+    return task->class->type == hipGraphNodeTypeMemFree
+               ? vacancy_check_free(CONTAINER_OF(task, struct region_task, task)->region)
+               : hipSuccess;
+}
+
+static hipError_t add_node(const struct site *site, struct task *task, const struct graph *child)
+{
+    struct graph *graph = NULL;
+    struct node_list inputs;
+    struct node *node = NULL;
+    hipError_t error = locate(site, &graph, &inputs);
+    if (!error && task && task_has_region(task))
+        error = check_region_task(graph, task);
+    if (!error)
+        error = graph_add_node(graph, inputs.handles, inputs.count, &node);
+    if (error)
+        return error;
+    error = child ? node_set_child(node, child) : hipSuccess;
+    if (error) {
+        node_destroy(node);
+        return error;
+    }
+    node->task = task_retain(task);
+    vacancy_note_node(node);
+    if (site->kind == SITE_CAPTURE)
+        capture_advance(site->stream, node);
+    else
+        *site->added = node->handle;
+    return hipSuccess;
+}
+
+static hipError_t replace_task(hipGraphNode_t handle, struct task *task)
+{
+    struct node *node = NULL;
+    hipError_t error = node_resolve_as(task->class->type, handle, &node);
+    if (!error) {
+        task_release(node->task);
+        node->task = task_retain(task);
+    }
+    return error;
+}
+
+hipError_t site_put(const struct site *site, struct task *task)
+{
+    hipError_t error = hipSuccess;
+    if (site->kind == SITE_INSTANCE) {
+        struct instance *instance = NULL;
+        error = instance_resolve(site->instance, &instance);
+        if (!error)
+            error = update_task(instance, site->node, task);
+    } else {
+        graphs_lock();
+        error = site_is_new(site) ? add_node(site, task, NULL) : replace_task(site->node, task);
+        graphs_unlock();
+    }
+    task_release(task);
+    return error;
+}
+
+static hipError_t put_child(const struct site *site, hipGraph_t handle)
+{
+    struct graph *child = NULL;
+    struct node *node = NULL;
+    hipError_t error = graph_resolve(handle, &child);
+    if (error || site_is_new(site))
+        return error ? error : add_node(site, NULL, child);
+    error = node_resolve_as(hipGraphNodeTypeGraph, site->node, &node);
+    return error ? error : node_set_child(node, child);
+}
+
+hipError_t site_put_child(const struct site *site, hipGraph_t child)
+{
+    if (site->kind == SITE_INSTANCE) {
+        struct instance *instance = NULL;
+        hipError_t error = instance_resolve(site->instance, &instance);
+        return error ? error : update_child(instance, site->node, child);
+    }
+    graphs_lock();
+    hipError_t error = put_child(site, child);
+    graphs_unlock();
+    return error;
+}
+
+struct region *site_take_vacancy(const struct site *site, uint32_t device, size_t bytes)
+{
+    struct graph *graph = NULL;
+    struct node_list inputs;
+    graphs_lock();
+    struct region *region = locate(site, &graph, &inputs)
+                                ? NULL
+                                : vacancy_take(graph, inputs.handles, inputs.count, device, bytes);
+    graphs_unlock();
+    return region;
+}

@@ -1,0 +1,52 @@
+/* Where a task goes. Every kind of node is added, captured, edited and updated through here. */
+#ifndef GRAPH_SITE_H
+#define GRAPH_SITE_H
+
+#include "graph/capture.h"
+#include "graph/graph.h"
+
+struct site {
+    enum {
+        SITE_NEW_NODE,
+        SITE_CAPTURE,
+        SITE_NODE,
+        SITE_INSTANCE
+    } kind;
+    hipGraphNode_t *added;
+    hipGraph_t graph;
+    struct node_list inputs;
+    struct stream *stream;
+    hipGraphNode_t node;
+    hipGraphExec_t instance;
+};
+
+/* Each is a pointer that lasts to the end of the block. */
+#define NEW_NODE(place, parent, handles, count)                               \
+    (&(const struct site){SITE_NEW_NODE, .added = (place), .graph = (parent), \
+                          .inputs = {handles, count}})
+#define NEXT_CAPTURED(capturing) (&(const struct site){SITE_CAPTURE, .stream = (capturing)})
+#define AT_NODE(handle) (&(const struct site){SITE_NODE, .node = (handle)})
+#define IN_INSTANCE(executable, handle) \
+    (&(const struct site){SITE_INSTANCE, .node = (handle), .instance = (executable)})
+
+static inline bool site_is_new(const struct site *site)
+{
+    return site->kind == SITE_NEW_NODE || site->kind == SITE_CAPTURE;
+}
+
+/* A reference to the task that is there, which must be of that type. NULL for a new node. */
+hipError_t site_task(const struct site *site, hipGraphNodeType type, void *task);
+
+/* The device for work that names none: an executable's node keeps its own, a capture has its
+ * stream's, and all else takes the current one. */
+uint32_t site_device(const struct site *site, const struct task *present);
+
+/* Takes over the reference, even after a failure. A null task makes an empty node. */
+hipError_t site_put(const struct site *site, struct task *task);
+
+hipError_t site_put_child(const struct site *site, hipGraph_t child);
+
+/* A reference to a region that a new allocation node could share, or NULL. */
+struct region *site_take_vacancy(const struct site *site, uint32_t device, size_t bytes);
+
+#endif
