@@ -1,4 +1,5 @@
 #include "lib/graphs/allocation.h"
+
 #include "graph/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"

@@ -92,7 +92,7 @@ static hipError_t grant_access(const hipMemAllocNodeParams *params)
 {
     struct range range;
     hipError_t error = range_resolve(params->dptr, params->bytesize, "allocation", &range);
-    for (size_t i = 0; i < params->accessDescCount && !error; i++) {
+    for (size_t i = 0; params->accessDescs && i < params->accessDescCount && !error; i++) {
         if (params->accessDescs[i].flags != hipMemAccessFlagsProtNone)
             error = range_share(&range, &agents[params->accessDescs[i].location.id]);
     }

@@ -482,7 +482,8 @@ static void check_script(bool is_captured, bool only_packets)
 
 TEST(random_graphs_do_what_their_scripts_do)
 {
-    seed = getenv("TEST_SEED") ? strtoull(getenv("TEST_SEED"), NULL, 0) : 0;
+    const char *chosen = getenv("TEST_SEED");
+    seed = chosen ? strtoull(chosen, NULL, 0) : 0;
     for (uint32_t array = 0; array < ARRAY_COUNT; array++) {
         if (array < FIRST_PINNED)
             arrays[array] = device_alloc(bytes_of(array));
