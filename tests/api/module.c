@@ -164,25 +164,41 @@ TEST(a_truncated_image_in_memory_is_refused_with_a_null_handle)
     free(whole.data);
 }
 
-static void *load_repeatedly(void *unused)
+/* cmocka cannot fail a test from another thread, so this returns whether all went well. */
+static void *load_repeatedly(void *argument)
 {
-    (void)unused;
-    use_test_device();
-    for (uint32_t i = 0; i < 10; i++) {
+    struct packed_arguments *arguments = argument;
+    bool is_right = hipSetDevice(test_device()) == hipSuccess;
+    for (uint32_t i = 0; i < 10 && is_right; i++) {
         hipModule_t module = NULL;
-        OK(hipModuleLoad(&module, files[0]));
-        check_and_unload(module);
+        hipFunction_t function = NULL;
+        arguments->small = (uint8_t)i;
+        is_right = !hipModuleLoad(&module, files[0]) &&
+                   !hipModuleGetFunction(&function, module, "combine") &&
+                   !hipModuleLaunchKernel(
+                       function, 1, 1, 1, 1, 1, 1, 0, NULL,
+                       (void *[]){&arguments->out, &arguments->small, &arguments->big}, NULL) &&
+                   !hipStreamSynchronize(NULL) && !hipModuleUnload(module) &&
+                   arguments->out[0] == 1000 + i + BIG;
     }
-    return NULL;
+    return is_right ? argument : NULL;
 }
 
 TEST(threads_load_run_and_unload_modules_at_once)
 {
     pthread_t threads[4];
+    struct packed_arguments arguments[LENGTH(threads)];
+    void *results[LENGTH(threads)];
+    for (size_t i = 0; i < LENGTH(threads); i++) {
+        arguments[i] = new_arguments();
+        require(pthread_create(&threads[i], NULL, load_repeatedly, &arguments[i]) == 0);
+    }
     for (size_t i = 0; i < LENGTH(threads); i++)
-        require(pthread_create(&threads[i], NULL, load_repeatedly, NULL) == 0);
-    for (size_t i = 0; i < LENGTH(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], &results[i]);
+    for (size_t i = 0; i < LENGTH(threads); i++) {
+        assert_non_null(results[i]);
+        OK(hipHostFree(arguments[i].out));
+    }
 }
 
 int main(int count, char **arguments)
