@@ -6,6 +6,11 @@ newest_dep = has_all_graph_calls ? api_dep : declare_dependency(
   dependencies: test_dep,
 )
 
+# Its calls are the same in every ABI.
+graph_support = static_library('graph_support', 'graph_support.c',
+  dependencies: [test_dep, hip_dep.partial_dependency(compile_args: true)],
+)
+
 cooperative_kernels = custom_target(
   input: 'cooperative_kernels.hip',
   output: 'cooperative_kernels.o',
@@ -41,8 +46,9 @@ graph_runs = {
 graph_tests_on_stock = ['allocation', 'capture', 'cooperative', 'launching', 'nodes']
 
 foreach name, runs : graph_runs
-  command = ['--', executable(name, name + '.c', 'graph_support.c',
+  command = ['--', executable(name, name + '.c',
     name == 'cooperative' ? cooperative_kernels : [],
+    link_with: graph_support,
     dependencies: name == 'launching' ? api_dep : newest_dep,
   )]
   common = {'depends': [runtime_files, named_module], 'timeout': 120}
@@ -71,7 +77,8 @@ test('graph plans', executable('plans', 'plans.c', dependencies: [core_dep, test
 
 # It measures the heap and limits its stack, neither of which a sanitizer leaves as it is.
 if has_sim and not sanitized
-  scale = executable('scale', 'scale.c', 'graph_support.c',
+  scale = executable('scale', 'scale.c',
+    link_with: graph_support,
     dependencies: [newest_dep, simgpu.get_variable('simgpu_headers_dep')],
   )
   test('graph scale', aquila_run,
