@@ -43,13 +43,14 @@ static hipError_t describe(struct kernel *kernel, const struct kernel_entry *ent
     return error ? error : argument_layout_init(&kernel->layout, &metadata);
 }
 
-hipError_t kernel_create(const struct kernel_entry *entry, const struct executable *executable,
-                         struct kernel **created)
+hipError_t kernel_create(const struct kernel_entry *entry, struct bytes printf_formats,
+                         const struct executable *executable, struct kernel **created)
 {
     struct kernel *kernel = calloc(1, sizeof(*kernel) + entry->name.length + 1);
     if (!kernel)
         return fail_no_host_memory();
     memcpy(kernel->name, entry->name.start, entry->name.length);
+    kernel->printf_formats = printf_formats;
 
     void *handle = NULL;
     hipError_t error = describe(kernel, entry, executable);

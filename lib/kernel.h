@@ -23,6 +23,7 @@ struct kernel {
     bool has_dynamic_stack;
     bool needs_whole_groups;
     _Atomic uint32_t dynamic_bytes_limit; /* only reported: any amount that fits can be launched */
+    struct bytes printf_formats;          /* its module's */
     hipFunction_t handle;
     char name[];
 };
@@ -34,8 +35,8 @@ static inline uint32_t kernel_spare_shared_bytes(const struct kernel *kernel)
     return total - (uint32_t)min_u64(kernel->group_bytes, total);
 }
 
-hipError_t kernel_create(const struct kernel_entry *entry, const struct executable *executable,
-                         struct kernel **kernel);
+hipError_t kernel_create(const struct kernel_entry *entry, struct bytes printf_formats,
+                         const struct executable *executable, struct kernel **kernel);
 
 /* Accepts NULL. */
 void kernel_destroy(struct kernel *kernel);

@@ -5,6 +5,7 @@
 #include "lib/abi/abi.h"
 #include "lib/cooperative.h"
 #include "lib/graphs/nodes.h"
+#include "lib/services/buffered_printf.h"
 #include "lib/services/services.h"
 
 #include <aquila/hip/launch.h>
@@ -30,15 +31,21 @@ void launch_configure(void)
 #define refuse(kernel, error, format, ...) \
     fail_loudly(error, "cannot launch %.200s: " format, (kernel)->name, __VA_ARGS__)
 
+/* The launches of a module's functions kept their error in ABI 7. */
+static hipError_t emptiness_error(const struct launch *launch)
+{
+    return launch->stub ? abi.bad_shape_error : hipErrorInvalidValue;
+}
+
 static ALWAYS_INLINE hipError_t check_axis(const struct kernel *kernel, const struct launch *launch,
                                            size_t axis)
 {
     char name = "xyz"[axis];
     if (UNLIKELY(launch->block[axis] == 0))
-        return refuse(kernel, abi.bad_shape_error, "its block is empty in %c", name);
+        return refuse(kernel, emptiness_error(launch), "its block is empty in %c", name);
     /* An empty grid is how many programs skip a launch, so it stays quiet. */
     if (UNLIKELY(launch->items[axis] == 0))
-        return fail(abi.bad_shape_error, "cannot launch %.200s: its grid is empty in %c",
+        return fail(emptiness_error(launch), "cannot launch %.200s: its grid is empty in %c",
                     kernel->name, name);
     if (UNLIKELY(launch->items[axis] > UINT32_MAX))
         return refuse(kernel, hipErrorInvalidConfiguration,
@@ -168,8 +175,10 @@ static ALWAYS_INLINE hipError_t lower(struct device *device, const struct kernel
     hipError_t error = describe_shape(device, kernel, launch, &operation->dispatch.shape, &hidden);
     if (LIKELY(!error))
         error = pack_explicit(kernel, launch, buffer);
-    if (UNLIKELY(!error && layout->services))
+    if (UNLIKELY(!error && layout->services)) {
+        hidden.printf_buffer = launch->printf_buffer;
         error = services_provide(device, kernel, &hidden);
+    }
     if (UNLIKELY(!error && launch->sync))
         error = cooperative_lower(device, kernel, launch, operation);
     if (LIKELY(!error))
@@ -218,6 +227,8 @@ hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
 {
     if (UNLIKELY(stream_is_capturing(stream)))
         return kernel_node_capture(stream, kernel, launch);
+    if (UNLIKELY(kernel->layout.services & SERVICE_BUFFERED_PRINTF && !launch->printf_buffer))
+        return buffered_printf_launch(stream, kernel, launch);
     _Alignas(CACHE_LINE) uint8_t on_stack[STACK_ARGUMENT_BYTES];
     uint8_t *buffer =
         LIKELY(kernel->layout.bytes <= sizeof(on_stack)) ? on_stack : malloc(kernel->layout.bytes);
@@ -227,4 +238,14 @@ hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
     if (UNLIKELY(buffer != on_stack))
         free(buffer);
     return error;
+}
+
+hipError_t launch_function(hipFunction_t function, hipStream_t handle, const struct launch *launch)
+{
+    struct stream *stream = NULL;
+    const struct kernel *kernel = NULL;
+    hipError_t error = gate_resolve(handle, &stream);
+    if (LIKELY(!error))
+        error = kernel_resolve(function, &kernel);
+    return error ? error : launch_submit(stream, kernel, launch);
 }

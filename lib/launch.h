@@ -29,6 +29,7 @@ struct launch {
     struct event *stop;
     const void *stub;             /* if the program named the kernel so */
     const struct grid_sync *sync; /* makes it cooperative, if set */
+    uint64_t printf_buffer;
 };
 
 static inline struct launch launch_of_grid(dim3 grid, dim3 block, size_t shared_bytes)
@@ -54,5 +55,6 @@ hipError_t launch_lower(struct device *device, const struct kernel *kernel,
 
 hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
                          const struct launch *launch);
+hipError_t launch_function(hipFunction_t function, hipStream_t handle, const struct launch *launch);
 
 #endif

@@ -26,7 +26,6 @@ lib_sources = files(
   'api/pointer.c',
   'api/registration.c',
   'api/stream.c',
-  'api/stream_id.c',
   'api/strided.c',
   'api/symbol.c',
   'api/tools.c',

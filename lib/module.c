@@ -9,8 +9,9 @@ static hipError_t kernel_of_entry(struct module *module, struct kernel_entry *en
                                   const struct kernel **kernel)
 {
     lock_acquire(&module->lock);
-    hipError_t error =
-        entry->kernel ? hipSuccess : kernel_create(entry, &module->executable, &entry->kernel);
+    hipError_t error = entry->kernel ? hipSuccess
+                                     : kernel_create(entry, module->index.printf_formats,
+                                                     &module->executable, &entry->kernel);
     *kernel = entry->kernel;
     lock_release(&module->lock);
     return error;

@@ -1,6 +1,7 @@
-/* ABI 7's launches with a list of attributes, as launches of the older forms. */
+/* ABI 7's launches with a list of attributes. */
 #include "lib/api.h"
 #include "lib/api/checks.h"
+#include "lib/cooperative.h"
 
 _Static_assert(sizeof(hipLaunchAttribute) == 72 && offsetof(hipLaunchAttribute, val) == 8,
                "ABI 7's layout");
@@ -56,7 +57,9 @@ hipError_t api_hipLaunchKernelExC(const hipLaunchConfig_t *config, const void *s
     if (error)
         return error;
     if (is_cooperative)
-        return fail_loudly(hipErrorNotSupported, "cooperative launches are not supported");
+        return api_hipLaunchCooperativeKernel(
+            stub, config->gridDim, config->blockDim, arguments,
+            (uint32_t)min_u64(config->dynamicSmemBytes, UINT32_MAX), config->stream);
     return api_hipLaunchKernel(stub, config->gridDim, config->blockDim, arguments,
                                config->dynamicSmemBytes, config->stream);
 }
@@ -69,9 +72,12 @@ hipError_t api_hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG *config, hipFunction
                               : fail_null(config);
     if (error)
         return error;
-    if (is_cooperative)
-        return fail_loudly(hipErrorNotSupported, "cooperative launches are not supported");
-    return api_hipModuleLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ,
-                                     config->blockDimX, config->blockDimY, config->blockDimZ,
-                                     config->sharedMemBytes, config->hStream, arguments, extra);
+    struct launch launch = launch_of_grid(
+        (dim3){config->gridDimX, config->gridDimY, config->gridDimZ},
+        (dim3){config->blockDimX, config->blockDimY, config->blockDimZ}, config->sharedMemBytes);
+    struct grid_sync sync = grid_sync_of(&launch);
+    launch.pointers = arguments;
+    launch.extra = extra;
+    launch.sync = is_cooperative ? &sync : NULL;
+    return launch_function(function, config->hStream, &launch);
 }

@@ -32,7 +32,9 @@ hipError_t api_hipEventCreate(hipEvent_t *event)
 
 hipError_t api_hipEventDestroy(hipEvent_t event)
 {
-    return event_destroy(event);
+    hipError_t error = event_destroy(event);
+    /* Of the calls on events, stock HIP has this code for this one alone. */
+    return event && error == hipErrorInvalidHandle ? hipErrorContextIsDestroyed : error;
 }
 
 hipError_t api_hipEventRecord(hipEvent_t event, hipStream_t stream)

@@ -60,17 +60,6 @@ static hipError_t launch_stub(const void *stub, hipStream_t handle, struct launc
     return error ? error : launch_submit(stream, kernel, launch);
 }
 
-static hipError_t launch_function(hipFunction_t function, hipStream_t handle,
-                                  const struct launch *launch)
-{
-    struct stream *stream = NULL;
-    const struct kernel *kernel = NULL;
-    hipError_t error = gate_resolve(handle, &stream);
-    if (LIKELY(!error))
-        error = kernel_resolve(function, &kernel);
-    return error ? error : launch_submit(stream, kernel, launch);
-}
-
 /* hipExtAnyOrderLaunch only permits an overlap, which MI GPUs do not make within a queue. */
 static hipError_t add_extensions(struct launch *launch, hipEvent_t start, hipEvent_t stop,
                                  uint32_t flags)

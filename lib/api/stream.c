@@ -160,6 +160,15 @@ hipError_t api_hipStreamGetDevice(hipStream_t stream, hipDevice_t *device)
     return error;
 }
 
+hipError_t api_hipStreamGetId(hipStream_t stream, unsigned long long *id)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = resolve_query(stream, id, &resolved);
+    if (!error)
+        *id = resolved->id;
+    return error;
+}
+
 int api_hipGetStreamDeviceId(hipStream_t stream)
 {
     hipDevice_t device = -1;
@@ -199,6 +208,9 @@ hipError_t api_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned
     hipError_t error = event_resolve(event, &awaited);
     if (!error)
         error = gate_resolve(stream, &waiter);
+    /* Of the calls on streams, stock HIP has this code for this one alone. */
+    if (error == hipErrorContextIsDestroyed)
+        return hipErrorInvalidHandle;
     if (!error)
         error = check_flags(flags, stream_is_capturing(waiter) ? hipEventWaitExternal : 0);
     if (error)

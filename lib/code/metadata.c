@@ -68,8 +68,12 @@ static hipError_t skim_document(struct kernel_index *index, struct bytes documen
 {
     struct msgpack reader = msgpack_open(document);
     for (uint32_t pairs = msgpack_map(&reader); pairs > 0 && !reader.failed; pairs--) {
-        if (!text_equals(msgpack_text(&reader), "amdhsa.kernels")) {
+        struct text key = msgpack_text(&reader);
+        if (!text_equals(key, "amdhsa.kernels")) {
+            const uint8_t *value = reader.at;
             msgpack_skip(&reader);
+            if (text_equals(key, "amdhsa.printf"))
+                index->printf_formats = (struct bytes){value, (size_t)(reader.at - value)};
             continue;
         }
         for (uint32_t kernels = msgpack_array(&reader); kernels > 0 && !reader.failed; kernels--) {

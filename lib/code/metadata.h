@@ -28,7 +28,8 @@ struct kernel_index {
     struct kernel_entry *entries; /* in the order of the file */
     uint32_t count;
     uint32_t mask;
-    uint32_t *table; /* by the name's hash: an entry's index plus one */
+    uint32_t *table;             /* by the name's hash: an entry's index plus one */
+    struct bytes printf_formats; /* a MessagePack list, or nothing */
 };
 
 struct kernel_metadata {

@@ -113,7 +113,8 @@ hipError_t hostcall_create(const struct agent *agent, void **created)
     if (!agent->host_atomics)
         return fail(hipErrorNotSupported,
                     "printf, assert and malloc in kernels need PCIe atomics, which device %u "
-                    "lacks; remove them (-DNDEBUG) or use a slot that has atomics",
+                    "lacks; remove them (-DNDEBUG), build printf with -mprintf-kind=buffered, or "
+                    "use a slot that has atomics",
                     agent->ordinal);
 
     /* A wave that finds no free packet cannot wait for one, so each resident wave has its own. */

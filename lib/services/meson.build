@@ -1,1 +1,9 @@
-lib_sources += files('format.c', 'hostcall.c', 'malloc.c', 'printf.c', 'services.c')
+lib_sources += files(
+  'buffered_printf.c',
+  'format.c',
+  'hostcall.c',
+  'malloc.c',
+  'printf.c',
+  'records.c',
+  'services.c',
+)

@@ -40,9 +40,10 @@ hipError_t services_provide(struct device *device, const struct kernel *kernel,
     struct provided *own = &provided[device->agent->ordinal];
     uint32_t wanted = kernel->layout.services;
     hipError_t error = hipSuccess;
-    if (wanted & SERVICE_BUFFERED_PRINTF)
-        error = fail(hipErrorNotSupported,
-                     "buffered printf is not supported; rebuild it with -mprintf-kind=hostcall");
+    if (wanted & SERVICE_BUFFERED_PRINTF && !hidden->printf_buffer)
+        error =
+            fail(hipErrorNotSupported, "buffered printf is not supported in a graph or on several "
+                                       "devices at once; rebuild it with -mprintf-kind=hostcall");
     if (!error && wanted & SERVICE_HOSTCALL)
         error =
             obtain(device, &own->hostcall_buffer, create_hostcall_buffer, &hidden->hostcall_buffer);

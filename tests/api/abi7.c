@@ -153,6 +153,17 @@ TEST(a_launch_takes_a_list_of_attributes)
     OK(hipDrvLaunchKernelEx(&driver, function, NULL, extra));
     expect_geometry(seen);
 
+    /* Only a cooperative grid has a limit on its blocks that run at once. */
+    attributes[1].val.cooperative = 1;
+    OK(hipLaunchKernelExC(&config, kernels.measure, (void *[]){&seen}));
+    expect_geometry(seen);
+    OK(hipDrvLaunchKernelEx(&driver, function, NULL, extra));
+    expect_geometry(seen);
+    config.gridDim.x = driver.gridDimX = 1000000;
+    EXPECT(hipErrorCooperativeLaunchTooLarge,
+           hipLaunchKernelExC(&config, kernels.measure, (void *[]){&seen}));
+    EXPECT(hipErrorCooperativeLaunchTooLarge, hipDrvLaunchKernelEx(&driver, function, NULL, extra));
+
     attributes[0].words[0] = 3;
     EXPECT(hipErrorInvalidConfiguration, hipDrvLaunchKernelEx(&driver, function, NULL, extra));
     assert_contains(last_message(), "no clusters");

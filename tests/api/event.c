@@ -26,10 +26,9 @@ TEST(bad_events_are_refused)
     OK(hipEventRecord(event, NULL));
     EXPECT(hipErrorInvalidHandle, hipEventElapsedTime(&milliseconds, event, event));
     OK(hipEventDestroy(event));
-    if (on_aquila()) {
+    EXPECT(hipErrorContextIsDestroyed, hipEventDestroy(event));
+    if (on_aquila())
         EXPECT(hipErrorInvalidHandle, hipEventQuery(event));
-        EXPECT(hipErrorInvalidHandle, hipEventDestroy(event));
-    }
 }
 
 /* Both records are enqueued at once, so the host's clock at enqueue would give almost nothing. */

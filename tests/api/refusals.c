@@ -108,6 +108,8 @@ static void check_refusal(hipError_t expected, hipError_t actual, const char *ca
 }
 
 #define REFUSED(error, call) check_refusal(hipError##error, call, #call, __LINE__)
+/* With an error that is worked out, and a `line` to report. */
+#define REFUSED_WITH(error, call) check_refusal(error, call, #call, line)
 
 static int expect_no_mistakes(void **state)
 {
@@ -299,7 +301,7 @@ TEST(streams_that_do_not_exist)
         REFUSED(ContextIsDestroyed, hipStreamGetId(bad, &out.id));
         REFUSED(ContextIsDestroyed, hipStreamQuery(bad));
         REFUSED(ContextIsDestroyed, hipStreamSynchronize(bad));
-        REFUSED(ContextIsDestroyed, hipStreamWaitEvent(bad, event, 0));
+        REFUSED(InvalidHandle, hipStreamWaitEvent(bad, event, 0));
         REFUSED(ContextIsDestroyed, hipLaunchHostFunc(bad, set_word, NULL));
         REFUSED(ContextIsDestroyed, hipStreamAddCallback(bad, set_word_in_callback, NULL, 0));
         REFUSED(ContextIsDestroyed, hipStreamWaitValue32(bad, word, 1, 0, UINT32_MAX));
@@ -350,7 +352,9 @@ TEST(bad_events_and_arguments_about_them)
 {
     for (size_t i = 0; i <= BAD_KINDS; i++) {
         hipEvent_t bad = i < BAD_KINDS ? bad_events[i] : NULL;
-        REFUSED(InvalidHandle, hipEventDestroy(bad));
+        hipError_t error = bad ? hipErrorContextIsDestroyed : hipErrorInvalidHandle;
+        int line = __LINE__;
+        REFUSED_WITH(error, hipEventDestroy(bad));
         REFUSED(InvalidHandle, hipEventRecord(bad, stream));
         REFUSED(InvalidHandle, hipEventRecordWithFlags(bad, stream, 0));
         REFUSED(InvalidHandle, hipEventQuery(bad));
@@ -397,8 +401,6 @@ static hipError_t launch_in_steps(struct attempt a)
     }
     return hipLaunchByPtr(a.stub);
 }
-
-#define REFUSED_WITH(error, call) check_refusal(error, call, #call, line)
 
 static void refuse_by_stub(hipError_t error, struct attempt a, int line)
 {
@@ -454,8 +456,8 @@ TEST(bad_launches)
     }
     void *lacking_one[] = {store_arguments[0], NULL};
     LAUNCH_REFUSED(InvalidDeviceFunction, InvalidHandle, a.stub = a.function = NULL);
-    LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration, a.grid.z = 0);
-    LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration, a.block.y = 0);
+    LAUNCH_REFUSED(InvalidConfiguration, InvalidValue, a.grid.z = 0);
+    LAUNCH_REFUSED(InvalidConfiguration, InvalidValue, a.block.y = 0);
     LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration, a.block = ((dim3){65536, 65536, 1}));
     LAUNCH_REFUSED(InvalidConfiguration, InvalidConfiguration,
                    (a.grid.x = UINT32_MAX, a.block.x = 2));

@@ -21,3 +21,27 @@ foreach run : runs
     suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
   )
 endforeach
+
+if hip_major >= 6
+  buffered = executable('buffered',
+    custom_target(
+      input: 'buffered.hip',
+      output: 'buffered.o',
+      command: [hip_compile, offload_flags, '-mprintf-kind=buffered', '-fPIC', '-fno-exceptions',
+                '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    ),
+    dependencies: hip_dep,
+  )
+  foreach run : runs
+    if run[0] != 'stock'
+      test('buffered printf (@0@)'.format(run[1]), python,
+        args: [files('test_buffered.py'), aquila_run, run[2], buffered],
+        suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
+      )
+    endif
+  endforeach
+endif
+
+test('records', executable('records', 'records.c', dependencies: [core_dep, test_dep]),
+  suite: 'unit', timeout: 60,
+)
