@@ -37,6 +37,7 @@ static hipError_t launch_stubs(const hipLaunchParams *list, int count, bool is_c
         struct device_launch *one = &launches[i];
         one->launch = launch_of_grid(list[i].gridDim, list[i].blockDim, list[i].sharedMem);
         one->launch.pointers = list[i].args;
+        one->launch.stub = list[i].func;
         error = resolve_stream(list[i].stream, launches, i);
         if (!error)
             error = registry_find_kernel(list[i].func, device_of(one->stream), &one->kernel);

@@ -6,8 +6,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 FAMILIES = ("context", "device", "error", "event", "function", "launch", "link", "module", "stream")
-# The first two accept anything. The others have their sweeps beside their own tests.
-EXEMPT = r"hipDeviceGetStreamPriorityRange|hipConfigureCall|Captur|Cooperative|MultiDevice|Mem[cAOP]"
+# These accept anything.
+EXEMPT = ("hipDeviceGetStreamPriorityRange", "hipConfigureCall")
 
 
 class Refusals(unittest.TestCase):
@@ -18,7 +18,7 @@ class Refusals(unittest.TestCase):
         sweep = (ROOT / "tests/api/refusals.c").read_text()
         swept = re.findall(r"(?:REFUSED|REFUSED_WITH|EXPECT)\(\s*\w+,\s*(\w+)", sweep)
         self.assertGreater(len(calls), 100)
-        self.assertEqual([c for c in calls if c not in swept and not re.search(EXEMPT, c)], [])
+        self.assertEqual([c for c in calls if c not in swept and c not in EXEMPT], [])
 
 
 if __name__ == "__main__":

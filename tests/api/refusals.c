@@ -402,6 +402,11 @@ static hipError_t launch_in_steps(struct attempt a)
     return hipLaunchByPtr(a.stub);
 }
 
+static uint32_t narrow_shared_bytes(struct attempt a)
+{
+    return a.shared_bytes > UINT32_MAX ? UINT32_MAX : (uint32_t)a.shared_bytes;
+}
+
 static void refuse_by_stub(hipError_t error, struct attempt a, int line)
 {
     hipLaunchConfig_t config = {a.grid, a.block, a.shared_bytes, a.stream, NULL, 0};
@@ -411,17 +416,30 @@ static void refuse_by_stub(hipError_t error, struct attempt a, int line)
                                            a.stream, event, event, 0));
     REFUSED_WITH(error, hipLaunchKernelExC(&config, a.stub, a.arguments));
     REFUSED_WITH(error, launch_in_steps(a));
+    hipLaunchParams one = {(void *)a.stub, a.grid, a.block, a.arguments, a.shared_bytes, a.stream};
+    REFUSED_WITH(error, hipExtLaunchMultiKernelMultiDevice(&one, 1, 0));
+    error = a.shared_bytes ? hipErrorCooperativeLaunchTooLarge : error;
+    REFUSED_WITH(error, hipLaunchCooperativeKernel(a.stub, a.grid, a.block, a.arguments,
+                                                   narrow_shared_bytes(a), a.stream));
+    REFUSED_WITH(error, hipLaunchCooperativeKernelMultiDevice(&one, 1, 0));
 }
 
 static void refuse_by_function(hipError_t error, struct attempt a, int line)
 {
-    uint32_t shared = a.shared_bytes > UINT32_MAX ? UINT32_MAX : (uint32_t)a.shared_bytes;
+    uint32_t shared = narrow_shared_bytes(a);
     HIP_LAUNCH_CONFIG config = {a.grid.x,  a.grid.y, a.grid.z, a.block.x, a.block.y,
                                 a.block.z, shared,   a.stream, NULL,      0};
     REFUSED_WITH(error,
                  hipModuleLaunchKernel(a.function, a.grid.x, a.grid.y, a.grid.z, a.block.x,
                                        a.block.y, a.block.z, shared, a.stream, a.arguments, NULL));
     REFUSED_WITH(error, hipDrvLaunchKernelEx(&config, a.function, a.arguments, NULL));
+    hipError_t cooperative = shared ? hipErrorCooperativeLaunchTooLarge : error;
+    hipFunctionLaunchParams one = {a.function, a.grid.x,  a.grid.y, a.grid.z, a.block.x,
+                                   a.block.y,  a.block.z, shared,   a.stream, a.arguments};
+    REFUSED_WITH(cooperative, hipModuleLaunchCooperativeKernel(
+                                  a.function, a.grid.x, a.grid.y, a.grid.z, a.block.x, a.block.y,
+                                  a.block.z, shared, a.stream, a.arguments));
+    REFUSED_WITH(cooperative, hipModuleLaunchCooperativeKernelMultiDevice(&one, 1, 0));
     /* These count work-items in 32 bits, so their grid cannot overflow. */
     if (a.grid.x == UINT32_MAX)
         return;
@@ -493,6 +511,35 @@ TEST(bad_parts_of_launches)
     REFUSED(InvalidValue, hipSetupArgument(&out, SIZE_MAX, 1));
     REFUSED(InvalidValue, hipSetupArgument(&out, 1, SIZE_MAX));
     REFUSED(InvalidValue, hipLaunchByPtr(kernels.store));
+}
+
+/* Where the first of a list is sound and the second is not, neither runs. */
+TEST(bad_lists_of_launches_and_of_writes)
+{
+    hipLaunchParams sound = {(void *)kernels.store, DIM(1), DIM(1), store_arguments, 0, stream};
+    hipLaunchParams pair[] = {sound, sound};
+    REFUSED(InvalidValue, hipExtLaunchMultiKernelMultiDevice(NULL, 1, 0));
+    REFUSED(InvalidValue, hipExtLaunchMultiKernelMultiDevice(pair, 1, BAD_FLAGS));
+    REFUSED(InvalidValue, hipLaunchCooperativeKernelMultiDevice(pair, -1, 0));
+    REFUSED(InvalidValue, hipLaunchCooperativeKernelMultiDevice(pair, INT_MAX, 0));
+    REFUSED(InvalidValue, hipModuleLaunchCooperativeKernelMultiDevice(NULL, 1, 0));
+    if (bad_devices[1] > 1)
+        REFUSED(InvalidDevice, hipExtLaunchMultiKernelMultiDevice(pair, 2, 0));
+    sound.stream = NULL;
+    REFUSED(InvalidHandle, hipLaunchCooperativeKernelMultiDevice(&sound, 1, 0));
+
+    hipStreamBatchMemOpParams writes[] = {
+        {.writeValue = {hipStreamMemOpWriteValue32, word, .value = 1}},
+        {.writeValue = {hipStreamMemOpWriteValue32, NULL, .value = 1}},
+    };
+    REFUSED(InvalidValue, hipStreamBatchMemOp(stream, 2, writes, 0));
+    REFUSED(InvalidValue, hipStreamBatchMemOp(stream, 1, NULL, 0));
+    REFUSED(InvalidValue, hipStreamBatchMemOp(stream, 0, writes, 0));
+    REFUSED(InvalidValue, hipStreamBatchMemOp(stream, UINT32_MAX, writes, 0));
+    REFUSED(InvalidValue, hipStreamBatchMemOp(stream, 1, writes, BAD_FLAGS));
+    REFUSED(ContextIsDestroyed, hipStreamBatchMemOp(bad_streams[0], 1, writes, 0));
+    writes[1].operation = BAD_FLAGS;
+    REFUSED(InvalidValue, hipStreamBatchMemOp(stream, 2, writes, 0));
 }
 
 TEST(kernels_that_do_not_exist)
@@ -651,6 +698,7 @@ int main(int count, char **arguments)
         cmocka_unit_test_teardown(bad_events_and_arguments_about_them, expect_no_mistakes),
         cmocka_unit_test_teardown(bad_launches, expect_no_mistakes),
         cmocka_unit_test_teardown(bad_parts_of_launches, expect_no_mistakes),
+        cmocka_unit_test_teardown(bad_lists_of_launches_and_of_writes, expect_no_mistakes),
         cmocka_unit_test_teardown(kernels_that_do_not_exist, expect_no_mistakes),
         cmocka_unit_test_teardown(bad_arguments_about_kernels, expect_no_mistakes),
         cmocka_unit_test_teardown(modules_libraries_and_links_that_do_not_exist,
