@@ -51,6 +51,8 @@ configure() {
         cat "$folder/configure.log" >&2
         return 1
     }
+    # With Meson 1.0, Ninja would think the result stale and configure once more, aloud.
+    ninja -C "$folder" -t restat build.ninja >/dev/null 2>&1 || true
 }
 
 # A build belongs to the system that made it, so the lanes do not share one.

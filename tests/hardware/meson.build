@@ -11,10 +11,17 @@ foreach name, program : bench_programs
   arguments = [files('compare.py'), aquila_run, program]
   common = {
     'depends': runtime_files,
-    'env': {'PYTHONDONTWRITEBYTECODE': '1', 'PYTHONPATH': meson.current_source_dir() / '../bench'},
+    # Meson's poisoning of the heap would slow stock, which allocates in most calls.
+    'env': {
+      'MALLOC_PERTURB_': '0',
+      'PYTHONDONTWRITEBYTECODE': '1',
+      'PYTHONPATH': meson.current_source_dir() / '../bench',
+    },
     'timeout': 1800,
     'verbose': true,
   }
-  test(label, python, args: [arguments, '1'], suite: 'hardware', is_parallel: false, kwargs: common)
+  # CI stands simgpu in for a GPU, and has time for the shortest alone.
+  suites = name == 'pools' ? 'hardware' : ['hardware', 'long']
+  test(label, python, args: [arguments, '1'], suite: suites, is_parallel: false, kwargs: common)
   benchmark(label, python, args: [arguments, '5'], kwargs: common)
 endforeach
