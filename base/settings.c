@@ -36,6 +36,13 @@ const struct setting setting_table[SETTING_COUNT] = {
             .description = "Each process says which runtime and which GPUs it has, with its host "
                            "and its MPI rank.",
         },
+    [SETTING_TRACE] =
+        {
+            .name = "AQUILA_TRACE",
+            .type = SETTING_TEXT,
+            .description = "Write a trace to this file. %p stands for the process ID, and %% for "
+                           "a percent sign.",
+        },
     [SETTING_VISIBLE_DEVICES] =
         {
             .name = "HIP_VISIBLE_DEVICES",

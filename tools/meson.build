@@ -27,7 +27,7 @@ libraries_from_bindir = run_command(relative_path,
 ).stdout().strip()
 
 aquila_run = executable('aquila-run',
-  'run/environment.c', 'run/main.c', 'run/options.c', 'run/supervise.c',
+  'run/environment.c', 'run/main.c', 'run/options.c', 'run/supervise.c', 'run/trace.c',
   link_depends: runtime_files,
   c_args: '-DLIBRARIES_FROM_BINDIR="@0@"'.format(libraries_from_bindir),
   install: true,

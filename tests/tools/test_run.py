@@ -37,6 +37,19 @@ class Run(TestCase):
         self.assertEqual(plain.stderr, "")
         self.assertNotIn("simgpu", plain.stdout)
 
+    def test_the_trace_is_named_for_a_program_that_changes_folder(self):
+        here = self.folder / "100%p"
+        here.mkdir()
+        for typed, passed in (
+            ("a %p.json", f"{self.folder}/100%%p/a %p.json"),
+            ("~/t.json", f"{self.folder}/t.json"),
+            (self.folder / "t.json", f"{self.folder}/t.json"),
+        ):
+            command = [RUN, f"--trace={typed}", "printenv", "AQUILA_TRACE"]
+            result = run("env", "-C", here, *command, HOME=str(self.folder))
+            self.assertEqual(result.stdout, passed + "\n", result.stderr)
+        self.assertEqual(list(self.folder.rglob("*.json")), [])
+
     def test_a_report_fails_a_program_that_succeeded(self):
         result = run(*SIM, "sh", "-c", '"$0" memory; exit 0', os.environ["FAULT"])
         self.assertEqual(result.returncode, 1)
@@ -51,6 +64,11 @@ class Run(TestCase):
             (["--sim", "--seed=-1"], '"-1"'),
             (["--sim", "--seed=1.5"], '"1.5"'),
             (["--null"], "add --sim"),
+            (["--stock", "--trace=t.json"], "cannot go with --stock"),
+            (["--trace", self.folder / "absent/t.json"], "No such file"),
+            (["--trace", self.folder], "Is a directory"),
+            (["--trace="], "needs a file"),
+            (["--trace", PROBE], "is a program"),
             (["--fast"], "--fast is not an option"),
         ):
             result = run(RUN, *options, "touch", marker)

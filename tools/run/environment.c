@@ -124,6 +124,8 @@ void environment_prepare(const struct options *options)
         select_stock();
     else
         select_aquila();
+    if (options->trace)
+        trace_request(options->trace);
     if (options->simulate)
         select_simgpu(options);
 }

@@ -23,6 +23,7 @@ static const char usage[] =
     "  --seed N        choose among the orders and delays that hardware is allowed\n"
     "  --null          retire kernels without running them, to measure host cost\n"
     "  --stock         keep the system's HIP, for comparison\n"
+    "  --trace FILE    write a trace to FILE, in which %p stands for the process ID\n"
     "  -h, --help      show this text\n"
     "  -V, --version   show the version\n"
     "\n"
@@ -118,7 +119,8 @@ void options_parse(int count, char **arguments, struct options *options)
             options->stock = true;
             break;
         case TRACE:
-            die("--trace is not supported");
+            options->trace = optarg;
+            break;
         case 'h':
             exit(fputs(usage, stdout) < 0);
         case 'V':
@@ -131,6 +133,8 @@ void options_parse(int count, char **arguments, struct options *options)
     }
     if (!options->simulate && (options->gpus || options->seed || options->null_device))
         die("--gpus, --seed and --null describe a simulated GPU; add --sim");
+    if (options->trace && options->stock)
+        die("--trace is Aquila's, and cannot go with --stock");
     if (optind >= count)
         die("no program to run; see aquila-run --help");
     options->command = arguments + optind;

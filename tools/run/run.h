@@ -19,6 +19,7 @@ struct options {
     const char *target;
     const char *gpus;
     const char *seed;
+    const char *trace;
     char **command;
 };
 
@@ -27,6 +28,9 @@ void options_parse(int count, char **arguments, struct options *options);
 
 void environment_prepare(const struct options *options);
 void environment_set(const char *name, const char *value);
+
+/* Exits unless a trace can be written to `file`. Changes no file. */
+void trace_request(const char *file);
 
 _Noreturn void execute(char **command);
 

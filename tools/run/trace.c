@@ -1,0 +1,64 @@
+#include "run.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void require_writable(const char *path)
+{
+    struct stat file;
+    char folder[PATH_MAX];
+    if (stat(path, &file) != 0) {
+        int length = (int)(strrchr(path, '/') + 1 - path);
+        (void)snprintf(folder, sizeof(folder), "%.*s", length, path);
+        if (errno == ENOENT && access(folder, W_OK | X_OK) == 0)
+            return;
+    } else if (S_ISDIR(file.st_mode)) {
+        errno = EISDIR;
+    } else if (S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR) &&
+               !strstr(basename(path), ".json")) {
+        die("%s is a program, which the trace would overwrite; --trace takes a file first", path);
+    } else if (access(path, W_OK) == 0) {
+        return;
+    }
+    die("cannot write the trace to %s: %s", path, strerror(errno));
+}
+
+void trace_request(const char *file)
+{
+    if (!file[0])
+        die("--trace needs a file");
+    /* The program may change folder. The shell leaves a tilde after "=" alone. */
+    char current[PATH_MAX];
+    const char *home = getenv("HOME");
+    const char *base = "";
+    if (strncmp(file, "~/", 2) == 0 && home && home[0] == '/') {
+        base = home;
+        file += 2;
+    } else if (file[0] != '/') {
+        base = getcwd(current, sizeof(current));
+        if (!base)
+            die("cannot find the current folder, for the trace: %s", strerror(errno));
+    }
+    const char *separator = base[0] ? "/" : "";
+
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof(path), "%s%s%s", base, separator, file) >= (int)sizeof(path))
+        die("cannot write the trace to %s: %s", file, strerror(ENAMETOOLONG));
+    require_writable(path);
+
+    /* Only a percent sign that the user typed has a meaning. */
+    char setting[2 * PATH_MAX];
+    char *end = setting;
+    for (; *base; base++) {
+        if (*base == '%')
+            *end++ = '%';
+        *end++ = *base;
+    }
+    stpcpy(stpcpy(end, separator), file);
+    environment_set("AQUILA_TRACE", setting);
+}
