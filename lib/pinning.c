@@ -2,6 +2,7 @@
 
 #include "base/hsa/memory.h"
 #include "base/log.h"
+#include "lib/abi/abi.h"
 
 /* Makes the check for an overlap and the entry into the address map one step. */
 static struct lock pinning_lock = LOCK_INITIALIZER(LOCK_PINNING);
@@ -57,12 +58,27 @@ static hipError_t pin(const struct agent *agent, void *host, size_t size, uint32
     return error;
 }
 
+/* Stock HIP 5 and 6 let programs free registered memory, get it again and register it again. The
+ * driver follows the addresses and not the pages, so the first registration still serves. */
+static bool is_repeated(uintptr_t base, size_t size)
+{
+    struct allocation earlier;
+    return abi.major < 7 && address_map_find(base, &earlier) &&
+           earlier.origin == ORIGIN_REGISTERED && earlier.base == base && earlier.size == size;
+}
+
+static hipError_t register_range(const struct agent *agent, void *host, size_t size, uint32_t flags)
+{
+    if (is_repeated((uintptr_t)host, size))
+        return hipSuccess;
+    hipError_t error = check_unclaimed((uintptr_t)host, size);
+    return error ? error : pin(agent, host, size, flags);
+}
+
 hipError_t pinning_register(struct device *device, void *host, size_t size, uint32_t flags)
 {
     lock_acquire(&pinning_lock);
-    hipError_t error = check_unclaimed((uintptr_t)host, size);
-    if (!error)
-        error = pin(device->agent, host, size, flags);
+    hipError_t error = register_range(device->agent, host, size, flags);
     lock_release(&pinning_lock);
     return error;
 }

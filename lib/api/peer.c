@@ -1,5 +1,6 @@
 #include "lib/peer.h"
 
+#include "graph/gate.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
 
@@ -78,12 +79,14 @@ hipError_t api_hipExtGetLinkTypeAndHopCount(int device, int peer, uint32_t *type
     return hipSuccess;
 }
 
-/* The pointers say where they are, so the devices are only checked. */
+/* The pointers say where they are. As in CUDA, the copy follows the source device's work. */
 hipError_t api_hipMemcpyPeer(void *to, int to_device, const void *from, int from_device,
                              size_t size)
 {
-    struct device *pair[2];
+    struct device *pair[2] = {NULL, NULL};
     hipError_t error = resolve_pair(to_device, from_device, pair);
+    if (!error && pair[1] != device_current())
+        error = gate_synchronize(&pair[1]->streams.null_stream);
     return error ? error : api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice);
 }
 

@@ -2,6 +2,7 @@
 #include "lib/api.h"
 #include "lib/api/checks.h"
 #include "lib/memory.h"
+#include "lib/pools/catalog.h"
 
 static bool is_on_host(const struct allocation *allocation)
 {
@@ -97,12 +98,16 @@ static hipError_t store_attribute(void *value, hipPointer_attribute attribute, c
     case HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS:
         *(uint32_t *)value = allocation.flags;
         return hipSuccess;
+    case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        if (allocation.origin != ORIGIN_POOL)
+            return fail(hipErrorNotSupported, "%p is not from a memory pool", pointer);
+        *(hipMemPool_t *)value = pools_handle_of(&allocation);
+        break;
     case HIP_POINTER_ATTRIBUTE_CONTEXT:
     case HIP_POINTER_ATTRIBUTE_P2P_TOKENS:
     case HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE:
     case HIP_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
     case HIP_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
-    case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         return fail(hipErrorNotSupported, "pointer attribute %d is not supported", (int)attribute);
     default:
         return fail(hipErrorInvalidValue, "%d is not a pointer attribute", (int)attribute);

@@ -87,6 +87,14 @@ hipError_t pools_resolve(hipMemPool_t handle, struct pool_entry **entry)
                          (void *)handle);
 }
 
+hipMemPool_t pools_handle_of(const struct allocation *block)
+{
+    lock_acquire(&catalog.lock);
+    hipMemPool_t handle = CONTAINER_OF(pool_of(block), struct pool_entry, pool)->handle;
+    lock_release(&catalog.lock);
+    return handle;
+}
+
 static struct pool_entry *current_of(const struct device *device)
 {
     return atomic_load_explicit(&device->current_pool, memory_order_relaxed);

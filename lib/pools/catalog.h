@@ -33,6 +33,9 @@ hipError_t pools_create(struct device *device, enum memory_kind kind, size_t siz
 hipError_t pools_destroy(hipMemPool_t handle);
 hipError_t pools_resolve(hipMemPool_t handle, struct pool_entry **entry);
 
+/* NULL once the pool has been destroyed. */
+hipMemPool_t pools_handle_of(const struct allocation *block);
+
 /* Made on first use. */
 hipError_t pools_default(struct device *device, struct pool_entry **entry);
 

@@ -321,6 +321,7 @@ TEST(registered_memory_works_at_both_its_addresses)
     assert_int_equal(read_word(device + WORDS - 1), 5);
 
     if (on_aquila()) {
+        OK(hipHostRegister(host, WORDS * sizeof(*host), hipHostRegisterMapped));
         EXPECT(hipErrorHostMemoryAlreadyRegistered, hipHostRegister(block, 13, 0));
         EXPECT(hipErrorInvalidValue, hipHostUnregister(host + 1));
         EXPECT(hipErrorInvalidValue, hipFree(host));

@@ -152,6 +152,25 @@ TEST(peer_copies_need_no_access)
     OK(hipFree(far));
 }
 
+TEST(a_peer_copy_follows_the_work_of_its_source)
+{
+    only_on_aquila();
+    require_two_devices();
+    uint32_t *near = allocate_on(0, sizeof(*near));
+    uint32_t *far = allocate_on(1, sizeof(*far));
+    struct latch *latch = latch_create();
+    OK(hipSetDevice(1));
+    latch_hold(latch, NULL);
+    launch_store(NULL, far, 13);
+    OK(hipSetDevice(0));
+    latch_open_soon(latch);
+    OK(hipMemcpyPeer(near, 0, far, 1, sizeof(*far)));
+    assert_int_equal(read_word(near), 13);
+    latch_destroy(latch);
+    OK(hipFree(near));
+    OK(hipFree(far));
+}
+
 TEST(a_link_is_described)
 {
     require_two_devices();
@@ -179,6 +198,7 @@ int main(void)
         cmocka_unit_test(kernels_reach_a_peers_old_and_new_memory),
         cmocka_unit_test(contexts_and_resets_change_the_same_access),
         cmocka_unit_test(peer_copies_need_no_access),
+        cmocka_unit_test(a_peer_copy_follows_the_work_of_its_source),
         cmocka_unit_test(a_link_is_described),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -134,7 +134,8 @@ static void train(const struct model *model, struct habit habit, uint64_t random
     uint64_t reserved = 0;
     check(hipMemPoolGetAttribute(pool, hipMemPoolAttrReservedMemHigh, &reserved));
     printf("%s, %s\t%.0f\t%.0f\t%.1f\n", model->name, habit.name, (double)peak_bytes / (1 << 20),
-           (double)reserved / (1 << 20), (double)(driver_allocations() - at_half) * 2 / (double)STEPS);
+           (double)reserved / (1 << 20),
+           (double)(driver_allocations() - at_half) * 2 / (double)STEPS);
     while (lasting.count > 0)
         pop(&lasting);
     check(hipStreamSynchronize(stream));

@@ -122,7 +122,37 @@ static int use_the_default_pool(void)
     return (int)held_count | (calls <= first_failure ? NOTHING_FAILED : 0);
 }
 
-static int in_a_child(uint32_t failure)
+static hipMemPool_t hoarder;
+
+static uint64_t hoarded_bytes(void)
+{
+    uint64_t bytes = 0;
+    require(api_hipMemPoolGetAttribute(hoarder, hipMemPoolAttrReservedMemCurrent, &bytes) ==
+            hipSuccess);
+    return bytes;
+}
+
+static hsa_status_t freeze_if_there_is_room(hsa_executable_t executable, const char *options)
+{
+    calls++;
+    return hoarded_bytes() > 0 ? HSA_STATUS_ERROR_OUT_OF_RESOURCES
+                               : real.executable_freeze(executable, options);
+}
+
+/* The first fill loads the runtime's own kernels. Returns how often it tried. */
+static int load_code_beside_an_idle_slab(void)
+{
+    real = rocr;
+    rocr.executable_freeze = freeze_if_there_is_room;
+    void *idle = NULL;
+    void *block = NULL;
+    require(!runtime_enter() && !api_hipDeviceGetDefaultMemPool(&hoarder, 0) &&
+            !api_hipMalloc(&block, 1) && !api_hipMallocAsync(&idle, 4 * MIB, NULL) &&
+            !api_hipFreeAsync(idle, NULL) && !api_hipMemset(block, 0, 1));
+    return (int)calls;
+}
+
+static int in_a_child(int (*scene)(void), uint32_t failure)
 {
     pid_t child = fork();
     require(child >= 0);
@@ -130,7 +160,7 @@ static int in_a_child(uint32_t failure)
         /* So that a failed requirement ends the child, and does not return to its test. */
         setenv("CMOCKA_TEST_ABORT", "1", 1);
         first_failure = failure;
-        _exit(use_the_default_pool());
+        _exit(scene());
     }
     int status = -1;
     require(waitpid(child, &status, 0) == child && WIFEXITED(status));
@@ -139,18 +169,24 @@ static int in_a_child(uint32_t failure)
 
 TEST(what_a_failed_set_up_made_is_released_once)
 {
-    int clean = in_a_child(INT32_MAX);
+    int clean = in_a_child(use_the_default_pool, INT32_MAX);
     require(clean & NOTHING_FAILED);
     uint32_t failure = 0;
-    for (int result = 0; (result = in_a_child(failure)) != clean; failure++)
+    for (int result = 0; (result = in_a_child(use_the_default_pool, failure)) != clean; failure++)
         assert_int_equal(result | NOTHING_FAILED, clean);
     assert_true(failure >= 8);
+}
+
+TEST(a_code_object_makes_a_pool_give_way)
+{
+    assert_int_equal(in_a_child(load_code_beside_an_idle_slab, 0), 2);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_a_failed_set_up_made_is_released_once),
+        cmocka_unit_test(a_code_object_makes_a_pool_give_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -83,6 +83,10 @@ TEST(each_device_has_a_default_pool_and_a_current_one)
     OK(hipDeviceSetMemPool(0, own));
     OK(hipMallocAsync(&block, 100, NULL));
     assert_int_equal(statistic(own, hipMemPoolAttrUsedMemCurrent), 100);
+    if (on_aquila()) {
+        OK(hipPointerGetAttribute(&current, HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, block));
+        assert_ptr_equal(current, own);
+    }
     OK(hipFreeAsync(block, NULL));
     OK(hipMemPoolDestroy(own));
     OK(hipDeviceGetMemPool(&current, 0));

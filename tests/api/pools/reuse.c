@@ -1,6 +1,8 @@
 /* When a freed block may be handed out again. */
 #include "pools.h"
+#include "subprojects/simgpu/include/simgpu/counters.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 /* A block that has a slab to itself, so that its address tells whether it was reused. */
@@ -287,6 +289,40 @@ TEST(a_program_that_never_synchronises_gets_its_memory_back)
     assert_true(statistic(the.pool, hipMemPoolAttrReservedMemHigh) <= ROUNDS * MIB / 10);
 }
 
+static struct simgpu_counters counters_when_idle(void)
+{
+    struct simgpu_counters now = {0};
+    simgpu_read_counters_fn *read =
+        (simgpu_read_counters_fn *)dlsym(RTLD_DEFAULT, "simgpu_read_counters");
+    OK(hipDeviceSynchronize());
+    if (read)
+        read(&now, sizeof(now));
+    else
+        skip();
+    return now;
+}
+
+/* At threshold 0 the slab passes to the heap and back. */
+TEST(a_steady_loop_sends_only_its_kernels_and_never_calls_the_driver)
+{
+    enum {
+        WAITS = 4,
+        KERNELS = 25
+    };
+    set_threshold(the.pool, 0);
+    next_block(64 * KIB, the.first);
+    struct simgpu_counters before = counters_when_idle();
+    for (uint32_t i = 1; i <= WAITS * KERNELS; i++) {
+        next_block(64 * KIB, the.first);
+        if (i % KERNELS == 0)
+            OK(hipDeviceSynchronize());
+    }
+    struct simgpu_counters after = counters_when_idle();
+    /* One more may be a checkpoint of the queue's arguments. */
+    assert_true(after.packets - before.packets <= WAITS * KERNELS + WAITS + 1);
+    assert_int_equal(after.allocations, before.allocations);
+}
+
 int main(void)
 {
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -308,6 +344,7 @@ int main(void)
         CASE(trimming_spares_what_a_stream_may_still_use),
         CASE(data_survives_allocation_on_one_stream_and_freeing_on_another),
         CASE(a_program_that_never_synchronises_gets_its_memory_back),
+        CASE(a_steady_loop_sends_only_its_kernels_and_never_calls_the_driver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
