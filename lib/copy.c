@@ -281,13 +281,18 @@ static hipError_t check_kind(const struct agent *gpu, hipMemcpyKind kind, const 
     return hipSuccess;
 }
 
-static hipError_t resolve_end(struct strided box, const struct extent *extent, const char *role,
+static hipError_t resolve_end(struct strided box, const struct extent *extent, bool is_written,
                               struct end *end)
 {
     size_t span = 0;
+    const void *pointer = (const void *)box.address;
+    const char *role = is_written ? "destination" : "source";
     end->box = box;
     hipError_t error = box_span(box, extent, role, &span);
-    return error ? error : range_resolve((const void *)box.address, span, role, &end->range);
+    if (error)
+        return error;
+    return is_written ? range_resolve_writable(pointer, span, role, &end->range)
+                      : range_resolve(pointer, span, role, &end->range);
 }
 
 static bool stays_on(const struct agent *gpu, const struct range *range)
@@ -299,14 +304,24 @@ static hipError_t resolve(const struct agent *gpu, const struct copy_request *re
                           struct transfer *transfer)
 {
     transfer->extent = request->extent;
-    hipError_t error = resolve_end(request->to, &request->extent, "destination", &transfer->to);
+    hipError_t error = resolve_end(request->to, &request->extent, true, &transfer->to);
     if (!error)
-        error = resolve_end(request->from, &request->extent, "source", &transfer->from);
+        error = resolve_end(request->from, &request->extent, false, &transfer->from);
     if (!error)
         error = check_kind(gpu, request->kind, &transfer->to.range, &transfer->from.range);
     if (!error)
         box_simplify(&transfer->to.box, &transfer->from.box, &transfer->extent);
     return error;
+}
+
+/* A pageable source is read during the call, but with XNACK earlier kernels may be writing it. An
+ * asynchronous copy that names the host as its source is taken at its word, and does not wait. */
+static bool must_await_source(const struct transfer *transfer, hipMemcpyKind kind,
+                              enum completion completion)
+{
+    return !transfer->from.range.is_known &&
+           transfer->stream->timeline.gpu->agent->reaches_pageable &&
+           (kind != hipMemcpyHostToDevice || completion == COMPLETE_FOR_HOST);
 }
 
 hipError_t copy_box(struct stream *stream, const struct copy_request *request,
@@ -320,6 +335,8 @@ hipError_t copy_box(struct stream *stream, const struct copy_request *request,
     struct transfer transfer;
     transfer.stream = stream;
     hipError_t error = resolve(gpu, request, &transfer);
+    if (!error && UNLIKELY(must_await_source(&transfer, request->kind, completion)))
+        error = gate_wait_for_turn(stream);
     if (error)
         return error;
 

@@ -31,7 +31,7 @@ hipError_t fill_lower(const struct fill_request *request, struct range *range,
     const void *pointer = (const void *)request->to.address;
     hipError_t error = box_span(request->to, &request->extent, "destination", &span);
     if (!error)
-        error = range_resolve(pointer, span, "destination", range);
+        error = range_resolve_writable(pointer, span, "destination", range);
     if (error)
         return error;
     if (!range->is_known)

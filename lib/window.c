@@ -85,10 +85,10 @@ hipError_t window_copy_3d(const hipMemcpy3DParms *copy, struct copy_request *req
 /* In the driver's spelling the type picks the pointer, and a zero pitch or height is the least that
  * will do. */
 static hipError_t complete_window(struct window *window, const struct extent *extent,
-                                  hipMemoryType type, const void *on_host)
+                                  hipMemoryType type, const void *on_host, const void *array)
 {
     if (type == abi.array_memory_type)
-        return refuse_array();
+        return array ? refuse_array() : fail_null(array);
     if (type == abi.host_memory_type)
         window->base = on_host;
     else if (type != abi.device_memory_type && type != abi.unified_memory_type &&
@@ -112,9 +112,10 @@ hipError_t window_copy_of_driver(const HIP_MEMCPY3D *copy, struct copy_request *
                           copy->srcPitch,
                           copy->srcHeight,
                           {copy->srcXInBytes, copy->srcY, copy->srcZ}};
-    hipError_t error = complete_window(&to, &extent, copy->dstMemoryType, copy->dstHost);
+    hipError_t error =
+        complete_window(&to, &extent, copy->dstMemoryType, copy->dstHost, copy->dstArray);
     if (!error)
-        error = complete_window(&from, &extent, copy->srcMemoryType, copy->srcHost);
+        error = complete_window(&from, &extent, copy->srcMemoryType, copy->srcHost, copy->srcArray);
     bool names_device = copy->dstMemoryType == abi.device_memory_type ||
                         copy->srcMemoryType == abi.device_memory_type;
     return error ? error

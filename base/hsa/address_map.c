@@ -15,6 +15,7 @@ enum {
     DEPTH_LIMIT = 64 / DIGIT_BITS,
     ALLOCATION_WORDS = sizeof(struct allocation) / sizeof(uint64_t),
     SERIAL_WORD = offsetof(struct allocation, serial) / sizeof(uint64_t),
+    REMEMBERED_REMOVALS = 256,
     /* After this many collisions with writers, a reader takes their lock. */
     OPTIMISTIC_ATTEMPTS = 4,
     /* The low bits of a link hold this for a leaf. For a branch they hold the shift of the digit
@@ -41,6 +42,8 @@ static struct {
     struct leaf *free_leaves;
     struct branch *free_branches;
     struct records records;
+    uint64_t removals;
+    struct allocation removed[REMEMBERED_REMOVALS];
 } map = {.lock = LOCK_INITIALIZER(LOCK_ADDRESS_MAP)};
 
 /* Every PUT is a release that pairs with the acquire of a GET. So a reader that sees any store of a
@@ -122,18 +125,22 @@ static struct leaf *leaf_at_or_below(uint64_t address)
     return last_leaf(lower);
 }
 
+static void read_leaf(struct leaf *leaf, struct allocation *allocation)
+{
+    for (size_t i = 0; i < ALLOCATION_WORDS; i++) {
+        uint64_t word = GET(leaf->words[i]);
+        memcpy((char *)allocation + i * sizeof(word), &word, sizeof(word));
+    }
+}
+
 static bool read_allocation(uintptr_t address, struct allocation *allocation)
 {
     struct leaf *leaf = leaf_holding(address);
     if (!leaf)
         leaf = leaf_at_or_below(address);
-    if (!leaf)
-        return false;
-    for (size_t i = 0; i < ALLOCATION_WORDS; i++) {
-        uint64_t word = GET(leaf->words[i]);
-        memcpy((char *)allocation + i * sizeof(word), &word, sizeof(word));
-    }
-    return true;
+    if (leaf)
+        read_leaf(leaf, allocation);
+    return leaf != NULL;
 }
 
 bool address_map_find_below(uintptr_t address, struct allocation *allocation)
@@ -154,6 +161,38 @@ bool address_map_find(uintptr_t address, struct allocation *allocation)
 {
     return address_map_find_below(address, allocation) &&
            address - allocation->base < allocation->size;
+}
+
+/* Only a fault's message needs this, so it bisects with the search that the tree is made for. */
+bool address_map_find_above(uintptr_t address, struct allocation *allocation)
+{
+    bool found = false;
+    for (uintptr_t low = address, high = UINTPTR_MAX; low < high;) {
+        struct allocation candidate;
+        uintptr_t middle = high - (high - low) / 2;
+        if (address_map_find_below(middle, &candidate) && candidate.base > low) {
+            *allocation = candidate;
+            found = true;
+            high = candidate.base - 1;
+        } else {
+            low = middle;
+        }
+    }
+    return found;
+}
+
+bool address_map_find_freed(uintptr_t address, struct allocation *allocation)
+{
+    bool found = false;
+    lock_acquire(&map.lock);
+    for (uint64_t age = 1; age <= min_u64(map.removals, REMEMBERED_REMOVALS) && !found; age++) {
+        const struct allocation *removed = &map.removed[(map.removals - age) % REMEMBERED_REMOVALS];
+        found = address - removed->base < removed->size;
+        if (found)
+            *allocation = *removed;
+    }
+    lock_release(&map.lock);
+    return found;
 }
 
 uint64_t allocation_take_serials(uint64_t count)
@@ -287,6 +326,7 @@ static bool remove_leaf(uintptr_t base, uint64_t serial)
         else
             PUT(map.root, 0);
         advance_version();
+        read_leaf(leaf, &map.removed[map.removals++ % REMEMBERED_REMOVALS]);
         leaf->next_free = map.free_leaves;
         map.free_leaves = leaf;
     }

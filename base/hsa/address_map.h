@@ -83,6 +83,13 @@ bool address_map_find(uintptr_t address, struct allocation *allocation);
 /* Copies out the allocation with the greatest base that is not above `address`. */
 bool address_map_find_below(uintptr_t address, struct allocation *allocation);
 
+/* Copies out the allocation with the least base that is above `address`. It is slow. */
+bool address_map_find_above(uintptr_t address, struct allocation *allocation);
+
+/* Copies out the newest of the last 256 removed allocations that held `address`. What its pointers
+ * lead to is gone. */
+bool address_map_find_freed(uintptr_t address, struct allocation *allocation);
+
 /* Sets or clears a trait of the allocation that holds `address`, if one does. */
 bool address_map_set_trait(uintptr_t address, enum allocation_trait trait, bool value);
 

@@ -3,6 +3,8 @@
 #define LIB_API_CHECKS_H
 
 #include "base/log.h"
+#include "graph/capture.h"
+#include "lib/abi/abi.h"
 
 #include <aquila/hip/function.h>
 #include <aquila/hip/pool.h>
@@ -14,6 +16,12 @@ static inline hipError_t check_flags(uint32_t flags, uint32_t known)
     return flags & ~known
                ? fail(hipErrorInvalidValue, "the flags 0x%x have no meaning here", flags & ~known)
                : hipSuccess;
+}
+
+/* For the calls that stock HIP allows during a capture until ROCm 7. */
+static inline hipError_t check_no_capture_since_7(const char *call)
+{
+    return abi.major >= 7 ? capture_forbid(call) : hipSuccess;
 }
 
 static inline hipError_t check_access_flags(hipMemAccessFlags flags)

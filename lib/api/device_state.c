@@ -91,7 +91,8 @@ hipError_t api_hipDeviceGetCacheConfig(hipFuncCache_t *config)
 
 hipError_t api_hipDeviceSetCacheConfig(hipFuncCache_t config)
 {
-    return check_cache_config(config);
+    hipError_t error = check_cache_config(config);
+    return error ? error : check_no_capture_since_7("hipDeviceSetCacheConfig");
 }
 
 hipError_t api_hipDeviceGetSharedMemConfig(hipSharedMemConfig *config)
@@ -104,5 +105,6 @@ hipError_t api_hipDeviceGetSharedMemConfig(hipSharedMemConfig *config)
 
 hipError_t api_hipDeviceSetSharedMemConfig(hipSharedMemConfig config)
 {
-    return check_bank_config(config);
+    hipError_t error = check_bank_config(config);
+    return error ? error : check_no_capture_since_7("hipDeviceSetSharedMemConfig");
 }

@@ -13,7 +13,8 @@ hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned int flags)
     if (flags != hipMemAttachGlobal && flags != hipMemAttachHost)
         return fail(hipErrorInvalidValue,
                     "the flags are 0x%x, not hipMemAttachGlobal or hipMemAttachHost", flags);
-    return memory_allocate_managed(device_current(), size, TRAIT_PROGRAMS, pointer);
+    hipError_t error = check_no_capture_since_7("hipMallocManaged");
+    return error ? error : memory_allocate_managed(device_current(), size, TRAIT_PROGRAMS, pointer);
 }
 
 /* Memory that HIP did not allocate gets `refusal`, unless kernels can use any host address. */
@@ -42,6 +43,8 @@ hipError_t api_hipMemAdvise(const void *pointer, size_t size, hipMemoryAdvise ad
     hipError_t error = ignores_device ? hipSuccess : check_location(device);
     if (!error)
         error = resolve_range(pointer, size, hipErrorInvalidValue, &range);
+    if (!error)
+        error = check_no_capture_since_7("hipMemAdvise");
     return error ? error : migration_advise(&range, size, advice, device);
 }
 

@@ -86,6 +86,24 @@ hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t 
     return error ? error : allocate(entry, resolved, size, pointer);
 }
 
+static hipError_t free_other_memory(void *pointer, struct stream *stream)
+{
+    if (allocation_is_of_graph(pointer))
+        return allocation_free(pointer, stream);
+    struct allocation block;
+    struct point point;
+    hipError_t error = memory_find_freeable(pointer, &block);
+    if (!error)
+        error = stream_position(stream, &point);
+    if (error)
+        return error;
+    if (block.origin == ORIGIN_HEAP)
+        return deferred_free(&block, point);
+    /* Managed and imported memory is unmapped by the host, which must wait for its turn. */
+    error = gate_synchronize(stream);
+    return error ? error : memory_release(&block);
+}
+
 hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
 {
     if (!pointer)
@@ -96,19 +114,11 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
     hipError_t error = resolve_stream(stream, &resolved);
     if (!error && UNLIKELY(stream_is_capturing(resolved)))
         return allocation_capture_free(resolved, pointer);
-    if (!error && UNLIKELY(allocation_is_of_graph(pointer)))
-        return allocation_free(pointer, resolved);
-    if (!error)
-        error = memory_find_freeable(pointer, &block);
-    if (!error)
-        error = stream_position(resolved, &point);
     if (error)
         return error;
-    if (LIKELY(block.origin == ORIGIN_POOL))
-        return pool_free(&block, point);
-    if (block.origin == ORIGIN_HEAP)
-        return deferred_free(&block, point);
-    /* Managed and imported memory is unmapped by the host, which must wait for its turn. */
-    error = gate_synchronize(resolved);
-    return error ? error : memory_release(&block);
+    if (UNLIKELY(!address_map_find((uintptr_t)pointer, &block) || block.origin != ORIGIN_POOL ||
+                 block.base != (uintptr_t)pointer))
+        return free_other_memory(pointer, resolved);
+    error = stream_position(resolved, &point);
+    return error ? error : pool_free(&block, point);
 }

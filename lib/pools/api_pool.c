@@ -37,6 +37,8 @@ hipError_t api_hipDeviceSetMemPool(int device, hipMemPool_t pool)
 {
     struct device *resolved = NULL;
     hipError_t error = resolve_as_value(device, &resolved);
+    if (!error)
+        error = check_no_capture_since_7("hipDeviceSetMemPool");
     return error ? error : pools_make_current(resolved, pool);
 }
 
@@ -85,6 +87,8 @@ hipError_t api_hipMemPoolCreate(hipMemPool_t *pool, const hipMemPoolProps *prope
     if (!error && is_exportable && memory_is_host(kind))
         error = fail(hipErrorNotSupported, "ROCr cannot share host memory between processes");
     if (!error)
+        error = check_no_capture_since_7("hipMemPoolCreate");
+    if (!error)
         error = pools_create(device, kind, properties->maxSize,
                              is_exportable ? POOL_EXPORTABLE : POOL_EXPLICIT, &entry);
     if (!error)
@@ -94,7 +98,8 @@ hipError_t api_hipMemPoolCreate(hipMemPool_t *pool, const hipMemPoolProps *prope
 
 hipError_t api_hipMemPoolDestroy(hipMemPool_t pool)
 {
-    return pools_destroy(pool);
+    hipError_t error = check_no_capture_since_7("hipMemPoolDestroy");
+    return error ? error : pools_destroy(pool);
 }
 
 hipError_t api_hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes_to_keep)

@@ -116,6 +116,28 @@ TEST(plain_memory_works_exactly_when_the_device_says_so)
     free(words);
 }
 
+TEST(copies_of_plain_memory_follow_the_kernels_that_write_it)
+{
+    only_on_aquila();
+    if (!device_attribute(hipDeviceAttributePageableMemoryAccess))
+        skip();
+    uint32_t *words = heap_alloc(2 * sizeof(*words));
+    uint32_t *device = device_alloc(sizeof(*device));
+    struct latch *latch = latch_create();
+    latch_hold(latch, NULL);
+    latch_open_soon(latch);
+    launch_store(NULL, words, 1);
+    OK(hipMemcpyAsync(device, words, sizeof(*words), hipMemcpyDeviceToDevice, NULL));
+    launch_step(NULL, device, device, 1, 2);
+    OK(hipMemcpyAsync(words + 1, device, sizeof(*words), hipMemcpyDefault, NULL));
+    launch_step(NULL, words, words + 1, 1, 3);
+    OK(hipMemcpy(device, words, sizeof(*words), hipMemcpyHostToDevice));
+    assert_int_equal(read_word(device), stepped(stepped(1, 2), 3));
+    latch_destroy(latch);
+    OK(hipFree(device));
+    free(words);
+}
+
 TEST(a_managed_variable_is_shared_with_host_code)
 {
     uint32_t *tally = tally_on_host();
@@ -158,6 +180,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(advice_is_remembered_page_by_page),
         cmocka_unit_test(bad_requests_are_refused),
         cmocka_unit_test(plain_memory_works_exactly_when_the_device_says_so),
+        cmocka_unit_test(copies_of_plain_memory_follow_the_kernels_that_write_it),
         cmocka_unit_test(a_managed_variable_is_shared_with_host_code),
         cmocka_unit_test(a_loaded_module_has_managed_variables_of_its_own),
     };

@@ -129,7 +129,7 @@ static void train(const struct model *model, struct habit habit, uint64_t random
         if (step == 0)
             push_parameters(&lasting, model, 4);
         if (habit.waits)
-            check(hipDeviceSynchronize());
+            check(hipStreamSynchronize(stream));
     }
     uint64_t reserved = 0;
     check(hipMemPoolGetAttribute(pool, hipMemPoolAttrReservedMemHigh, &reserved));

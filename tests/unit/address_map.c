@@ -113,11 +113,38 @@ TEST(a_reader_is_never_misled_by_a_writer)
     assert_int_equal(wrong, 0);
 }
 
+TEST(the_next_allocation_and_recent_removals_are_found)
+{
+    const uintptr_t top = UINTPTR_MAX - 0xffff;
+    struct allocation found;
+    for (uintptr_t i = 1; i <= 3; i++)
+        require(!address_map_insert(
+            &(struct allocation){.base = top + i * 256, .size = 100, .serial = i}));
+    assert_true(address_map_find_above(top, &found) && found.serial == 1);
+    assert_true(address_map_find_above(top + 256, &found) && found.serial == 2);
+    assert_true(address_map_find_above(top + 767, &found) && found.serial == 3);
+    assert_false(address_map_find_above(top + 768, &found));
+
+    assert_false(address_map_remove_same(&(struct allocation){.base = top + 256, .serial = 9}));
+    assert_false(address_map_find_freed(top + 256, &found));
+    for (uintptr_t i = 1; i <= 3; i++)
+        require(address_map_remove(top + i * 256));
+    assert_true(address_map_find_freed(top + 355, &found) && found.serial == 1);
+    assert_false(address_map_find_freed(top + 356, &found));
+    for (uint64_t serial = 4; serial < 300; serial++) {
+        struct allocation again = {.base = top + 512, .size = 100, .serial = serial};
+        require(!address_map_insert(&again) && address_map_remove_same(&again));
+        assert_true(address_map_find_freed(top + 512, &found) && found.serial == serial);
+    }
+    assert_false(address_map_find_freed(top + 256, &found));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lookups_match_a_list),
         cmocka_unit_test(a_reader_is_never_misled_by_a_writer),
+        cmocka_unit_test(the_next_allocation_and_recent_removals_are_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -216,6 +216,9 @@ TEST(copies_and_fills)
                          (struct transfer){wrong[i].from, wrong[i].to, wrong[i].size}, NULL);
         expect_of_fills(hipErrorInvalidValue, wrong[i].to, wrong[i].size, NULL);
     }
+    hip_Memcpy2D no_array = as_2d((struct transfer){device, managed, 1});
+    no_array.srcMemoryType = hipMemoryTypeArray;
+    INVALID(hipMemcpyParam2D(&no_array));
     INVALID(hipMemcpyParam2D(NULL));
     INVALID(hipDrvMemcpy3D(NULL));
     INVALID(hipDrvMemcpy3DAsync(NULL, NULL));

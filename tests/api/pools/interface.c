@@ -169,12 +169,10 @@ TEST(every_kind_of_wait_releases_down_to_the_threshold)
     set_threshold(pool, 8 * MIB);
     free_four_slabs(pool, stream);
     OK(hipStreamSynchronize(stream));
-    OK(hipDeviceSynchronize());
     assert_int_equal(reserved(pool), 8 * MIB);
     free_four_slabs(pool, stream);
     OK(hipEventRecord(event, stream));
     OK(hipEventSynchronize(event));
-    OK(hipDeviceSynchronize());
     assert_int_equal(reserved(pool), 8 * MIB);
     OK(hipEventDestroy(event));
     OK(hipStreamDestroy(stream));

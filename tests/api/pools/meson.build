@@ -67,6 +67,15 @@ if has_sim
   )
 endif
 
+if has_sim
+  test('memory abi7', aquila_run,
+    args: [sim, '--',
+           executable('memory_abi7', 'abi7.c',
+             c_args: '-DTEST_ABI_7', link_with: [api_support, drop_ins['7']], dependencies: test_dep)],
+    suite: 'api', kwargs: common,
+  )
+endif
+
 # It has one thread and many processes, each of which ThreadSanitizer starts slowly.
 if has_sim and 'thread' not in get_option('b_sanitize')
   test('memory failures', aquila_run,

@@ -238,6 +238,10 @@ TEST(other_calls_refuse_what_they_cannot_use)
     OK(hipMemMap(base, PIECE, 0, memory, 0));
     EXPECT(hipErrorInvalidValue, hipMemset(base, 0, 4));
     assert_contains(last_message(), "hipMemSetAccess");
+    OK(permit(base, PIECE, 0, hipMemAccessFlagsProtRead));
+    EXPECT(hipErrorInvalidValue, hipMemset(base, 0, 4));
+    EXPECT(hipErrorInvalidValue, hipMemcpy(base, words, 4, hipMemcpyDefault));
+    assert_contains(last_message(), "no device may write");
     OK(permit(base, PIECE, 0, hipMemAccessFlagsProtReadWrite));
     EXPECT(hipErrorInvalidValue, hipMemcpy(words, base + PIECE_WORDS - 1, 8, hipMemcpyDefault));
     EXPECT(hipErrorInvalidValue, hipIpcGetMemHandle(&handle, base));
