@@ -2,9 +2,11 @@
 #include <amdgpu.h>
 #include <amdgpu_drm.h>
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kfd_ioctl.h>
+#include <simgpu/reset.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -158,6 +160,47 @@ TEST(libdrm_tells_the_gpus_apart)
     expect_clean(two_render_nodes, 0, "SIMGPU_GPUS=2");
 }
 
+static uint32_t vram_losses(const char *render_node)
+{
+    uint32_t count = UINT32_MAX;
+    REQUIRE(amdgpu_query_info(open_render_node(render_node), AMDGPU_INFO_VRAM_LOST_COUNTER,
+                              sizeof(count), &count) == 0);
+    return count;
+}
+
+static void reset(ANY_VARIANT)
+{
+    gpu_start();
+    hsa_queue_t *spared = queue_new(0);
+    hsa_queue_t *stopped = queue_new(1);
+    hsa_signal_t never = signal_new(1);
+    drain(stopped);
+    int kfd = open("/dev/kfd", O_RDWR);
+    struct kfd_ioctl_create_event_args event = {.event_type = KFD_IOC_EVENT_HW_EXCEPTION};
+    REQUIRE(ioctl(kfd, AMDKFD_IOC_CREATE_EVENT, &event) == 0);
+
+    simgpu_reset_gpu_fn *reset_gpu;
+    *(void **)&reset_gpu = dlsym(RTLD_DEFAULT, "simgpu_reset_gpu");
+    REQUIRE(reset_gpu);
+    reset_gpu(1);
+
+    struct kfd_event_data data = {.event_id = event.event_id};
+    struct kfd_ioctl_wait_events_args wait = {.events_ptr = (uintptr_t)&data, .num_events = 1};
+    REQUIRE(ioctl(kfd, AMDKFD_IOC_WAIT_EVENTS, &wait) == 0);
+    REQUIRE(wait.wait_result == KFD_IOC_WAIT_RESULT_COMPLETE);
+    REQUIRE(data.hw_exception_data.memory_lost && data.hw_exception_data.gpu_id);
+    REQUIRE(vram_losses("/dev/dri/renderD128") == 0 && vram_losses("/dev/dri/renderD129") == 1);
+    barrier(stopped, no_signal, BARRIER, never);
+    for (unsigned turn = 0; turn < 5; turn++)
+        drain(spared);
+    REQUIRE(hsa_signal_load_scacquire(never) == 1);
+}
+
+TEST(a_reset_stops_one_gpu_and_tells_the_process)
+{
+    expect_clean(reset, 0, "SIMGPU_GPUS=2");
+}
+
 static void denied(int denies_kfd)
 {
     const char *path = denies_kfd ? "/dev/kfd" : "/dev/dri/renderD128";
@@ -281,6 +324,7 @@ int main(void)
         cmocka_unit_test(a_bad_setting_is_refused_by_name),
         cmocka_unit_test(sizes_are_read_as_people_write_them),
         cmocka_unit_test(libdrm_tells_the_gpus_apart),
+        cmocka_unit_test(a_reset_stops_one_gpu_and_tells_the_process),
         cmocka_unit_test(permission_can_be_denied),
         cmocka_unit_test(a_driver_may_have_no_gpu),
         cmocka_unit_test(an_unknown_ioctl_is_reported),

@@ -1,10 +1,13 @@
 #include "chip/errors.h"
 
 #include <inttypes.h>
+#include <simgpu/reset.h>
 #include <stdio.h>
 
+#include "base/lock.h"
 #include "base/model.h"
 #include "base/report.h"
+#include "base/settings.h"
 #include "chip/engine.h"
 #include "chip/events.h"
 #include "chip/signal.h"
@@ -76,6 +79,12 @@ static void explain_address(unsigned gpu, uint64_t address, char *text, size_t s
         snprintf(text, size, "which is not mapped for this GPU");
 }
 
+static void stop_queues_of(unsigned gpu)
+{
+    for (struct queue *queue = engine_queues(); queue; queue = queue->next)
+        queue->stopped |= queue->setup.gpu == gpu;
+}
+
 void raise_memory_fault(const struct work *work, uint64_t address, unsigned permissions,
                         const char *detail)
 {
@@ -88,8 +97,7 @@ void raise_memory_fault(const struct work *work, uint64_t address, unsigned perm
     report("memory fault: %s %s 0x%" PRIx64 ", %s%s%s", work_name(work).text, verb, address,
            explanation, detail ? "\n  " : "", detail ? detail : "");
 
-    for (struct queue *queue = engine_queues(); queue; queue = queue->next)
-        queue->stopped |= queue->setup.gpu == gpu;
+    stop_queues_of(gpu);
     bool present = vm_pointer(gpu, address, 1, VM_READ) != NULL;
     events_memory_fault(&(struct kfd_hsa_memory_exception_data){
         .failure.NotPresent = !present,
@@ -98,4 +106,30 @@ void raise_memory_fault(const struct work *work, uint64_t address, unsigned perm
         .va = page_floor(address),
         .gpu_id = kfd_gpu_id(gpu),
     });
+}
+
+static uint32_t reset_counts[MAX_GPUS];
+
+uint32_t gpu_reset_count(unsigned gpu)
+{
+    return reset_counts[gpu];
+}
+
+EXPORT void simgpu_reset_gpu(unsigned gpu)
+{
+    settings_load();
+    lock_acquire();
+    if (gpu < settings.gpus) {
+        stop_queues_of(gpu);
+        reset_counts[gpu]++;
+        events_gpu_reset(&(struct kfd_hsa_hw_exception_data){
+            .reset_type = KFD_HW_EXCEPTION_WHOLE_GPU_RESET,
+            .reset_cause = KFD_HW_EXCEPTION_GPU_HANG,
+            .memory_lost = 1,
+            .gpu_id = kfd_gpu_id(gpu),
+        });
+    } else {
+        report("unsupported: resetting GPU %u of %u", gpu, settings.gpus);
+    }
+    lock_release();
 }

@@ -25,6 +25,9 @@ void raise_queue_error(struct queue *queue, enum queue_error error);
 void raise_memory_fault(const struct work *work, uint64_t address, unsigned permissions,
                         const char *detail);
 
+/* How often simgpu_reset_gpu has been called for it. */
+uint32_t gpu_reset_count(unsigned gpu);
+
 /* Asks ROCr's queue handler for something. It zeroes the inactive signal when it has done it. */
 void notify_queue_handler(struct queue *queue, uint64_t code);
 bool queue_handler_is_done(const struct queue *queue);

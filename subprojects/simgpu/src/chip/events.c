@@ -23,8 +23,8 @@ struct event {
     uint32_t type;
     bool auto_reset;
     bool is_set;
-    uint64_t age; /* one more than the times that it has been set */
-    struct kfd_hsa_memory_exception_data fault;
+    uint64_t age;                    /* one more than the times that it has been set */
+    struct kfd_event_data exception; /* the latest, if it is a memory or a hardware event */
 };
 
 struct waiter {
@@ -189,17 +189,29 @@ void events_interrupt(uint32_t hint)
     events_unlock();
 }
 
-void events_memory_fault(const struct kfd_hsa_memory_exception_data *fault)
+static void raise_exception(uint32_t type, const struct kfd_event_data *exception)
 {
     events_lock();
     for (uint32_t handle = 1; handle < other_events.capacity; handle++) {
         struct event *event = handles_get(&other_events, handle);
-        if (event && event->type == KFD_IOC_EVENT_MEMORY) {
-            event->fault = *fault;
+        if (event && event->type == type) {
+            event->exception = *exception;
             fire(KFD_SIGNAL_EVENT_LIMIT + handle, event);
         }
     }
     events_unlock();
+}
+
+void events_memory_fault(const struct kfd_hsa_memory_exception_data *fault)
+{
+    raise_exception(KFD_IOC_EVENT_MEMORY,
+                    &(struct kfd_event_data){.memory_exception_data = *fault});
+}
+
+void events_gpu_reset(const struct kfd_hsa_hw_exception_data *reset)
+{
+    raise_exception(KFD_IOC_EVENT_HW_EXCEPTION,
+                    &(struct kfd_event_data){.hw_exception_data = *reset});
 }
 
 /*
@@ -283,7 +295,9 @@ static void describe_arrivals(struct waiter *waiter)
         if (!waiter->arrived[i] || !event)
             continue;
         if (event->type == KFD_IOC_EVENT_MEMORY)
-            entry->memory_exception_data = event->fault;
+            entry->memory_exception_data = event->exception.memory_exception_data;
+        else if (event->type == KFD_IOC_EVENT_HW_EXCEPTION)
+            entry->hw_exception_data = event->exception.hw_exception_data;
         else if (last_seen_age(entry, event) != 0)
             memcpy(entry, &event->age, sizeof(event->age));
     }

@@ -26,6 +26,7 @@ int events_wait(struct kfd_ioctl_wait_events_args *args);
 /* `hint` is an event ID, or its low bits. */
 void events_interrupt(uint32_t hint);
 void events_memory_fault(const struct kfd_hsa_memory_exception_data *fault);
+void events_gpu_reset(const struct kfd_hsa_hw_exception_data *reset);
 
 /* Around a fork. The child forgets, then unlocks. */
 void events_lock(void);

@@ -6,6 +6,7 @@
 #include "base/counters.h"
 #include "base/report.h"
 #include "base/settings.h"
+#include "chip/errors.h"
 #include "driver/drm.h"
 #include "memory/vm.h"
 
@@ -124,8 +125,8 @@ int drm_info(unsigned gpu, void *argument)
         return answer_u64(query, memory.gtt.heap_usage);
     case AMDGPU_INFO_SENSOR:
         return read_sensor(query);
-    case AMDGPU_INFO_VRAM_LOST_COUNTER: /* the chip is never reset */
-        return answer_u32(query, 0);
+    case AMDGPU_INFO_VRAM_LOST_COUNTER:
+        return answer_u32(query, gpu_reset_count(gpu));
     case AMDGPU_INFO_READ_MMR_REG:
         /* libdrm reads this one, which describes image tiling, to open the device. */
         if (query->read_mmr_reg.dword_offset == REGISTER_GB_ADDR_CONFIG)
