@@ -10,7 +10,13 @@ typedef hsa_amd_svm_attribute_pair_t svm_pair;
 
 static bool can_move(const struct range *range)
 {
-    return !range->is_known || range->allocation.origin == ORIGIN_SHARED_VIRTUAL;
+    return !range->is_known || range->allocation.origin == ORIGIN_SHARED_VIRTUAL ||
+           (range->allocation.origin == ORIGIN_REGISTERED && agents->reaches_pageable);
+}
+
+bool migration_has_attributes(const struct range *range)
+{
+    return can_move(range) || range->allocation.traits & TRAIT_MANAGED;
 }
 
 static hsa_agent_t agent_at(int location)
@@ -62,28 +68,47 @@ hipError_t migration_advise(const struct range *range, size_t size, hipMemoryAdv
     default:
         return fail(hipErrorInvalidValue, "%d is not a hipMemoryAdvise", (int)advice);
     }
-    return can_move(range) ? svm_set(range->address, size, setting) : hipSuccess;
+    return can_move(range) ? svm_set(range->host_address, size, setting) : hipSuccess;
 }
 
 struct prefetch {
-    void *address;
-    size_t size;
+    struct list link;
+    uintptr_t start; /* of whole pages */
+    uintptr_t end;
     hsa_agent_t destination;
 };
+
+/* A range's last prefetch is the last that was asked for, which the driver may not know of yet. */
+static struct lock prefetch_lock = LOCK_INITIALIZER(LOCK_PINNING);
+static struct list pending = {&pending, &pending};
+
+static void retire_prefetch(struct prefetch *prefetch)
+{
+    lock_acquire(&prefetch_lock);
+    list_remove(&prefetch->link);
+    lock_release(&prefetch_lock);
+    free(prefetch);
+}
 
 /* The driver migrates when the host asks, so a prefetch is a host call. */
 static void run_prefetch(void *data, hipError_t status)
 {
-    struct prefetch prefetch = *(const struct prefetch *)data;
-    free(data);
+    struct prefetch *prefetch = data;
     struct signal *done = NULL;
-    if (status || signal_acquire(&done))
-        return;
     /* If the driver declines, the pages work where they are. */
-    if (rocr.amd_svm_prefetch_async(prefetch.address, prefetch.size, prefetch.destination, 0, NULL,
+    if (!status && !signal_acquire(&done) &&
+        rocr.amd_svm_prefetch_async((void *)prefetch->start, prefetch->end - prefetch->start,
+                                    prefetch->destination, 0, NULL,
                                     done->handle) == HSA_STATUS_SUCCESS)
         (void)signal_wait(done);
     signal_release(done);
+    retire_prefetch(prefetch);
+}
+
+static struct prefetch pages_of(const struct range *range, size_t size)
+{
+    return (struct prefetch){.start = range->host_address / HOST_PAGE * HOST_PAGE,
+                             .end = align_up(range->host_address + size, HOST_PAGE)};
 }
 
 hipError_t migration_prefetch(struct stream *stream, const struct range *range, size_t size,
@@ -91,8 +116,57 @@ hipError_t migration_prefetch(struct stream *stream, const struct range *range, 
 {
     if (!can_move(range))
         return hipSuccess;
-    struct prefetch prefetch = {(void *)range->address, size, agent_at(location)};
-    return gate_submit_host_call(stream, run_prefetch, &prefetch, sizeof(prefetch));
+    struct prefetch *prefetch = malloc(sizeof(*prefetch));
+    if (!prefetch)
+        return fail_no_host_memory();
+    *prefetch = pages_of(range, size);
+    prefetch->destination = agent_at(location);
+    lock_acquire(&prefetch_lock);
+    list_append(&pending, &prefetch->link);
+    lock_release(&prefetch_lock);
+
+    struct operation operation = {.kind = OPERATION_HOST_CALL,
+                                  .host_call = {run_prefetch, prefetch}};
+    hipError_t error = gate_submit(stream, &operation, NULL);
+    if (error)
+        retire_prefetch(prefetch);
+    return error;
+}
+
+/* Shortens `part` to where one answer holds, and gives that as its destination. */
+static hipError_t last_prefetch_at_start(struct prefetch *part)
+{
+    const struct prefetch *latest = NULL;
+    list_for_each (link, &pending) {
+        const struct prefetch *other = CONTAINER_OF(link, struct prefetch, link);
+        if (other->end <= part->start)
+            continue;
+        latest = other->start <= part->start ? other : latest;
+        part->end = min_u64(part->end, latest == other ? other->end : other->start);
+    }
+    svm_pair query = {HSA_AMD_SVM_ATTRIB_PREFETCH_LOCATION,
+                      latest ? latest->destination.handle : 0};
+    hipError_t error = latest ? hipSuccess : svm_get(part->start, part->end - part->start, &query);
+    part->destination.handle = query.value;
+    return error;
+}
+
+static hipError_t find_last_prefetch(const struct range *range, size_t size, int *answer)
+{
+    const struct prefetch whole = pages_of(range, size);
+    int common = hipInvalidDeviceId;
+    hipError_t error = hipSuccess;
+    lock_acquire(&prefetch_lock);
+    for (struct prefetch part = whole; can_move(range) && part.start < whole.end && !error;
+         part = (struct prefetch){.start = part.end, .end = whole.end}) {
+        error = last_prefetch_at_start(&part);
+        int location = location_of(part.destination.handle);
+        common = part.start == whole.start || location == common ? location : hipInvalidDeviceId;
+    }
+    lock_release(&prefetch_lock);
+    if (!error)
+        *answer = common;
+    return error;
 }
 
 /* The driver keeps no such record for the CPU. */
@@ -101,7 +175,7 @@ static hipError_t list_accessors(const struct range *range, size_t size, int *va
     size_t found = 0;
     for (uint32_t i = 0; can_move(range) && i < agent_count && found < count; i++) {
         svm_pair query = {HSA_AMD_SVM_ATTRIB_ACCESS_QUERY, agents[i].gpu.handle};
-        hipError_t error = svm_get(range->address, size, &query);
+        hipError_t error = svm_get(range->host_address, size, &query);
         if (error)
             return error;
         if (query.attribute == HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE)
@@ -135,9 +209,7 @@ hipError_t migration_query(const struct range *range, size_t size, hipMemRangeAt
         is_location = true;
         break;
     case hipMemRangeAttributeLastPrefetchLocation:
-        query.attribute = HSA_AMD_SVM_ATTRIB_PREFETCH_LOCATION;
-        is_location = true;
-        break;
+        return find_last_prefetch(range, size, values);
     case hipMemRangeAttributeCoherencyMode:
         /* HIP numbers the modes as ROCr does. */
         query = (svm_pair){HSA_AMD_SVM_ATTRIB_GLOBAL_FLAG,
@@ -147,7 +219,7 @@ hipError_t migration_query(const struct range *range, size_t size, hipMemRangeAt
     default:
         return fail(hipErrorInvalidValue, "%d is not a hipMemRangeAttribute", (int)attribute);
     }
-    hipError_t error = can_move(range) ? svm_get(range->address, size, &query) : hipSuccess;
+    hipError_t error = can_move(range) ? svm_get(range->host_address, size, &query) : hipSuccess;
     if (error)
         return error;
     if (attribute == hipMemRangeAttributeReadMostly)

@@ -12,6 +12,9 @@ hipError_t migration_advise(const struct range *range, size_t size, hipMemoryAdv
 hipError_t migration_prefetch(struct stream *stream, const struct range *range, size_t size,
                               int location);
 
+/* Other memory has only a coherency mode. */
+bool migration_has_attributes(const struct range *range);
+
 /* Fills `count` values, of which only hipMemRangeAttributeAccessedBy has more than one. */
 hipError_t migration_query(const struct range *range, size_t size, hipMemRangeAttribute attribute,
                            int *values, size_t count);

@@ -81,8 +81,8 @@ hipError_t api_hipMemRangeGetAttributes(void **values, size_t *value_sizes,
     hipError_t error = resolve_range(pointer, size, hipErrorInvalidValue, &range);
     for (size_t i = 0; i < count && !error; i++) {
         error = check_answer(values[i], value_sizes[i], attributes[i]);
-        bool managed = !range.is_known || range.allocation.traits & TRAIT_MANAGED;
-        if (!error && !managed && attributes[i] != hipMemRangeAttributeCoherencyMode)
+        if (!error && !migration_has_attributes(&range) &&
+            attributes[i] != hipMemRangeAttributeCoherencyMode)
             error = fail(hipErrorInvalidValue, "%p is not managed memory", pointer);
     }
     for (size_t i = 0; i < count && !error; i++)

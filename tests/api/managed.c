@@ -80,6 +80,52 @@ TEST(advice_is_remembered_page_by_page)
     OK(hipFree(pages));
 }
 
+static int last_prefetch(const uint8_t *start, size_t pages)
+{
+    int value = 99;
+    OK(hipMemRangeGetAttribute(&value, sizeof(value), hipMemRangeAttributeLastPrefetchLocation,
+                               start, pages * PAGE));
+    return value;
+}
+
+TEST(the_last_prefetch_is_the_last_that_was_asked_for)
+{
+    only_on_aquila();
+    if (!device_attribute(hipDeviceAttributeManagedMemory))
+        skip();
+    uint8_t *pages = managed_alloc(4 * PAGE);
+    struct latch *latch = latch_create();
+    OK(hipMemPrefetchAsync(pages, PAGE, 0, NULL));
+    OK(hipDeviceSynchronize());
+    latch_hold(latch, NULL);
+    OK(hipMemPrefetchAsync(pages + PAGE, 2 * PAGE, hipCpuDeviceId, NULL));
+    OK(hipMemPrefetchAsync(pages + PAGE + 1, 1, 0, NULL));
+    /* The same while they are pending, and once they are done. */
+    for (uint32_t round = 0; round < 2; round++) {
+        assert_int_equal(last_prefetch(pages, 2), 0);
+        assert_int_equal(last_prefetch(pages + 2 * PAGE, 1), hipCpuDeviceId);
+        assert_int_equal(last_prefetch(pages, 3), hipInvalidDeviceId);
+        assert_int_equal(last_prefetch(pages + 2 * PAGE, 2), hipInvalidDeviceId);
+        latch_open(latch);
+        OK(hipDeviceSynchronize());
+    }
+    latch_destroy(latch);
+    OK(hipFree(pages));
+}
+
+TEST(registered_memory_takes_advice_with_xnack)
+{
+    if (!device_attribute(hipDeviceAttributePageableMemoryAccess))
+        skip();
+    uint8_t *page = heap_alloc(PAGE);
+    OK(hipHostRegister(page, PAGE, 0));
+    OK(hipMemAdvise(page, PAGE, hipMemAdviseSetReadMostly, 0));
+    assert_int_equal(range_has(hipMemRangeAttributeReadMostly, page), 1);
+    OK(hipMemAdvise(page, PAGE, hipMemAdviseUnsetReadMostly, 0));
+    OK(hipHostUnregister(page));
+    free(page);
+}
+
 TEST(bad_requests_are_refused)
 {
     void *pointer = NULL;
@@ -178,6 +224,8 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_host_and_kernels_take_turns_across_prefetches),
         cmocka_unit_test(advice_is_remembered_page_by_page),
+        cmocka_unit_test(the_last_prefetch_is_the_last_that_was_asked_for),
+        cmocka_unit_test(registered_memory_takes_advice_with_xnack),
         cmocka_unit_test(bad_requests_are_refused),
         cmocka_unit_test(plain_memory_works_exactly_when_the_device_says_so),
         cmocka_unit_test(copies_of_plain_memory_follow_the_kernels_that_write_it),
