@@ -31,6 +31,7 @@ struct pool {
     struct point last_awaited;
     size_t size_limit;
     size_t slab_granule;
+    size_t growth_limit;
     size_t split_limit; /* a larger slab is for one block */
     uint64_t peers;     /* for which every new slab is mapped */
     uint64_t next_serial;

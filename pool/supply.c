@@ -7,6 +7,8 @@
 enum {
     /* Each new slab adds about this part of the pool, so little is left unused at the peak. */
     GROWTH_DIVISOR = 16,
+    /* But at most this part of the device, so that blocks that matter to it seldom share a slab. */
+    STEP_DIVISOR = 128,
     /* The part of a slab, or of the pool, that may go to waste before something is done about it.
      */
     SLACK_DIVISOR = 16,
@@ -28,6 +30,7 @@ void supply_configure(struct pool *pool)
     size_t capacity = agent_pool_size(pool->heap->agent, pool->heap->kind);
     pool->slab_granule = min_u64(
         SMALLEST_SLAB, (size_t)1 << highest_bit(pool->size_limit / LIMIT_DIVISOR | HOST_PAGE));
+    pool->growth_limit = capacity / STEP_DIVISOR;
     pool->split_limit =
         align_up(max_u64(capacity / SPLIT_DIVISOR, LARGEST_SMALL_BLOCK_SLAB), SMALLEST_SLAB);
 }
@@ -139,7 +142,8 @@ static size_t next_slab_size(const struct pool *pool, size_t block_size)
 {
     size_t goal = block_size <= SMALL_BLOCK_LIMIT
                       ? min_u64(pool->small_block_bytes / 2, LARGEST_SMALL_BLOCK_SLAB)
-                      : min_u64(pool->usage.reserved / GROWTH_DIVISOR, pool->split_limit);
+                      : pool->usage.reserved / GROWTH_DIVISOR;
+    goal = min_u64(goal, pool->growth_limit);
     return align_up(max_u64(goal - goal % block_size, block_size), pool->slab_granule);
 }
 

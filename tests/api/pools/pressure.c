@@ -78,6 +78,21 @@ TEST(many_idle_small_blocks_make_way_for_a_large_one)
     finish(pool);
 }
 
+TEST(holes_between_live_blocks_make_way_for_a_large_one)
+{
+    hipMemPool_t pool = hoarding_pool();
+    size_t size = part_of_memory(1) / (2 * MIB) * (2 * MIB);
+    void *blocks[96];
+    for (size_t i = 0; i < LENGTH(blocks); i++)
+        blocks[i] = pool_alloc(pool, size, NULL);
+    for (size_t i = 0; i < LENGTH(blocks); i += 2)
+        OK(hipFreeAsync(blocks[i], NULL));
+    OK(hipFreeAsync(pool_alloc(pool, size * LENGTH(blocks) / 2, NULL), NULL));
+    for (size_t i = 1; i < LENGTH(blocks); i += 2)
+        OK(hipFreeAsync(blocks[i], NULL));
+    finish(pool);
+}
+
 TEST(other_allocations_await_pending_frees_before_they_fail)
 {
     hipMemPool_t pool = hoarding_pool();
@@ -119,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_request_larger_than_what_is_free_changes_nothing),
         cmocka_unit_test(what_fits_with_malloc_and_free_fits_from_a_pool),
         cmocka_unit_test(many_idle_small_blocks_make_way_for_a_large_one),
+        cmocka_unit_test(holes_between_live_blocks_make_way_for_a_large_one),
         cmocka_unit_test(other_allocations_await_pending_frees_before_they_fail),
         cmocka_unit_test(a_plain_block_that_was_freed_in_a_stream_is_awaited_too),
     };
