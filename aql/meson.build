@@ -7,6 +7,7 @@ aql_sources = files(
   'kernarg.c',
   'operation.c',
   'parking.c',
+  'patience.c',
   'point.c',
   'publish.c',
   'queue.c',

@@ -1,0 +1,20 @@
+/* For a step that others depend on and that cannot be taken back, such as publishing work whose
+ * call returned success long ago. A shortage may pass, so the step is tried again for a while. */
+#ifndef AQL_PATIENCE_H
+#define AQL_PATIENCE_H
+
+#include "base/compiler.h"
+
+#include <aquila/hip/error.h>
+
+#define PATIENCE_SECONDS 5
+
+/* Starts as zero. */
+struct patience {
+    uint64_t slept_nanoseconds;
+};
+
+/* Whether to try again after `error`. If so it has slept, longer each time. */
+bool patience_wait(struct patience *patience, hipError_t error);
+
+#endif
