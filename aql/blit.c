@@ -103,6 +103,7 @@ static void encode_box(const struct blit *blit, const struct operation *operatio
         .arguments = arguments,
         .argument_bytes = sizeof(*arguments),
         .queue_offset = NO_OFFSET,
+        .timestamp = is_copy ? operation->copy.timestamp : operation->fill.timestamp,
     };
     choose_shape(extent, blit->group_limit, &dispatch->shape);
     if (is_copy && operation->copy.method == COPY_INLINE) {

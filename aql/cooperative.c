@@ -1,6 +1,6 @@
 #include "aql/cooperative.h"
 
-#include "base/log.h"
+#include "aql/timeline.h"
 
 bool cooperative_is_supported(const struct agent *agent)
 {
@@ -28,16 +28,16 @@ static uint32_t block_count(const struct dispatch_shape *shape)
     return blocks;
 }
 
-hipError_t cooperative_publish(struct ring *ring, const struct blit *blit,
+hipError_t cooperative_publish(struct ring *ring, const struct timeline *author,
                                const struct dispatch *dispatch, uint64_t *position,
                                struct stall *stall)
 {
     struct blit_arguments arguments;
     struct dispatch steps[2];
-    size_t count =
-        blit_encode_barrier_setup(blit, block_count(&dispatch->shape), &arguments, steps);
+    size_t count = blit_encode_barrier_setup(&author->gpu->blit, block_count(&dispatch->shape),
+                                             &arguments, steps);
     steps[count++] = *dispatch;
-    hipError_t error = ring_dispatch_together(ring, steps, count, position, stall);
+    hipError_t error = ring_dispatch_together(ring, author, steps, count, position, stall);
     /* Sent now, the marker comes before the kernels of other streams. If the ring is full, the
      * first to wait sends it instead. */
     struct stall ignored;

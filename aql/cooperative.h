@@ -3,7 +3,6 @@
 #ifndef AQL_COOPERATIVE_H
 #define AQL_COOPERATIVE_H
 
-#include "aql/blit.h"
 #include "aql/ring.h"
 
 struct cooperative {
@@ -17,7 +16,7 @@ bool cooperative_is_supported(const struct agent *agent);
 hipError_t cooperative_prepare(struct cooperative *cooperative, const struct agent *agent);
 
 /* Stalls like any call of a ring. */
-hipError_t cooperative_publish(struct ring *ring, const struct blit *blit,
+hipError_t cooperative_publish(struct ring *ring, const struct timeline *author,
                                const struct dispatch *dispatch, uint64_t *position,
                                struct stall *stall);
 

@@ -1,11 +1,12 @@
 #include "aql/fault.h"
 
-#include "base/hsa/agent.h"
+#include "base/hsa/vram.h"
 #include "base/log.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <time.h>
 
 _Atomic hipError_t fault_sticky_error;
 
@@ -32,33 +33,73 @@ hipError_t fault_explain(void)
     return fail(error, "%s", description);
 }
 
-void fault_on_queue_error(hsa_status_t status, hsa_queue_t *queue, void *agent)
+static struct fault_hooks hooks;
+
+/* The message is out before any waiter wakes, since the first thing that one does may be to exit.
+ */
+static void raise_explained(hipError_t error, const struct gpu_fault *fault, const char *what)
 {
-    (void)queue;
-    hipError_t error = hipErrorLaunchFailure;
-    if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES)
-        error = hipErrorLaunchOutOfResources;
-    else if ((uint32_t)status == HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION ||
-             (uint32_t)status == HSA_STATUS_ERROR_MEMORY_FAULT)
-        error = hipErrorIllegalAddress;
-    fault_raise(error,
-                "a kernel on device %u was stopped (%s); HIP_LAUNCH_BLOCKING=1 makes its launch "
-                "return the error",
-                ((const struct agent *)agent)->ordinal, rocr_status_text(status));
+    if (atomic_load_explicit(&fault_sticky_error, memory_order_relaxed))
+        return;
+    char message[MESSAGE_SIZE];
+    struct text_buffer out = TEXT_BUFFER(message);
+    if (fault->agent)
+        text_append(&out, "device %u %s", fault->agent->ordinal, what);
+    else
+        text_append(&out, "a GPU %s", what);
+    hooks.explain(fault, &out);
+    hooks.announce(message);
+    fault_raise(error, "%s", message);
 }
 
-static void raise_memory_fault(const hsa_amd_gpu_memory_fault_info_t *fault)
+void fault_on_queue_error(hsa_status_t status, hsa_queue_t *queue, void *agent)
 {
-    char where[32] = "a hidden device";
-    for (uint32_t i = 0; i < agent_count; i++) {
-        if (agents[i].gpu.handle == fault->agent.handle)
-            (void)snprintf(where, sizeof(where), "device %u", i);
+    hipError_t error = hipErrorLaunchFailure;
+    char what[256];
+    struct text_buffer out = TEXT_BUFFER(what);
+    if (status == HSA_STATUS_ERROR_EXCEPTION) {
+        text_append(&out, "trapped, as a kernel does at a failed assert or at abort()");
+    } else if ((uint32_t)status == HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION) {
+        text_append(&out,
+                    "met an illegal instruction; code may be damaged, or built for another GPU");
+    } else if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES) {
+        error = hipErrorLaunchOutOfResources;
+        text_append(&out, "has no room for a kernel's stacks; free memory, or use smaller ones");
+    } else if ((uint32_t)status == HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION ||
+               (uint32_t)status == HSA_STATUS_ERROR_MEMORY_FAULT) {
+        error = hipErrorIllegalAddress;
+        text_append(&out, "used an address that no memory can have, as a stray pointer does");
+    } else {
+        text_append(&out, "stopped a queue (%s)", rocr_status_text(status));
     }
-    bool read_only = fault->fault_reason_mask & HSA_AMD_MEMORY_FAULT_READ_ONLY;
-    fault_raise(hipErrorIllegalAddress,
-                "memory fault on %s: address 0x%" PRIx64
-                " is %s; HIP_LAUNCH_BLOCKING=1 makes the launch that caused it return the error",
-                where, fault->virtual_address, read_only ? "read-only" : "not mapped for it");
+    raise_explained(error, &(struct gpu_fault){.agent = agent, .queue = queue}, what);
+}
+
+static const struct agent *agent_of(hsa_agent_t gpu)
+{
+    for (uint32_t i = 0; i < agent_count; i++) {
+        if (agents[i].gpu.handle == gpu.handle)
+            return &agents[i];
+    }
+    return NULL;
+}
+
+static void raise_memory_fault(const hsa_amd_gpu_memory_fault_info_t *info)
+{
+    char what[96];
+    text_append(&TEXT_BUFFER(what), "had a memory fault: address 0x%" PRIx64 " is %s",
+                info->virtual_address,
+                info->fault_reason_mask & HSA_AMD_MEMORY_FAULT_READ_ONLY ? "read-only"
+                                                                         : "not mapped for it");
+    raise_explained(hipErrorIllegalAddress,
+                    &(struct gpu_fault){agent_of(info->agent), NULL, true, info->virtual_address},
+                    what);
+}
+
+static void raise_reset(const struct agent *agent)
+{
+    raise_explained(hipErrorLaunchFailure, &(struct gpu_fault){.agent = agent},
+                    "was reset, and its memory is lost; dmesg gives the reason");
 }
 
 static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *unused)
@@ -67,16 +108,45 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *unused)
     if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT)
         raise_memory_fault(&event->memory_fault);
     else if ((uint32_t)event->event_type == ROCR_EVENT_HARDWARE_EXCEPTION)
-        fault_raise(hipErrorLaunchFailure,
-                    "a GPU was reset and its memory is lost; dmesg gives the reason");
+        /* Old headers lack its member of the union, which also begins with the agent. */
+        raise_reset(agent_of(event->memory_fault.agent));
     else
         fault_raise(hipErrorRuntimeOther, "ROCr reports a GPU error of type %u; see dmesg",
                     (uint32_t)event->event_type);
     return HSA_STATUS_SUCCESS;
 }
 
-hipError_t fault_watch(void)
+hipError_t fault_watch(struct fault_hooks chosen)
 {
+    hooks = chosen;
     return rocr_check(rocr.amd_register_system_event_handler(on_system_event, NULL),
                       "watch for GPU faults");
+}
+
+/* One more than the driver's count, or zero for a GPU that is not in use. */
+static _Atomic uint32_t losses_at_first_use[AGENT_LIMIT];
+static _Atomic int64_t second_of_last_look;
+
+void fault_note_use(const struct agent *agent)
+{
+    uint32_t losses = 0;
+    _Atomic uint32_t *noted = &losses_at_first_use[agent->ordinal];
+    if (!atomic_load_explicit(noted, memory_order_relaxed) && vram_loss_count(agent, &losses))
+        atomic_store_explicit(noted, losses + 1, memory_order_relaxed);
+}
+
+void fault_look_for_reset(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    if (atomic_load_explicit(&second_of_last_look, memory_order_relaxed) == now.tv_sec ||
+        atomic_exchange_explicit(&second_of_last_look, now.tv_sec, memory_order_relaxed) ==
+            now.tv_sec)
+        return;
+    for (uint32_t i = 0; i < agent_count; i++) {
+        uint32_t noted = atomic_load_explicit(&losses_at_first_use[i], memory_order_relaxed);
+        uint32_t losses = 0;
+        if (noted && vram_loss_count(&agents[i], &losses) && losses + 1 != noted)
+            raise_reset(&agents[i]);
+    }
 }

@@ -3,14 +3,35 @@
 #ifndef AQL_FAULT_H
 #define AQL_FAULT_H
 
-#include "base/hsa/rocr.h"
+#include "base/hsa/agent.h"
+#include "base/text.h"
 
 #include <stdatomic.h>
 
 extern _Atomic hipError_t fault_sticky_error;
 
+/* What the driver says. */
+struct gpu_fault {
+    const struct agent *agent; /* or NULL */
+    const hsa_queue_t *queue;  /* or NULL */
+    bool has_address;
+    uintptr_t address;
+};
+
+/* The first adds to the message. The second hears it, on a thread that holds no lock. */
+struct fault_hooks {
+    void (*explain)(const struct gpu_fault *fault, struct text_buffer *out);
+    void (*announce)(const char *message);
+};
+
 /* Takes over from ROCr, which would abort the process. */
-hipError_t fault_watch(void);
+hipError_t fault_watch(struct fault_hooks hooks);
+
+/* Before ROCm 6, ROCr does not pass a reset on, and its waits would never end. So the first notes
+ * how often a GPU has lost its memory, and whoever has waited long calls the second. That asks the
+ * driver once a second at most. */
+void fault_note_use(const struct agent *agent);
+void fault_look_for_reset(void);
 
 /* The first fault is kept and printed. */
 void fault_raise(hipError_t error, const char *format, ...) PRINTF_LIKE(2) COLD;

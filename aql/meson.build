@@ -16,6 +16,7 @@ aql_sources = files(
   'scheduler.c',
   'signal.c',
   'staging.c',
+  'suspects.c',
   'timeline.c',
   'trail.c',
 )

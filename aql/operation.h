@@ -41,6 +41,8 @@ struct dispatch {
     uint16_t payload_offset;
     uint16_t payload_bytes;
     const void *payload;
+    /* Here and in a copy or fill, a signal for it to complete. Who sets one holds it until then. */
+    struct signal *timestamp;
 };
 
 /* A box of memory: `size[2]` slices of `size[1]` rows of `size[0]` bytes. */
@@ -68,12 +70,14 @@ struct copy {
     /* For an engine: the GPU that owns each side, or NULL for host memory. */
     const struct agent *to_owner;
     const struct agent *from_owner;
+    struct signal *timestamp;
 };
 
 struct fill {
     struct strided to;
     struct extent extent;
     uint64_t pattern; /* repeats from the start of each row */
+    struct signal *timestamp;
 };
 
 struct word_move {
@@ -86,6 +90,7 @@ struct word_move {
 struct wait {
     struct point points[BARRIER_SIGNAL_LIMIT];
     uint32_t count;
+    enum reach reach; /* of the markers that it has to send after its points */
 };
 
 /* Makes everything before it observable without waiting for later work. */

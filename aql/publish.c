@@ -133,7 +133,7 @@ static hipError_t publish_dispatch(struct timeline *timeline, const struct dispa
     hipError_t error =
         LIKELY(is_settled(timeline)) ? hipSuccess : settle(timeline, &position, stall);
     if (LIKELY(!error))
-        error = ring_dispatch(timeline->ring, dispatch, &position, stall);
+        error = ring_dispatch(timeline->ring, timeline, dispatch, &position, stall);
     if (LIKELY(!error))
         trail_add_packet(&timeline->trail, sequence, timeline->ring, position);
     return error;
@@ -162,7 +162,7 @@ static hipError_t publish_all_lanes(struct timeline *timeline, const struct repl
         error = scheduler_spread(&timeline->gpu->schedulers[timeline->priority], rings, count);
     }
     if (!error)
-        error = replay_publish(replay, rings, position, stall);
+        error = replay_publish(replay, timeline, rings, position, stall);
     for (uint32_t lane = 1; lane < count && !error; lane++) {
         if (rings[lane] != timeline->ring)
             atomic_store_explicit(&rings[lane]->last_user, replay, memory_order_relaxed);
@@ -176,8 +176,8 @@ static hipError_t publish_playback(struct timeline *timeline, const struct playb
     uint64_t position = 0;
     hipError_t error = settle(timeline, &position, stall);
     if (!error)
-        error = playback->run ? replay_publish_run(playback->replay, playback->run, timeline->ring,
-                                                   &position, stall)
+        error = playback->run ? replay_publish_run(playback->replay, playback->run, timeline,
+                                                   timeline->ring, &position, stall)
                               : publish_all_lanes(timeline, playback->replay, &position, stall);
     if (!error)
         trail_add_packet(&timeline->trail, sequence, timeline->ring, position);
@@ -200,7 +200,7 @@ static hipError_t publish_cooperative(struct timeline *timeline, const struct di
     if (!error && entry.awaited_count > 0)
         error = send_barrier(ring, &entry, &position, stall);
     if (!error)
-        error = cooperative_publish(ring, &gpu->blit, dispatch, &position, stall);
+        error = cooperative_publish(ring, timeline, dispatch, &position, stall);
     if (!error)
         trail_add_packet(&timeline->trail, sequence, ring, position);
     return error;
@@ -218,12 +218,14 @@ static hipError_t publish_engine_copy(struct timeline *timeline, const struct op
     trail_prune(&timeline->trail, true);
     const struct place *tail = trail_tail(&timeline->trail);
     struct signal *awaited = NULL;
-    struct signal *done = NULL;
+    struct signal *done = signal_retain(operation->copy.timestamp);
     hipError_t error = tail ? signal_for(tail, REACH_RELEASED, &awaited, stall) : hipSuccess;
-    if (!error)
+    if (!error && !done)
         error = signal_acquire(&done);
 
     const struct copy *copy = &operation->copy;
+    if (!error)
+        done->is_of_engine = true;
     if (!error && rocr.amd_memory_async_copy(
                       (void *)copy->to.address, owner_agent(timeline, copy->to_owner),
                       (const void *)copy->from.address, owner_agent(timeline, copy->from_owner),
@@ -232,6 +234,8 @@ static hipError_t publish_engine_copy(struct timeline *timeline, const struct op
         trail_add_copy(&timeline->trail, sequence, done, awaited);
         return hipSuccess;
     }
+    if (done)
+        done->is_of_engine = false;
     signal_release(done);
     signal_release(awaited);
     /* A kernel can make any copy that an engine refuses. */
@@ -276,7 +280,7 @@ static hipError_t publish_wait(struct timeline *timeline, const struct wait *wai
         if (needed >> i & 1 && places[i].ring == timeline->ring)
             position = max_u64(position, places[i].position);
         else if (needed >> i & 1)
-            error = add_awaited(timeline, &barrier, &places[i], REACH_EXECUTED, stall);
+            error = add_awaited(timeline, &barrier, &places[i], wait->reach, stall);
     }
     if (error)
         drop_awaited(&barrier);

@@ -61,6 +61,8 @@ hipError_t queue_init_cooperative(struct queue *queue, const struct agent *agent
         free(draft);
         return error;
     }
+    /* Without them a trace has no times for these kernels, and nothing else is lost. */
+    (void)rocr.amd_profiling_set_profiler_enabled(queue->hsa, 1);
     queue->slots = draft;
     queue->mask = 0;
     queue->written = rocr.queue_load_write_index_relaxed(queue->hsa);

@@ -193,8 +193,8 @@ static hipError_t publish_spread(const struct replay *replay, struct spread *spr
 
 /* A wait may reach its ring before its producer does. With all the rings locked, nothing can come
  * between them, which is all that the rule against that is for. */
-hipError_t replay_publish(const struct replay *replay, struct ring *const rings[],
-                          uint64_t *position, struct stall *stall)
+hipError_t replay_publish(const struct replay *replay, const struct timeline *author,
+                          struct ring *const rings[], uint64_t *position, struct stall *stall)
 {
     struct signal *on_stack[SIGNALS_ON_STACK];
     struct signal **signals = replay->signal_count <= SIGNALS_ON_STACK
@@ -208,6 +208,8 @@ hipError_t replay_publish(const struct replay *replay, struct ring *const rings[
     lock_acquire(&spread.shares[0].ring->lock);
     for (uint32_t i = 1; i < spread.count; i++)
         lock_acquire_sibling(&spread.shares[i].ring->lock);
+    for (uint32_t i = 0; i < spread.count; i++)
+        ring_note_author(spread.shares[i].ring, author);
     hipError_t error = publish_spread(replay, &spread, signals, position, stall);
     for (uint32_t i = 1; i < spread.count; i++)
         lock_release_sibling(&spread.shares[i].ring->lock);
@@ -218,10 +220,12 @@ hipError_t replay_publish(const struct replay *replay, struct ring *const rings[
     return error;
 }
 
-hipError_t replay_publish_run(const struct replay *replay, const struct run *run, struct ring *ring,
-                              uint64_t *position, struct stall *stall)
+hipError_t replay_publish_run(const struct replay *replay, const struct run *run,
+                              const struct timeline *author, struct ring *ring, uint64_t *position,
+                              struct stall *stall)
 {
     lock_acquire(&ring->lock);
+    ring_note_author(ring, author);
     hipError_t error = ring_make_room(ring, run->count, 0, stall);
     if (!error) {
         struct burst burst = burst_begin(&ring->queue);

@@ -60,11 +60,12 @@ void replay_write(const struct replay *replay, struct signal *const signals[],
 
 /* Publishes all of it in one step, with a ring for each lane; lanes may share one. `position` is
  * its end in the ring of lane 0. Stalls like any call of a ring. */
-hipError_t replay_publish(const struct replay *replay, struct ring *const rings[],
-                          uint64_t *position, struct stall *stall);
+hipError_t replay_publish(const struct replay *replay, const struct timeline *author,
+                          struct ring *const rings[], uint64_t *position, struct stall *stall);
 
 /* Publishes the packets of one run, whose waits are the caller's business. */
-hipError_t replay_publish_run(const struct replay *replay, const struct run *run, struct ring *ring,
-                              uint64_t *position, struct stall *stall);
+hipError_t replay_publish_run(const struct replay *replay, const struct run *run,
+                              const struct timeline *author, struct ring *ring, uint64_t *position,
+                              struct stall *stall);
 
 #endif

@@ -23,6 +23,34 @@ struct held_signal {
     enum reach reach;
 };
 
+static struct ring *_Atomic newest;
+
+struct ring *ring_newest(void)
+{
+    /* Acquire pairs with the release in enlist. */
+    return atomic_load_explicit(&newest, memory_order_acquire);
+}
+
+static void enlist(struct ring *ring)
+{
+    ring->older = atomic_load_explicit(&newest, memory_order_relaxed);
+    /* Release pairs with the acquire in ring_newest. */
+    while (!atomic_compare_exchange_weak_explicit(&newest, &ring->older, ring, memory_order_release,
+                                                  memory_order_relaxed))
+        continue;
+}
+
+const struct timeline *ring_author_of(const struct ring *ring, uint64_t index)
+{
+    uint64_t size = ring->queue.hsa->size;
+    for (uint64_t age = 1; age <= min_u64(ring->authorship_count, size); age++) {
+        const struct authorship *one = &ring->authorships[(ring->authorship_count - age) % size];
+        if (one->first <= index)
+            return one->author;
+    }
+    return NULL;
+}
+
 static hipError_t create(const struct agent *agent, enum priority priority, bool is_cooperative,
                          struct ring **created)
 {
@@ -37,12 +65,19 @@ static hipError_t create(const struct agent *agent, enum priority priority, bool
     if (!error)
         error = is_cooperative ? queue_init_cooperative(&ring->queue, agent)
                                : queue_init(&ring->queue, agent, priority);
+    if (!error) {
+        ring->authorships = malloc(ring->queue.hsa->size * sizeof(struct authorship));
+        error = ring->authorships ? hipSuccess : fail_no_host_memory();
+    }
     if (error) {
+        queue_finish(&ring->queue);
         kernargs_finish(&ring->kernargs);
         free(ring);
         return error;
     }
     log_line(LOG_INFO, "device %u: made a hardware queue", agent->ordinal);
+    fault_note_use(agent);
+    enlist(ring);
     *created = ring;
     return hipSuccess;
 }
@@ -202,25 +237,32 @@ static inline hipError_t send_dispatch(struct ring *ring, const struct dispatch 
         if (error)
             return error;
     }
-    *position = publish(ring, packet_encode_dispatch(queue_slot(&ring->queue), &dispatch->shape,
-                                                     kernargs, fences_for_dispatch(&ring->fences)));
+    union packet *slot = queue_slot(&ring->queue);
+    uint32_t first_word = packet_encode_dispatch(slot, &dispatch->shape, kernargs,
+                                                 fences_for_dispatch(&ring->fences));
+    if (UNLIKELY(dispatch->timestamp))
+        slot->dispatch.completion_signal = dispatch->timestamp->handle;
+    *position = publish(ring, first_word);
     return hipSuccess;
 }
 
-hipError_t ring_dispatch(struct ring *ring, const struct dispatch *dispatch, uint64_t *position,
-                         struct stall *stall)
+hipError_t ring_dispatch(struct ring *ring, const struct timeline *author,
+                         const struct dispatch *dispatch, uint64_t *position, struct stall *stall)
 {
     lock_acquire(&ring->lock);
+    ring_note_author(ring, author);
     hipError_t error = send_dispatch(ring, dispatch, position, stall);
     lock_release(&ring->lock);
     return error;
 }
 
-hipError_t ring_dispatch_together(struct ring *ring, const struct dispatch *dispatches,
-                                  size_t count, uint64_t *position, struct stall *stall)
+hipError_t ring_dispatch_together(struct ring *ring, const struct timeline *author,
+                                  const struct dispatch *dispatches, size_t count,
+                                  uint64_t *position, struct stall *stall)
 {
     hipError_t error = hipSuccess;
     lock_acquire(&ring->lock);
+    ring_note_author(ring, author);
     for (size_t i = 0; i < count && !error; i++)
         error = send_dispatch(ring, &dispatches[i], position, stall);
     lock_release(&ring->lock);
@@ -272,6 +314,7 @@ static hipError_t wait_for_slots(const struct ring *ring, uint64_t limit)
             sched_yield();
         else
             nanosleep(&(struct timespec){.tv_nsec = SLOT_SLEEP_NANOSECONDS}, NULL);
+        fault_look_for_reset();
     }
     return error;
 }

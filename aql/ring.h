@@ -21,12 +21,20 @@ struct ring {
     _Atomic uint64_t published;    /* queue.written, for readers without the lock */
     _Atomic uint64_t reached[2];   /* by enum reach */
     struct queue queue;
+    const struct timeline *author; /* of the latest dispatch */
     struct fences fences;
     struct kernargs kernargs;
     struct fifo markers; /* in flight */
     struct fifo awaited; /* signals of other rings and engines, held until their waiters pass */
     uint32_t awaited_since_marker;
     const struct agent *agent;
+    /* From which slot on each author wrote: a circle as long as the queue. */
+    struct authorship {
+        uint64_t first;
+        const struct timeline *author;
+    } *authorships;
+    uint64_t authorship_count;
+    struct ring *older; /* rings last as long as the process */
 };
 
 struct stall {
@@ -48,11 +56,26 @@ struct barrier {
 hipError_t ring_create(const struct agent *agent, enum priority priority, struct ring **ring);
 hipError_t ring_create_cooperative(const struct agent *agent, struct ring **ring);
 
-hipError_t ring_dispatch(struct ring *ring, const struct dispatch *dispatch, uint64_t *position,
-                         struct stall *stall);
+/* The head of the list of all rings. */
+struct ring *ring_newest(void);
+
+/* Who wrote the dispatches from here on, and that in a slot which has not been reused. The caller
+ * holds the lock. */
+static inline void ring_note_author(struct ring *ring, const struct timeline *author)
+{
+    if (UNLIKELY(ring->author != author))
+        ring->authorships[ring->authorship_count++ & (ring->queue.hsa->size - 1)] =
+            (struct authorship){ring->queue.written, author};
+    ring->author = author;
+}
+const struct timeline *ring_author_of(const struct ring *ring, uint64_t index);
+
+hipError_t ring_dispatch(struct ring *ring, const struct timeline *author,
+                         const struct dispatch *dispatch, uint64_t *position, struct stall *stall);
 /* No other dispatch comes between them. After a stall the first may be sent twice. */
-hipError_t ring_dispatch_together(struct ring *ring, const struct dispatch *dispatches,
-                                  size_t count, uint64_t *position, struct stall *stall);
+hipError_t ring_dispatch_together(struct ring *ring, const struct timeline *author,
+                                  const struct dispatch *dispatches, size_t count,
+                                  uint64_t *position, struct stall *stall);
 hipError_t ring_barrier(struct ring *ring, const struct barrier *barrier, uint64_t *position,
                         struct stall *stall);
 

@@ -10,7 +10,8 @@
 
 /* A fault completes no signal, so sleepers look for one this often. */
 enum {
-    FAULT_CHECKS_PER_SECOND = 20
+    FAULT_CHECKS_PER_SECOND = 20,
+    POLLS_PER_RESET_CHECK = 1 << 16,
 };
 
 static struct {
@@ -36,6 +37,7 @@ static hipError_t create_signal(bool is_polled, struct signal **created)
     }
     atomic_init(&signal->references, 1);
     signal->is_polled = is_polled;
+    signal->is_of_engine = false;
     *created = signal;
     return hipSuccess;
 }
@@ -52,6 +54,7 @@ static inline hipError_t acquire(bool is_polled, struct signal *signals[], size_
 
     for (size_t i = 0; i < taken; i++) {
         rocr.signal_silent_store_relaxed(signals[i]->handle, 1);
+        signals[i]->is_of_engine = false;
         atomic_store_explicit(&signals[i]->references, 1, memory_order_relaxed);
     }
     for (; taken < count; taken++) {
@@ -105,16 +108,21 @@ hipError_t signal_wait(const struct signal *signal)
     lock_check_may_block();
     uint64_t slice = signal_ticks_per_second() / FAULT_CHECKS_PER_SECOND;
     hipError_t error = fault_check();
-    for (bool done = false; !done && !error; error = fault_check())
+    for (bool done = false; !done && !error; error = fault_check()) {
         done = value_is_done(rocr.signal_wait_scacquire(signal->handle, HSA_SIGNAL_CONDITION_LT, 1,
                                                         slice, HSA_WAIT_STATE_BLOCKED));
+        if (!done)
+            fault_look_for_reset();
+    }
     return error;
 }
 
 void signal_spin(const struct signal *signal, enum wait_style style)
 {
     lock_check_may_block();
-    while (!signal_is_done(signal) && !fault_check()) {
+    for (uint32_t polls = 1; !signal_is_done(signal) && !fault_check(); polls++) {
+        if (polls % POLLS_PER_RESET_CHECK == 0)
+            fault_look_for_reset();
         if (style == WAIT_YIELDING)
             sched_yield();
         else
@@ -122,14 +130,18 @@ void signal_spin(const struct signal *signal, enum wait_style style)
     }
 }
 
-hipError_t signal_timestamp(const struct signal *signal, const struct agent *agent, uint64_t *ticks)
+hipError_t signal_interval(const struct signal *signal, const struct agent *agent,
+                           struct interval *interval)
 {
-    hsa_amd_profiling_dispatch_time_t time = {0};
-    hipError_t error =
-        rocr_check(rocr.amd_profiling_get_dispatch_time(agent->gpu, signal->handle, &time),
-                   "read a timestamp");
-    *ticks = time.end;
-    return error;
+    hsa_amd_profiling_dispatch_time_t of_packet = {0};
+    hsa_amd_profiling_async_copy_time_t of_copy = {0};
+    hsa_status_t status =
+        signal->is_of_engine
+            ? rocr.amd_profiling_get_async_copy_time(signal->handle, &of_copy)
+            : rocr.amd_profiling_get_dispatch_time(agent->gpu, signal->handle, &of_packet);
+    *interval = signal->is_of_engine ? (struct interval){of_copy.start, of_copy.end}
+                                     : (struct interval){of_packet.start, of_packet.end};
+    return rocr_check(status, "read a timestamp");
 }
 
 uint64_t signal_ticks_per_second(void)

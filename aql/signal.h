@@ -11,6 +11,7 @@ struct signal {
     hsa_signal_t handle;
     _Atomic uint32_t references;
     bool is_polled;
+    bool is_of_engine; /* a copy engine completes it, not a packet */
     struct signal *next_free;
 };
 
@@ -45,9 +46,15 @@ enum wait_style {
 /* Keeps the processor until the signal is done or there is a sticky error. */
 void signal_spin(const struct signal *signal, enum wait_style style);
 
-/* When the marker that completed it ran, on a clock that all GPUs share. */
-hipError_t signal_timestamp(const struct signal *signal, const struct agent *agent,
-                            uint64_t *ticks);
+/* When the packet or copy that completed it ran, in ticks of a clock that all GPUs share. */
+struct interval {
+    uint64_t start;
+    uint64_t end;
+};
+
+hipError_t signal_interval(const struct signal *signal, const struct agent *agent,
+                           struct interval *interval);
+
 uint64_t signal_ticks_per_second(void);
 
 #endif

@@ -75,6 +75,18 @@ hipError_t handle_create(enum handle_kind kind, void *object, void **handle)
     return error;
 }
 
+void handles_search(enum handle_kind kind, bool (*test)(void *object, void *context), void *context)
+{
+    lock_acquire(&table.lock);
+    for (uint32_t index = 0; index < table.used; index++) {
+        void *object = handle_lookup(kind, (const void *)atomic_load_explicit(
+                                               &slot_at(index)->handle, memory_order_relaxed));
+        if (object && test(object, context))
+            break;
+    }
+    lock_release(&table.lock);
+}
+
 uint64_t handles_destroyed(enum handle_kind kind)
 {
     /* Acquire pairs with the release in handle_destroy. */

@@ -46,6 +46,11 @@ hipError_t handle_create(enum handle_kind kind, void *object, void **handle);
 /* Returns the object, or NULL if the handle is not live. Of racing calls, one gets the object. */
 void *handle_destroy(enum handle_kind kind, const void *handle);
 
+/* Calls `test` on each live object of the kind until it says true. None is destroyed meanwhile, and
+ * it may take no lock. */
+void handles_search(enum handle_kind kind, bool (*test)(void *object, void *context),
+                    void *context);
+
 /* How many handles of a kind have been destroyed, for those who cache that theirs are live. */
 uint64_t handles_destroyed(enum handle_kind kind);
 

@@ -34,6 +34,7 @@ enum lock_rank {
     LOCK_TIMELINE,
     LOCK_SCHEDULER,
     LOCK_RING,
+    LOCK_TRACE,
     LOCK_SIGNALS,
     LOCK_WORKERS,
     LOCK_ADDRESS_MAP,

@@ -1,5 +1,6 @@
 #include "graph/event.h"
 
+#include "aql/fault.h"
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/gate.h"
@@ -161,8 +162,11 @@ hipError_t event_query(struct event *event)
     hipError_t error = check_not_captured(event);
     if (error)
         return error;
-    return event->beacon ? beacon_query(event->beacon)
-                         : point_query(point_of(event), reach_of(event));
+    error =
+        event->beacon ? beacon_query(event->beacon) : point_query(point_of(event), reach_of(event));
+    if (error == hipErrorNotReady)
+        fault_look_for_reset();
+    return error;
 }
 
 hipError_t event_synchronize(struct event *event)
@@ -185,10 +189,12 @@ static hipError_t read_ticks(struct event *event, uint64_t *ticks)
     lock_acquire(&event->lock);
     if (!error && event->stamped) {
         /* Another thread may have recorded it again since the query. */
+        struct interval interval;
         error = signal_is_done(event->stamped)
-                    ? signal_timestamp(event->stamped, &agents[event->device], &event->ticks)
+                    ? signal_interval(event->stamped, &agents[event->device], &interval)
                     : hipErrorNotReady;
         if (!error) {
+            event->ticks = interval.end;
             signal_release(event->stamped);
             event->stamped = NULL;
         }

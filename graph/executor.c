@@ -5,6 +5,7 @@
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/gate.h"
+#include "graph/tracer.h"
 
 #include <stdlib.h>
 
@@ -162,6 +163,19 @@ static hipError_t submit(struct program *program, const struct outline *outline,
     return error;
 }
 
+/* An empty wait takes the null stream's order first, which is no part of the graph's time. */
+static COLD hipError_t submit_traced(struct program *program, const struct outline *outline,
+                                     struct stream *stream, struct holdups *holdups)
+{
+    hipError_t error = gate_submit(stream, &(struct operation){.kind = OPERATION_WAIT}, NULL);
+    if (error)
+        return error;
+    struct signal *beginning = tracer->begin_graph(stream);
+    error = submit(program, outline, stream, holdups);
+    tracer->end_graph(stream, beginning, program->replay->schedule.packet_count);
+    return error;
+}
+
 hipError_t executor_launch(struct program *program, const struct outline *outline, bool frees_first,
                            struct stream *stream, struct holdups *holdups)
 {
@@ -175,7 +189,7 @@ hipError_t executor_launch(struct program *program, const struct outline *outlin
     if (error)
         return error;
 
-    error = submit(program, outline, stream, holdups);
+    error = (UNLIKELY(tracer) ? submit_traced : submit)(program, outline, stream, holdups);
     program->launches++;
     if (regions > 0)
         regions_note_launch(program->region_tasks, regions, !error, program->last_launch);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "graph/roster.h"
+#include "graph/tracer.h"
 
 #include <stdlib.h>
 
@@ -20,29 +21,41 @@ hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream)
     return hipSuccess;
 }
 
-static hipError_t submit_waits(struct stream *stream, const struct point *points, size_t count)
+const struct tracer *tracer;
+
+static inline hipError_t submit(struct stream *stream, const struct operation *operation,
+                                struct point *point)
 {
-    struct operation operation = {.kind = OPERATION_WAIT};
+    return UNLIKELY(tracer) ? tracer->submit(stream, operation, point)
+                            : timeline_submit(&stream->timeline, operation, point);
+}
+
+static hipError_t submit_waits(struct stream *stream, const struct point *points, size_t count,
+                               enum reach reach)
+{
+    struct operation operation = {.kind = OPERATION_WAIT, .wait.reach = reach};
     hipError_t error = hipSuccess;
     for (size_t i = 0; i < count && !error; i++) {
         operation.wait.points[operation.wait.count++] = points[i];
         if (operation.wait.count == BARRIER_SIGNAL_LIMIT || i + 1 == count) {
-            error = timeline_submit(&stream->timeline, &operation, NULL);
+            error = submit(stream, &operation, NULL);
             operation.wait.count = 0;
         }
     }
     return error;
 }
 
+/* In both directions the markers release. A program that has waited for the later stream knows the
+ * earlier one to be complete, and a query of that must say so at once. */
 static hipError_t join_into_null_stream(struct stream_set *set, const struct point *ends,
                                         size_t count)
 {
-    return submit_waits(&set->null_stream, ends, count);
+    return submit_waits(&set->null_stream, ends, count, REACH_RELEASED);
 }
 
 static hipError_t follow_null_stream(struct stream *stream, struct point null_end)
 {
-    hipError_t error = submit_waits(stream, &null_end, 1);
+    hipError_t error = submit_waits(stream, &null_end, 1, REACH_RELEASED);
     /* Release pairs with the acquire in order_against_others. */
     if (!error)
         atomic_store_explicit(&stream->null_seen, null_end.sequence, memory_order_release);
@@ -73,7 +86,7 @@ hipError_t gate_submit(struct stream *stream, const struct operation *operation,
         return error;
     error = order_against_others(stream);
     if (LIKELY(!error))
-        error = timeline_submit(&stream->timeline, operation, point);
+        error = submit(stream, operation, point);
     /* Even after a failure, since a wait may have gone in. */
     roster_enrol(stream);
     return error;
@@ -86,7 +99,7 @@ hipError_t gate_submit_waits(struct stream *stream, const struct point *points, 
         return error;
     error = order_against_others(stream);
     if (!error)
-        error = submit_waits(stream, points, count);
+        error = submit_waits(stream, points, count, REACH_EXECUTED);
     roster_enrol(stream);
     return error;
 }
@@ -149,7 +162,10 @@ hipError_t gate_synchronize(struct stream *stream)
 
 hipError_t gate_query(struct stream *stream)
 {
-    return observe(stream, query_all);
+    hipError_t error = observe(stream, query_all);
+    if (error == hipErrorNotReady)
+        fault_look_for_reset();
+    return error;
 }
 
 hipError_t gate_wait_for_turn(struct stream *stream)

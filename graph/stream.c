@@ -81,6 +81,7 @@ hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority p
         return fail_no_host_memory();
     stream->id = next_id();
     stream->flags = flags;
+    stream->trunk = NULL;
     stream->rosters =
         1U << ROSTER_UNSYNCED | (flags & hipStreamNonBlocking ? 0 : 1U << ROSTER_UNJOINED);
 
@@ -134,6 +135,7 @@ hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index, s
         stream_create(stream_sets[device], hipStreamNonBlocking, stream->timeline.priority, lane);
     if (!error) {
         (*lane)->next_lane = NULL;
+        (*lane)->trunk = stream;
         *link = *lane;
     }
     return error;

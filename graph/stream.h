@@ -36,6 +36,8 @@ struct stream {
     struct list adoption;
     struct stream *lanes; /* for its graph launches; whoever claims the timeline may use them */
     struct stream *next_lane;
+    const struct stream *trunk; /* whose lane it is, or NULL */
+    uint64_t id_in_trace;       /* the ID under which a trace last named it */
     struct stream *next_spare;
 };
 

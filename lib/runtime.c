@@ -4,7 +4,10 @@
 #include "base/log.h"
 #include "lib/abi/abi.h"
 #include "lib/device.h"
+#include "lib/fault_report.h"
 #include "lib/launch.h"
+#include "lib/names.h"
+#include "lib/trace/trace.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -34,7 +37,7 @@ static hipError_t start(void)
         return fail_no_host_memory();
     hipError_t error = agents_discover();
     if (!error)
-        error = fault_watch();
+        error = fault_watch((struct fault_hooks){fault_report_explain, trace_fault});
     if (!error)
         error = devices_create();
     return error;
@@ -132,13 +135,16 @@ hipError_t runtime_start(void)
     if (is_first) {
         start_error = start();
         text_append(&TEXT_BUFFER(start_message), "%s", failure_message());
-        /* Release pairs with the acquire in runtime_is_ready. */
-        atomic_store_explicit(&runtime_state, start_error ? RUNTIME_FAILED : RUNTIME_READY,
-                              memory_order_release);
+        enum runtime_state state = RUNTIME_FAILED;
+        if (!start_error)
+            state = trace_start() ? RUNTIME_TRACING : RUNTIME_READY;
+        /* Release pairs with the acquire in runtime_is. */
+        atomic_store_explicit(&runtime_state, state, memory_order_release);
     }
     lock_release(&start_lock);
     /* These take the loader's lock, which a constructor that calls HIP holds. */
     if (is_first) {
+        names_prepare();
         announce();
         warn_of_stock();
     }

@@ -11,6 +11,7 @@
 enum runtime_state {
     RUNTIME_NEW,
     RUNTIME_READY,
+    RUNTIME_TRACING, /* ready too, but calls take the slow way in */
     RUNTIME_FAILED,
     RUNTIME_FORKED
 };
@@ -19,10 +20,15 @@ extern _Atomic enum runtime_state runtime_state;
 
 hipError_t runtime_start(void) COLD;
 
+/* Acquire pairs with the release in runtime_start. */
+static inline bool runtime_is(enum runtime_state state)
+{
+    return atomic_load_explicit(&runtime_state, memory_order_acquire) == state;
+}
+
 static inline bool runtime_is_ready(void)
 {
-    /* Acquire pairs with the release in runtime_start. */
-    return atomic_load_explicit(&runtime_state, memory_order_acquire) == RUNTIME_READY;
+    return runtime_is(RUNTIME_READY) || runtime_is(RUNTIME_TRACING);
 }
 
 static inline hipError_t runtime_enter(void)

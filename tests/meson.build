@@ -65,6 +65,7 @@ if not sanitized
   subdir('packaging')
 endif
 if has_sim and not sanitized
+  subdir('faults')
   foreach name : ['copy', 'launch', 'module']
     test(name + ' (fails without kernels)', expect_wrong_results,
       args: [aquila_run, sim, '--null', api_programs[name], name == 'module' ? module_files : []],

@@ -26,6 +26,8 @@
     X(amd_memory_pool_get_info)              \
     X(amd_memory_unlock)                     \
     X(amd_pointer_info)                      \
+    X(amd_profiling_async_copy_enable)       \
+    X(amd_profiling_get_async_copy_time)     \
     X(amd_profiling_get_dispatch_time)       \
     X(amd_profiling_set_profiler_enabled)    \
     X(amd_queue_cu_set_mask)                 \

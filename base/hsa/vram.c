@@ -26,19 +26,19 @@ static bool find_render_minor(const struct agent *agent, uint64_t *minor)
     return found;
 }
 
-static bool query_heaps(int descriptor, struct drm_amdgpu_memory_info *heaps)
+static bool query(int descriptor, uint32_t what, void *answer, uint32_t size)
 {
     uint32_t major = 0;
     uint32_t minor = 0;
     amdgpu_device_handle device = NULL;
     if (amdgpu_device_initialize(descriptor, &major, &minor, &device) != 0)
         return false;
-    bool answered = amdgpu_query_info(device, AMDGPU_INFO_MEMORY, sizeof(*heaps), heaps) == 0;
+    bool answered = amdgpu_query_info(device, what, size, answer) == 0;
     amdgpu_device_deinitialize(device);
     return answered;
 }
 
-static bool ask_drm(const struct agent *agent, uint64_t *bytes)
+static bool ask_drm(const struct agent *agent, uint32_t what, void *answer, uint32_t size)
 {
     uint64_t minor = 0;
     if (!find_render_minor(agent, &minor))
@@ -48,9 +48,15 @@ static bool ask_drm(const struct agent *agent, uint64_t *bytes)
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
     if (descriptor < 0)
         return false;
-    struct drm_amdgpu_memory_info heaps = {0};
-    bool answered = query_heaps(descriptor, &heaps);
+    bool answered = query(descriptor, what, answer, size);
     close(descriptor);
+    return answered;
+}
+
+static bool ask_drm_for_free_bytes(const struct agent *agent, uint64_t *bytes)
+{
+    struct drm_amdgpu_memory_info heaps = {0};
+    bool answered = ask_drm(agent, AMDGPU_INFO_MEMORY, &heaps, sizeof(heaps));
     *bytes =
         heaps.vram.usable_heap_size - min_u64(heaps.vram.heap_usage, heaps.vram.usable_heap_size);
     return answered;
@@ -62,11 +68,16 @@ hipError_t vram_available(const struct agent *agent, size_t *bytes)
     uint64_t available = 0;
     if (rocr.agent_get_info(agent->gpu, (hsa_agent_info_t)ROCR_AGENT_MEMORY_AVAILABLE,
                             &available) != HSA_STATUS_SUCCESS &&
-        !ask_drm(agent, &available))
+        !ask_drm_for_free_bytes(agent, &available))
         return fail_loudly(
             hipErrorOperatingSystem,
             "neither ROCr nor the render node tells how much memory device %u has free",
             agent->ordinal);
     *bytes = available;
     return hipSuccess;
+}
+
+bool vram_loss_count(const struct agent *agent, uint32_t *count)
+{
+    return ask_drm(agent, AMDGPU_INFO_VRAM_LOST_COUNTER, count, sizeof(*count));
 }

@@ -13,6 +13,10 @@ extern const struct entry_address {
 } entry_addresses[];
 extern const size_t entry_count;
 
+/* The way in and out until the runtime is ready, and while it traces. */
+hipError_t entry_begin_slowly(uint64_t *began) COLD;
+void entry_end_slowly(const char *call, uint64_t began, hipError_t result) COLD;
+
 void entry_record_failure(const char *call, hipError_t error) COLD;
 
 /* Says so once for each name, and returns hipErrorNotSupported. */

@@ -89,7 +89,17 @@ def body_of(entry: Entry, base: Entry, prototype: Prototype) -> list[str]:
     call = f"api_{base.name}({prototype.arguments()})"
     if base.kind == "plain":
         return [f"{call};" if prototype.result.strip() == "void" else f"return {call};"]
-    lines = ["hipError_t result = runtime_enter();", "if (LIKELY(!result))", f"    result = {call};"]
+    lines = [
+        "hipError_t result;",
+        "if (LIKELY(runtime_is(RUNTIME_READY))) {",
+        f"    result = {call};",
+        "} else {",
+        "    uint64_t began;",
+        "    result = entry_begin_slowly(&began);",
+        f"    result = result ? result : {call};",
+        f'    entry_end_slowly("{entry.name}", began, result);',
+        "}",
+    ]
     if base.kind == "early":
         lines = [f"hipError_t result = {call};"]
     if entry.kind == "spt":

@@ -1,7 +1,13 @@
 lib_sources += files(
   '../api/multi_device.c',
   '../cooperative.c',
+  '../fault_report.c',
+  '../names.c',
   '../symbol_copy.c',
+  '../trace/file.c',
+  '../trace/tally.c',
+  '../trace/trace.c',
+  '../trace/work.c',
   '../window.c',
   'allocation.c',
   'capture.c',

@@ -239,3 +239,19 @@ void pools_reset(struct device *device)
     set_current(device, device->default_pool);
     lock_release(&catalog.lock);
 }
+
+void pools_usage(const struct device *device, uint64_t *used, uint64_t *reserved)
+{
+    *used = *reserved = 0;
+    lock_acquire(&catalog.lock);
+    list_for_each (link, &catalog.pools) {
+        struct pool_entry *entry = entry_at(link);
+        if (entry->device != device)
+            continue;
+        lock_acquire(&entry->pool.lock);
+        *used += entry->pool.usage.used;
+        *reserved += entry->pool.usage.reserved;
+        lock_release(&entry->pool.lock);
+    }
+    lock_release(&catalog.lock);
+}

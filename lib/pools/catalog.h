@@ -56,6 +56,9 @@ void pools_release_excess(void);
 bool pools_release_idle(const struct heap *heap);
 bool pools_list_pending(const struct heap *heap, struct fifo *points);
 
+/* The bytes of all the pools of a device. */
+void pools_usage(const struct device *device, uint64_t *used, uint64_t *reserved);
+
 /* Maps the slabs of all the owner's pools for another GPU. */
 hipError_t pools_open_to(const struct device *owner, const struct agent *peer);
 

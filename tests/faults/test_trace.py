@@ -1,0 +1,122 @@
+"""The timeline of `aquila-run --trace`."""
+
+import fcntl
+import json
+import os
+import resource
+import tempfile
+import unittest
+from pathlib import Path
+
+from provoked import provoke
+
+
+def end_of(event):
+    return event["ts"] + event["dur"]
+
+
+def holds(event, moment):
+    return event["ts"] <= moment["ts"] <= end_of(event) and event["tid"] == moment["tid"]
+
+
+class Trace(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.path = Path(folder.name) / 'a "trace" é.json'
+
+    def trace(self, *arguments, options=()):
+        self.result = provoke(*arguments, options=["--trace", str(self.path), *options])
+        self.assertEqual(self.result.returncode, 0, self.result.stderr)
+        self.events = json.loads(self.path.read_bytes())
+
+    def find(self, **members):
+        return [e for e in self.events if all(e.get(k) == v for k, v in members.items())]
+
+    def track_of(self, event):
+        (named,) = self.find(name="thread_name", pid=event["pid"], tid=event["tid"])
+        return named["args"]["name"]
+
+    def test_calls_are_by_thread_and_work_by_stream(self):
+        self.trace("work", options=["--seed=1"])
+        self.assertEqual(self.result.lines, ["5"])
+        first, second = (f"stream {handle}" for handle in self.result.streams)
+        work = sorted((e for e in self.find(ph="X") if e["cat"] != "call"), key=lambda e: e["ts"])
+        self.assertEqual(
+            [(self.track_of(e), e["name"]) for e in work if e["cat"] != "wait"],
+            [(first, "copy to the device"), (first, "fill"), *[(first, "innocent(int*)")] * 3,
+             (second, "void poke<int>(int*, long)"), (second, "graph"),
+             ("the null stream", "copy to the host")],
+        )
+        self.assertEqual(work[0]["args"], {"bytes": 4 << 20})
+        for earlier, later in zip(work, work[1:]):
+            self.assertLessEqual(end_of(earlier), later["ts"] + 1)
+
+        # The two clocks agree: work starts after its call does, and ends before the wait for it.
+        (launch,) = self.find(name="hipGraphLaunch")
+        (graph,) = self.find(name="graph")
+        (wait,) = self.find(name="hipDeviceSynchronize")
+        self.assertLess(launch["ts"], graph["ts"] + 50)
+        self.assertLess(end_of(graph), end_of(wait) + 50)
+
+        (call,) = self.find(name="hipStreamWaitEvent")
+        self.assertEqual(self.track_of(call), 'say "hi"\\\ufffd\n')
+        self.assertNotEqual(call["tid"], launch["tid"])
+        self.assertEqual(self.find(name="hipFree")[0]["args"], {"result": "hipErrorInvalidValue"})
+
+    def test_a_wait_is_an_arrow_between_two_slices(self):
+        self.trace("work")
+        (start,), (end,) = self.find(ph="s"), self.find(ph="f")
+        self.assertEqual(start["id"], end["id"])
+        self.assertTrue(holds(self.find(name="innocent(int*)")[-1], start))
+        self.assertTrue(holds(self.find(ph="X", name="wait")[0], end))
+
+    def test_pool_use_is_a_counter(self):
+        self.trace("work")
+        uses = [e["args"] for e in self.find(ph="C")]
+        self.assertEqual([use["used"] for use in uses[:2]], [4 << 20, 0])
+        self.assertGreaterEqual(uses[0]["reserved"], 4 << 20)
+
+    def test_the_summary_names_the_costliest(self):
+        self.trace("work")
+        summary = "\n".join(self.result.messages)
+        self.assertLessEqual(len(self.result.messages), 13)
+        self.assertRegex(summary, r"on the host\n(.*\n)*.* hipStreamCreateWithFlags\n")
+        self.assertRegex(summary, r"on the GPU\n(.*\n)*.* 3 .*innocent\(int\*\)")
+
+    def test_it_is_whole_after_a_fault(self):
+        self.trace("trap")
+        (fault,) = self.find(cat="fault")
+        self.assertEqual(fault["name"], self.result.messages[0])
+        self.assertEqual(len(self.find(cat="unfinished", name="give_up()")), 1)
+        self.assertEqual(len(self.find(cat="kernel", name="innocent(int*)")), 2)
+        self.assertEqual(self.find(name="hipMemsetAsync")[0]["args"]["result"], "hipErrorLaunchFailure")
+
+    def test_a_long_trace_takes_no_more_memory(self):
+        def peak_after(launches):
+            provoke("work", launches, options=["--null", "--trace", str(self.path)])
+            return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss << 10
+
+        short = peak_after("40000")
+        self.assertLess(peak_after("400000") - short, 16 << 20)
+        self.assertGreater(self.path.stat().st_size, 80 << 20)
+
+    def test_a_file_that_cannot_be_written_stops_nothing(self):
+        for path in ("/dev/full", str(self.path / "no folder")):
+            result = provoke("work", AQUILA_TRACE=path)
+            self.assertEqual((result.returncode, result.lines), (0, ["5"]))
+            self.assertIn(f"cannot write {path}", result.messages[0])
+
+    def test_processes_do_not_share_a_file(self):
+        with self.path.open("w") as taken:
+            taken.write("another's")
+            fcntl.flock(taken, fcntl.LOCK_EX)
+            provoke("work", AQUILA_TRACE=str(self.path))
+        provoke("work", AQUILA_TRACE=str(self.path.parent / "rank-%p.json"))
+        names = sorted(os.listdir(self.path.parent))
+        self.assertEqual(self.path.read_text(), "another's")
+        self.assertRegex("|".join(names), r"^[^|]*\.json\|[^|]*\.json\.\d+\|rank-\d+\.json$")
+
+
+if __name__ == "__main__":
+    unittest.main(argv=["test"])
