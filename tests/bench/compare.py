@@ -1,35 +1,111 @@
 #!/usr/bin/env python3
-"""Runs one benchmark binary on stock HIP and on Aquila in turn, with the floor, and prints a table.
+"""Runs the benchmarks on stock HIP and on Aquila in turn, with the floor, and prints tables.
 
-usage: compare.py AQUILA_RUN TARGET COSTS FLOOR KERNELS
+usage: compare.py AQUILA_RUN TARGET COSTS GRAPHS FLOOR KERNELS CHART
 """
 
 import sys
+from pathlib import Path
 
-from runs import medians
+import chart
+from runs import medians, start_ups
 
 ROUNDS = 5
-LAUNCH_GOAL = 10  # times cheaper than stock
+# Times cheaper than stock.
+GOALS = {
+    "Launch": 12,
+    "Launch on the null stream": 12,
+    "Launch, 500 streams": 12,
+    "Launch on the null stream, 500 streams": 12,
+    "Launch and record": 12,
+    "Launch and timed record": 12,
+    "Launch, record and wait": 15,
+    "Launch and synchronize": 3,
+    "Fill 4 KiB": 8,
+    "Copy 4 KiB within the device": 8,
+    "Upload 4 KiB of pageable memory": 8,
+    "Create and destroy a stream": 50,
+    "Graph: launch 20 forks of 4": 25,
+    "Graph: instantiate and destroy the chain": 10,
+}
+CHAIN = "Graph: launch a chain of 1,000"
+CHAIN_LIMIT = 1.5  # times the floor
+THREADS_LIMIT = 1.3
+START_UP_LIMIT = 1.25
+GROWTH_LIMIT = 2  # for each node, at ten times the nodes
 
 
-def main(aquila_run, target, costs, floor, kernels):
-    sim = [aquila_run, f"--sim={target}", "--null"]
-    commands = [[*sim, "--stock", costs], [*sim, costs], [*sim, floor, kernels]]
-    stock, aquila, bare = medians(commands, ROUNDS)
-
-    print(f"Host cost on a simulated {target} that skips kernels; medians of {ROUNDS} rounds.")
+def operations(stock, aquila, bare, chart_path):
     print("Counts are packets / signals / system fences for one operation.\n")
     print("| Operation | Stock, ns | Aquila, ns | Times cheaper | Stock's counts | Aquila's counts |")
     print("|---|--:|--:|--:|---|---|")
+    drawn = []
     for name, (ours, *our_counts) in aquila.items():
         theirs, *their_counts = stock[name]
-        counts = " | ".join(" / ".join(f"{n:.2f}" for n in c) for c in (their_counts, our_counts))
+        if not our_counts or "64 MiB" in name:
+            continue
+        counts = " | ".join(" / ".join(f"{n:,.2f}" for n in c) for c in (their_counts, our_counts))
         print(f"| {name} | {theirs:,.0f} | {ours:,.0f} | {theirs / ours:.1f} | {counts} |")
+        drawn.append((name, theirs, ours))
+        if theirs < GOALS.get(name, 0) * ours:
+            yield f"{name}: should be at least {GOALS[name]} times cheaper than stock's."
+    Path(chart_path).write_text(chart.draw(drawn), encoding="utf-8")
 
-    launch, least = aquila["Launch"][0], bare["Launch"][0]
-    print(f"\nThe floor is {least:.0f} ns; Aquila's launch costs {launch / least:.1f} times that.")
-    if stock["Launch"][0] < LAUNCH_GOAL * launch:
-        sys.exit(f"A launch should be at least {LAUNCH_GOAL} times cheaper than stock's.")
+    print("\n| Operation | Floor, ns | Aquila, times the floor | Stock, times the floor |")
+    print("|---|--:|--:|--:|")
+    for name, (least,) in bare.items():
+        print(f"| {name} | {least:,.0f} | {aquila[name][0] / least:.2f} | {stock[name][0] / least:.1f} |")
+    if aquila[CHAIN][0] > CHAIN_LIMIT * bare[CHAIN][0]:
+        yield f"{CHAIN}: should cost at most {CHAIN_LIMIT} times the floor."
+
+
+def threads_and_transfers(stock, aquila):
+    def slowdown(rows):
+        return rows["Launch by each of two threads"][0] / rows["Launch by one thread"][0]
+
+    print("\n| | Stock | Aquila |\n|---|--:|--:|")
+    print(f"| A launch beside another thread's, times one alone | {slowdown(stock):.2f} | {slowdown(aquila):.2f} |")
+    for name in (name for name in aquila if "64 MiB" in name):
+        print(f"| {name}, GB/s | {(64 << 20) / stock[name][0]:.1f} | {(64 << 20) / aquila[name][0]:.1f} |")
+    if slowdown(aquila) > THREADS_LIMIT:
+        yield f"Two threads should each be within {THREADS_LIMIT} times of one."
+
+
+def growth(sim, graphs):
+    some, many = medians([[*sim, graphs, "10240"], [*sim, graphs, "102400"]], ROUNDS)
+    print("\n| A graph's whole life, ns for each node | 10,240 nodes | 102,400 nodes |\n|---|--:|--:|")
+    for name, (cost,) in some.items():
+        print(f"| {name} | {cost:,.0f} | {many[name][0]:,.0f} |")
+        if many[name][0] > GROWTH_LIMIT * cost:
+            yield f"{name}: a node should cost at most {GROWTH_LIMIT} times as much in the larger graph."
+
+
+def start_up(sim, costs, floor, kernels):
+    commands = [[*sim, "--stock", costs, "once"], [*sim, costs, "once"], [*sim, floor, kernels, "once"]]
+    results = start_ups(commands, 3 * ROUNDS)
+    print("\n| From start to one kernel done and exit | Stock | Aquila | ROCr alone |\n|---|--:|--:|--:|")
+    for what, figures in zip(("Time, ms", "Peak memory, MB"), zip(*results)):
+        print(f"| {what} | " + " | ".join(f"{figure:.1f}" for figure in figures) + " |")
+        if figures[1] > START_UP_LIMIT * figures[2]:
+            yield f"{what} at start-up: should be within {START_UP_LIMIT} times of ROCr alone."
+
+
+def main(aquila_run, target, costs, graphs, floor, kernels, chart_path):
+    sim = [aquila_run, f"--sim={target}", "--null"]
+    commands = [[*sim, *runtime, program] for runtime in (["--stock"], []) for program in (costs, graphs)]
+    *halves, bare = medians([*commands, [*sim, floor, kernels]], ROUNDS)
+    stock, aquila = {**halves[0], **halves[1]}, {**halves[2], **halves[3]}
+
+    print(f"Host cost on a simulated {target} that skips kernels; medians of {ROUNDS} rounds.")
+    misses = [
+        *operations(stock, aquila, bare, chart_path),
+        *threads_and_transfers(stock, aquila),
+        *growth(sim, graphs),
+        *start_up(sim, costs, floor, kernels),
+    ]
+    print(f"\nThe chart is in {chart_path}.")
+    if misses:
+        sys.exit("\n".join(misses))
 
 
 if __name__ == "__main__":

@@ -1,97 +1,50 @@
-// The calling thread's time for each operation, on whichever HIP runtime it is given. Prints a row
-// for each: name, median nanoseconds, and packets, signals and system fences for one operation.
-#include <hip/hip_runtime.h>
-#include <simgpu/counters.h>
+// Operations on streams. With the argument "once" it only runs one kernel, to time a start-up.
+#include "measure.h"
 
-#include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
-#include <dlfcn.h>
-
-__global__ void axpy(float *y, const float *x, float a, size_t count)
-{
-    size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-    if (i < count)
-        y[i] += a * x[i];
-}
+#include <atomic>
+#include <cstring>
+#include <thread>
 
 namespace
 {
 
-// A batch fits every queue, so that the time is the runtime's and not the device's.
-constexpr int batch = 200;
-constexpr int warm_up_batches = 30;
-constexpr int batches = 101;
 constexpr size_t buffer_bytes = 4096;
+constexpr size_t large_bytes = size_t{64} << 20;
 
-void check(hipError_t error)
+float *x;
+float *y;
+
+void launch(hipStream_t stream)
 {
-    if (error != hipSuccess) {
-        (void)std::fprintf(stderr, "costs: %s\n", hipGetErrorString(error));
-        std::exit(EXIT_FAILURE);
-    }
+    axpy<<<1, 64, 0, stream>>>(y, x, 2.0F, 64);
 }
 
-simgpu_counters counters()
+void measure_launches(hipStream_t stream)
 {
-    simgpu_counters now{};
-    if (void *read = dlsym(RTLD_DEFAULT, "simgpu_read_counters"))
-        reinterpret_cast<simgpu_read_counters_fn *>(read)(&now, sizeof(now));
-    return now;
-}
-
-template <typename Operation> double time_batch(Operation operation)
-{
-    auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < batch; i++)
-        operation();
-    std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
-    check(hipGetLastError());
-    check(hipDeviceSynchronize());
-    return elapsed.count() / batch;
-}
-
-template <typename Operation> void measure(const char *name, Operation operation)
-{
-    for (int i = 0; i < warm_up_batches; i++)
-        time_batch(operation);
-    double times[batches];
-    simgpu_counters before = counters();
-    for (double &time : times)
-        time = time_batch(operation);
-    simgpu_counters after = counters();
-    std::sort(times, times + batches);
-
-    auto each = [](uint64_t count) { return static_cast<double>(count) / (batch * batches); };
-    std::printf("%s\t%.1f\t%.2f\t%.2f\t%.2f\n", name, times[batches / 2],
-                each(after.packets - before.packets),
-                each(after.completion_signals - before.completion_signals),
-                each(after.system_acquires + after.system_releases - before.system_acquires -
-                     before.system_releases));
-}
-
-} // namespace
-
-int main()
-{
-    static const char pageable[buffer_bytes] = {};
-    float *x = nullptr;
-    float *y = nullptr;
-    hipStream_t stream = nullptr;
-    hipStream_t other = nullptr;
-    hipEvent_t timed = nullptr;
-    hipEvent_t untimed = nullptr;
-    check(hipMalloc(&x, buffer_bytes));
-    check(hipMalloc(&y, buffer_bytes));
-    check(hipStreamCreate(&stream));
-    check(hipStreamCreate(&other));
-    check(hipEventCreate(&timed));
-    check(hipEventCreateWithFlags(&untimed, hipEventDisableTiming));
-    auto launch = [=](hipStream_t into) { axpy<<<1, 64, 0, into>>>(y, x, 2.0F, 64); };
-
+    std::vector<hipStream_t> others;
+    auto add_others = [&](size_t count) {
+        while (others.size() < count) {
+            others.push_back(new_stream());
+            launch(others.back());
+        }
+    };
+    add_others(5);
     measure("Launch", [=] { launch(stream); });
     measure("Launch on the null stream", [=] { launch(nullptr); });
+    add_others(500);
+    measure("Launch, 500 streams", [=] { launch(stream); });
+    measure("Launch on the null stream, 500 streams", [=] { launch(nullptr); }, {200, 10, 31});
+    for (hipStream_t other : others)
+        check(hipStreamDestroy(other));
+}
+
+void measure_events(hipStream_t stream)
+{
+    hipStream_t other = new_stream();
+    hipEvent_t timed = nullptr;
+    hipEvent_t untimed = nullptr;
+    check(hipEventCreate(&timed));
+    check(hipEventCreateWithFlags(&untimed, hipEventDisableTiming));
     measure("Launch and record", [=] {
         launch(stream);
         check(hipEventRecord(untimed, stream));
@@ -109,11 +62,69 @@ int main()
         launch(stream);
         check(hipStreamSynchronize(stream));
     });
+    check(hipStreamDestroy(other));
+}
+
+void measure_copies(hipStream_t stream)
+{
+    std::vector<char> pageable(large_bytes, 1);
+    char *host = pageable.data();
+    void *large = nullptr;
+    check(hipMalloc(&large, large_bytes));
     measure("Fill 4 KiB", [=] { check(hipMemsetAsync(y, 0, buffer_bytes, stream)); });
     measure("Copy 4 KiB within the device",
             [=] { check(hipMemcpyAsync(y, x, buffer_bytes, hipMemcpyDeviceToDevice, stream)); });
-    measure("Upload 4 KiB of pageable memory", [=] {
-        check(hipMemcpyAsync(y, pageable, buffer_bytes, hipMemcpyHostToDevice, stream));
-    });
+    measure("Upload 4 KiB of pageable memory",
+            [=] { check(hipMemcpyAsync(y, host, buffer_bytes, hipMemcpyHostToDevice, stream)); });
+    measure("Upload 64 MiB of pageable memory",
+            [=] { check(hipMemcpy(large, host, large_bytes, hipMemcpyHostToDevice)); }, {1, 2, 7});
+    measure("Download 64 MiB to pageable memory",
+            [=] { check(hipMemcpy(host, large, large_bytes, hipMemcpyDeviceToHost)); }, {1, 2, 7});
+    check(hipFree(large));
+}
+
+// The threads start each batch together. Only the first's time counts, as it would alone.
+double time_threads(int count)
+{
+    const batching plan;
+    std::atomic<int> arrivals{0};
+    std::vector<double> times;
+    auto work = [&](bool is_timed) {
+        hipStream_t stream = new_stream();
+        for (int batch = 1; batch <= plan.warm_ups + plan.batches; batch++) {
+            for (arrivals++; arrivals < batch * count;)
+                std::this_thread::yield();
+            double time = time_each(plan.operations, [=] { launch(stream); });
+            check(hipStreamSynchronize(stream));
+            if (is_timed && batch > plan.warm_ups)
+                times.push_back(time);
+        }
+        check(hipStreamDestroy(stream));
+    };
+    std::thread second([&] { count > 1 ? work(false) : void(); });
+    work(true);
+    second.join();
+    return median(times);
+}
+
+} // namespace
+
+int main(int count, char **arguments)
+{
+    if (count > 1 && std::strcmp(arguments[1], "once") == 0) {
+        axpy<<<1, 64>>>(nullptr, nullptr, 0, 0);
+        check(hipDeviceSynchronize());
+        return EXIT_SUCCESS;
+    }
+    check(hipMalloc(&x, buffer_bytes));
+    check(hipMalloc(&y, buffer_bytes));
+    hipStream_t stream = new_stream();
+    measure_launches(stream);
+    measure_events(stream);
+    measure_copies(stream);
+    measure("Create and destroy a stream", [] { check(hipStreamDestroy(new_stream())); },
+            {20, 10, 51});
+    printf("Launch by one thread\t%.1f\n", time_threads(1));
+    printf("Launch by each of two threads\t%.1f\n", time_threads(2));
     return EXIT_SUCCESS;
 }

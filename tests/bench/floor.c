@@ -1,5 +1,7 @@
-/* The least that a launch can cost: copy 288 bytes of arguments, write a packet and ring. It uses
- * ROCr alone. Its argument is the copy kernels' code object; given zeros, they do nothing. */
+/* The least that a launch can cost: copy 288 bytes of arguments, write a packet and ring. The least
+ * for a graph: copy its packets and ring once. It uses ROCr alone. Its argument is the copy
+ * kernels' code object; given zeros, they do nothing. With a second it only runs one, to time a
+ * start-up. */
 #include <fcntl.h>
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
@@ -8,9 +10,11 @@
 #include <string.h>
 #include <time.h>
 
-/* The batches are those of costs.hip. */
+/* The batches are those of the other benchmarks. */
 enum {
     BATCH = 200,
+    CHAIN_LENGTH = 1000,
+    CHAINS_IN_BATCH = 4,
     WARM_UP_BATCHES = 30,
     BATCHES = 101
 };
@@ -72,16 +76,15 @@ static uint64_t load_kernel(const char *path)
     return kernel;
 }
 
-static void launch(hsa_queue_t *queue, uint64_t index, uint64_t kernel, uint8_t *kernargs,
-                   hsa_signal_t done)
-{
-    static uint8_t arguments[ARGUMENT_BYTES];
-    __asm__("" : "+m"(arguments)); /* a copy, not a store of known zeros */
-    memcpy(kernargs, arguments, sizeof(arguments));
+static hsa_queue_t *queue;
+static uint64_t written;
+static uint64_t kernel;
+static uint8_t *kernargs;
+static hsa_kernel_dispatch_packet_t chain[CHAIN_LENGTH];
 
-    hsa_kernel_dispatch_packet_t *slot =
-        (hsa_kernel_dispatch_packet_t *)queue->base_address + index % QUEUE_PACKETS;
-    *slot = (hsa_kernel_dispatch_packet_t){
+static hsa_kernel_dispatch_packet_t packet_for(uint8_t *arguments, hsa_signal_t done)
+{
+    return (hsa_kernel_dispatch_packet_t){
         .header = HSA_PACKET_TYPE_INVALID,
         .setup = 1,
         .workgroup_size_x = 64,
@@ -91,16 +94,62 @@ static void launch(hsa_queue_t *queue, uint64_t index, uint64_t kernel, uint8_t 
         .grid_size_y = 1,
         .grid_size_z = 1,
         .kernel_object = kernel,
-        .kernarg_address = kernargs,
+        .kernarg_address = arguments,
         .completion_signal = done,
     };
+}
+
+static inline void write_packet(hsa_kernel_dispatch_packet_t *slots, uint64_t index,
+                                const hsa_kernel_dispatch_packet_t *packet)
+{
+    hsa_kernel_dispatch_packet_t *slot = &slots[index % QUEUE_PACKETS];
+    *slot = *packet;
     uint16_t header = HSA_PACKET_TYPE_KERNEL_DISPATCH | 1 << HSA_PACKET_HEADER_BARRIER |
                       HSA_FENCE_SCOPE_AGENT << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
                       HSA_FENCE_SCOPE_AGENT << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
     /* Release pairs with the packet processor's read of the header. */
     __atomic_store_n(&slot->header, header, __ATOMIC_RELEASE);
-    hsa_queue_store_write_index_screlease(queue, index + 1);
-    hsa_signal_store_screlease(queue->doorbell_signal, (hsa_signal_value_t)index);
+}
+
+static void ring(uint64_t packets)
+{
+    written += packets;
+    hsa_queue_store_write_index_screlease(queue, written);
+    hsa_signal_store_screlease(queue->doorbell_signal, (hsa_signal_value_t)written - 1);
+}
+
+static void launch(size_t place, hsa_signal_t done)
+{
+    static uint8_t arguments[ARGUMENT_BYTES];
+    __asm__("" : "+m"(arguments)); /* a copy, not a store of known zeros */
+    hsa_kernel_dispatch_packet_t packet =
+        packet_for(memcpy(kernargs + place * ARGUMENT_STRIDE, arguments, sizeof(arguments)), done);
+    write_packet(queue->base_address, written, &packet);
+    ring(1);
+}
+
+static void launch_one(size_t place)
+{
+    launch(place, (hsa_signal_t){0});
+}
+
+static void launch_chain(size_t unused)
+{
+    (void)unused;
+    hsa_kernel_dispatch_packet_t *slots = queue->base_address;
+    uint64_t first = written;
+    for (size_t i = 0; i < CHAIN_LENGTH; i++)
+        write_packet(slots, first + i, &chain[i]);
+    ring(CHAIN_LENGTH);
+}
+
+static void launch_and_wait(hsa_signal_t done)
+{
+    hsa_signal_store_relaxed(done, 1);
+    launch(BATCH, done);
+    while (hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX,
+                                     HSA_WAIT_STATE_BLOCKED) != 0)
+        continue;
 }
 
 static double nanoseconds(void)
@@ -115,13 +164,26 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static inline void measure(const char *name, void (*operation)(size_t), size_t count,
+                           hsa_signal_t done)
+{
+    double times[WARM_UP_BATCHES + BATCHES];
+    for (size_t batch = 0; batch < WARM_UP_BATCHES + BATCHES; batch++) {
+        double start = nanoseconds();
+        for (size_t i = 0; i < count; i++)
+            operation(i);
+        times[batch] = (nanoseconds() - start) / (double)count;
+        launch_and_wait(done);
+    }
+    qsort(times + WARM_UP_BATCHES, BATCHES, sizeof(times[0]), ascending);
+    printf("%s\t%.1f\n", name, times[WARM_UP_BATCHES + BATCHES / 2]);
+}
+
 int main(int count, char **arguments)
 {
-    if (count != 2)
+    if (count < 2)
         return EXIT_FAILURE;
-    hsa_queue_t *queue = NULL;
     hsa_signal_t done;
-    uint8_t *kernargs = NULL;
     CHECK(hsa_init());
     CHECK(hsa_iterate_agents(note_agent, NULL));
     CHECK(hsa_queue_create(gpu, QUEUE_PACKETS, HSA_QUEUE_TYPE_MULTI, NULL, NULL, UINT32_MAX,
@@ -130,23 +192,14 @@ int main(int count, char **arguments)
     CHECK(hsa_amd_memory_pool_allocate(kernarg_pool, (size_t)(BATCH + 1) * ARGUMENT_STRIDE, 0,
                                        (void **)&kernargs));
     CHECK(hsa_amd_agents_allow_access(1, &gpu, NULL, kernargs));
-    uint64_t kernel = load_kernel(arguments[1]);
+    kernel = load_kernel(arguments[1]);
+    launch_and_wait(done);
+    if (count > 2)
+        return EXIT_SUCCESS;
 
-    double times[WARM_UP_BATCHES + BATCHES];
-    uint64_t index = 0;
-    for (size_t batch = 0; batch < WARM_UP_BATCHES + BATCHES; batch++) {
-        double start = nanoseconds();
-        for (size_t i = 0; i < BATCH; i++)
-            launch(queue, index++, kernel, kernargs + i * ARGUMENT_STRIDE, (hsa_signal_t){0});
-        times[batch] = (nanoseconds() - start) / (double)BATCH;
-
-        hsa_signal_store_relaxed(done, 1);
-        launch(queue, index++, kernel, kernargs + (size_t)BATCH * ARGUMENT_STRIDE, done);
-        while (hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX,
-                                         HSA_WAIT_STATE_BLOCKED) != 0)
-            continue;
-    }
-    qsort(times + WARM_UP_BATCHES, BATCHES, sizeof(times[0]), ascending);
-    printf("Launch\t%.1f\n", times[WARM_UP_BATCHES + BATCHES / 2]);
+    for (size_t i = 0; i < CHAIN_LENGTH; i++)
+        chain[i] = packet_for(kernargs, (hsa_signal_t){0});
+    measure("Launch", launch_one, BATCH, done);
+    measure("Graph: launch a chain of 1,000", launch_chain, CHAINS_IN_BATCH, done);
     return EXIT_SUCCESS;
 }

@@ -1,8 +1,10 @@
 """Runs benchmark programs in turn. Each prints rows of a name and numbers, parted by tabs."""
 
+import os
 import statistics
 import subprocess
 import sys
+import time
 
 
 def run(command):
@@ -20,3 +22,18 @@ def medians(commands, rounds):
         {name: list(map(statistics.median, zip(*(rows[name] for rows in runs)))) for name in runs[0]}
         for runs in zip(*results)
     ]
+
+
+def start_up(command):
+    """Milliseconds from start to exit, and the peak resident megabytes of any of its processes."""
+    start = time.perf_counter()
+    quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed")
+    return (time.perf_counter() - start) * 1e3, usage.ru_maxrss * 1024 / 1e6
+
+
+def start_ups(commands, rounds):
+    results = [[start_up(command) for command in commands] for _ in range(rounds)]
+    return [list(map(statistics.median, zip(*runs))) for runs in zip(*results)]
