@@ -2,6 +2,7 @@
 
 #include "aql/fault.h"
 #include "aql/parking.h"
+#include "aql/patience.h"
 #include "base/log.h"
 
 /* A fault wakes nobody who waits for a parked point, so they look for one this often. */
@@ -93,7 +94,7 @@ hipError_t point_query(struct point point, enum reach reach)
     return error;
 }
 
-static hipError_t wait_in_style(struct point point, enum reach reach, enum wait_style style)
+static hipError_t try_wait(struct point point, enum reach reach, enum wait_style style)
 {
     struct stall stall;
     hipError_t error = hipSuccess;
@@ -102,6 +103,16 @@ static hipError_t wait_in_style(struct point point, enum reach reach, enum wait_
             signal_spin(stall.signal, style);
         error = stall.signal || stall.ring ? stall_wait(&stall) : point_wait_published(point);
     }
+    return error;
+}
+
+/* Who waits has work under way, and could not clean up after giving up. */
+static hipError_t wait_in_style(struct point point, enum reach reach, enum wait_style style)
+{
+    struct patience patience = {0};
+    hipError_t error = try_wait(point, reach, style);
+    while (UNLIKELY(error) && patience_wait(&patience, error))
+        error = try_wait(point, reach, style);
     return error;
 }
 

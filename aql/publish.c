@@ -87,7 +87,8 @@ static bool is_settled(const struct timeline *timeline)
 static hipError_t choose_ring(struct timeline *timeline)
 {
     const struct place *tail = trail_tail(&timeline->trail);
-    bool has_work = tail && tail->ring;
+    /* One that has only visited the cooperative ring has no ring to stay on. */
+    bool has_work = timeline->ring && tail && tail->ring;
     if (timeline->ring &&
         atomic_load_explicit(&timeline->ring->last_user, memory_order_relaxed) == timeline)
         return hipSuccess;

@@ -135,7 +135,8 @@ static hipError_t query_all(struct stream_set *set, const struct point *ends, si
 static hipError_t wait_for_all(struct stream_set *set, const struct point *ends, size_t count)
 {
     hipError_t error = query_all(set, ends, count);
-    if (error != hipErrorNotReady)
+    /* A wait outlasts a shortage that a query does not. */
+    if (error != hipErrorNotReady && error != hipErrorOutOfMemory)
         return error;
     error = hipSuccess;
     for (size_t i = 0; i < count && !error; i++)

@@ -31,11 +31,13 @@ static struct {
     char path[PATH_MAX];
 } file = {.descriptor = -1};
 
-static void expand(const char *pattern, struct text_buffer *out)
+static void expand(struct text pattern, struct text_buffer *out)
 {
-    for (struct text left = text_of(pattern); left.length > 0;) {
+    for (struct text left = pattern; left.length > 0;) {
         if (text_take_prefix(&left, "%p")) {
             text_append(out, "%d", getpid());
+        } else if (text_take_prefix(&left, "%%")) {
+            text_append(out, "%%");
         } else {
             text_append(out, "%c", *left.start++);
             left.length--;
@@ -59,7 +61,7 @@ static int open_alone(const char *path, bool *is_taken)
     return -1;
 }
 
-hipError_t trace_file_open(const char *pattern)
+hipError_t trace_file_open(struct text pattern)
 {
     char *bytes = malloc(BUFFER_BYTES);
     if (!bytes)

@@ -10,9 +10,9 @@
 /* The longest name that an event keeps. */
 #define TRACE_NAME_SIZE 1024
 
-/* "%p" in the pattern stands for the process's ID. If another process is writing that file, this
- * one's ID is added to the name. */
-hipError_t trace_file_open(const char *pattern);
+/* "%p" in the pattern stands for the process's ID, and "%%" for "%". If another process is writing
+ * that file, this one's ID is added to the name. */
+hipError_t trace_file_open(struct text pattern);
 const char *trace_file_path(void);
 
 /* Adds an event with that name, which may hold any bytes. The format gives its other members. */

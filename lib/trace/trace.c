@@ -70,8 +70,9 @@ void trace_unlock(void)
 
 bool trace_start(void)
 {
-    const char *pattern = setting_text(SETTING_TRACE);
-    if (!pattern || !pattern[0])
+    const char *setting = setting_text(SETTING_TRACE);
+    struct text pattern = text_trim(text_of(setting ? setting : ""));
+    if (pattern.length == 0)
         return false;
     trace.calls = calloc(1, sizeof(*trace.calls));
     hipError_t error = trace.calls ? trace_file_open(pattern) : fail_no_host_memory();

@@ -112,10 +112,10 @@ class Trace(unittest.TestCase):
             taken.write("another's")
             fcntl.flock(taken, fcntl.LOCK_EX)
             provoke("work", AQUILA_TRACE=str(self.path))
-        provoke("work", AQUILA_TRACE=str(self.path.parent / "rank-%p.json"))
+        provoke("work", AQUILA_TRACE=f' "{self.path.parent}/rank%%%p.json"\r')
         names = sorted(os.listdir(self.path.parent))
         self.assertEqual(self.path.read_text(), "another's")
-        self.assertRegex("|".join(names), r"^[^|]*\.json\|[^|]*\.json\.\d+\|rank-\d+\.json$")
+        self.assertRegex("|".join(names), r"^[^|]*\.json\|[^|]*\.json\.\d+\|rank%\d+\.json$")
 
 
 if __name__ == "__main__":
