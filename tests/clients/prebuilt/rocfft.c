@@ -30,7 +30,7 @@ static double complex coefficient(const double complex *signal, uint32_t frequen
 {
     double complex sum = 0;
     for (uint32_t i = 0; i < POINTS; i++)
-        sum += signal[i] * cexp(-2 * M_PI * I * (i * frequency % POINTS) / POINTS);
+        sum += signal[i] * cexp(-2 * M_PI * I * (i * frequency % POINTS) / (double)POINTS);
     return sum;
 }
 
