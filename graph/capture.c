@@ -110,6 +110,30 @@ hipError_t capture_forbid_slowly(const char *what)
     return error;
 }
 
+static bool has_member_in(const struct capture *capture, const struct stream_set *set)
+{
+    for_each_linked (struct capture_member, member, &capture->members, link) {
+        if (member->stream && member->stream->set == set)
+            return true;
+    }
+    return false;
+}
+
+hipError_t capture_forbid_device_wait_slowly(const struct stream_set *set)
+{
+    hipError_t error = hipSuccess;
+    graphs_lock();
+    for_each_linked (struct capture, capture, &captures, link) {
+        if (capture->thread == thread.id && has_member_in(capture, set))
+            error = invalidate(capture, fail(hipErrorStreamCaptureUnsupported,
+                                             "hipDeviceSynchronize would wait for a stream that "
+                                             "this thread is capturing"));
+    }
+    graphs_unlock();
+    hipError_t by_mode = capture_forbid_slowly("hipDeviceSynchronize");
+    return error ? error : by_mode;
+}
+
 hipError_t capture_refuse(struct stream *stream)
 {
     graphs_lock();

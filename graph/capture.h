@@ -30,6 +30,16 @@ static inline hipError_t capture_forbid(const char *what)
                : hipSuccess;
 }
 
+hipError_t capture_forbid_device_wait_slowly(const struct stream_set *set) COLD;
+
+/* The same for a wait for a whole device, which no mode allows beside this thread's own capture. */
+static inline hipError_t capture_forbid_device_wait(const struct stream_set *set)
+{
+    return UNLIKELY(atomic_load_explicit(&capture_count, memory_order_relaxed))
+               ? capture_forbid_device_wait_slowly(set)
+               : hipSuccess;
+}
+
 /* Sets which captures bind this thread, and returns what was set. */
 hipStreamCaptureMode capture_exchange_thread_mode(hipStreamCaptureMode mode);
 

@@ -71,7 +71,7 @@ hipError_t api_hipSetValidDevices(int *candidates, int count)
 
 hipError_t api_hipDeviceSynchronize(void)
 {
-    hipError_t error = capture_forbid("hipDeviceSynchronize");
+    hipError_t error = capture_forbid_device_wait(&device_current()->streams);
     return error ? error : devices_synchronize(agent_bit(device_current()->agent));
 }
 
