@@ -37,9 +37,7 @@ void defer(struct deferral *deferral, struct point point, void (*run)(struct def
     list_append(&timeline->deferrals, &deferral->link);
     if (!timeline->deferring.run) {
         timeline->deferring.run = run_deferrals;
-        /* If no thread can be had, the next deferral tries again. */
-        if (worker_start(&timeline->deferring))
-            timeline->deferring.run = NULL;
+        worker_start_eventually(&timeline->deferring);
     }
     lock_release(&timeline->lock);
 }

@@ -1,6 +1,7 @@
 #include "aql/parking.h"
 
 #include "aql/fault.h"
+#include "aql/patience.h"
 #include "aql/point.h"
 #include "aql/publish.h"
 #include "base/log.h"
@@ -60,8 +61,13 @@ static void publish_parked(struct timeline *timeline, const struct parked *parke
         error = point_wait_published(operation->wait.points[i]);
 
     struct stall stall;
-    while (!error && (error = try_publish(timeline, parked, &stall)) == hipErrorNotReady)
-        error = stall_wait(&stall);
+    struct patience patience = {0};
+    while (!error && (error = try_publish(timeline, parked, &stall))) {
+        if (error == hipErrorNotReady)
+            error = stall_wait(&stall);
+        else if (patience_wait(&patience, error))
+            error = hipSuccess;
+    }
     /* Its call returned success long ago, and what follows would compute with a part missing. */
     if (error)
         fault_raise(error, "work that was queued behind a host callback could not be started: %s",

@@ -16,7 +16,7 @@ static struct {
     struct lock lock;
     struct condition job_posted;
     struct list jobs;
-    uint32_t unclaimed; /* threads without a job, less the jobs that wait for one */
+    int32_t unclaimed; /* threads without a job, less the jobs that wait for one */
 } workers = {.lock = LOCK_INITIALIZER(LOCK_WORKERS), .jobs = {&workers.jobs, &workers.jobs}};
 
 static void *serve(void *unused)
@@ -66,15 +66,27 @@ static hipError_t add_thread(void)
     return hipSuccess;
 }
 
-hipError_t worker_start(struct job *job)
+static hipError_t post(struct job *job, bool may_wait)
 {
+    hipError_t error = hipSuccess;
     lock_acquire(&workers.lock);
-    hipError_t error = workers.unclaimed == 0 ? add_thread() : hipSuccess;
-    if (!error) {
+    while (workers.unclaimed <= 0 && !error)
+        error = add_thread();
+    if (!error || may_wait) {
         workers.unclaimed--;
         list_append(&workers.jobs, &job->link);
         condition_wake_one(&workers.job_posted);
     }
     lock_release(&workers.lock);
     return error;
+}
+
+hipError_t worker_start(struct job *job)
+{
+    return post(job, false);
+}
+
+void worker_start_eventually(struct job *job)
+{
+    (void)post(job, true);
 }

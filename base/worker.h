@@ -14,4 +14,7 @@ struct job {
 /* The job may be started again as soon as it has begun to run. */
 hipError_t worker_start(struct job *job);
 
+/* If no thread can be had, the job waits for the next that is free or that another job starts. */
+void worker_start_eventually(struct job *job);
+
 #endif

@@ -1,7 +1,10 @@
 /* Most graphs are one playback. In the others each lane is a stream, so that a host node or a wait
- * parks its own lane and no other, by the rules that hold for any stream. */
+ * parks its own lane and no other, by the rules that hold for any stream. Such a launch cannot be
+ * taken back once it has begun, so each of its steps waits out a shortage. */
 #include "graph/executor.h"
 
+#include "aql/fault.h"
+#include "aql/patience.h"
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/gate.h"
@@ -50,15 +53,24 @@ static hipError_t play_whole(const struct program *program, struct stream *strea
 /* Sent now, the marker comes before the lane's later work, which a waiter must not wait for. */
 static hipError_t mark(struct stream *stream, enum reach reach, struct point *point)
 {
-    return gate_submit(stream, &(struct operation){.kind = OPERATION_MARKER, .marker.reach = reach},
-                       point);
+    const struct operation marker = {.kind = OPERATION_MARKER, .marker.reach = reach};
+    hipError_t error = hipSuccess;
+    PATIENTLY(error, gate_submit(stream, &marker, point));
+    return error;
+}
+
+static hipError_t follow(struct stream *stream, const struct point *points, size_t count)
+{
+    hipError_t error = hipSuccess;
+    PATIENTLY(error, gate_submit_waits(stream, points, count));
+    return error;
 }
 
 static hipError_t hand_over(struct stream *from, struct stream *to)
 {
     struct point point;
     hipError_t error = from == to ? hipSuccess : mark(from, REACH_RELEASED, &point);
-    return error || from == to ? error : gate_submit_waits(to, &point, 1);
+    return error || from == to ? error : follow(to, &point, 1);
 }
 
 static hipError_t submit_work(const struct launch *launch, const struct run *run)
@@ -68,11 +80,12 @@ static hipError_t submit_work(const struct launch *launch, const struct run *run
     const struct vertex *vertex =
         &launch->outline->vertices[launch->program->slots[run->first].vertex];
     struct stream *lane = launch->lanes[run->lane];
+    hipError_t error = hipSuccess;
     if (vertex->task->demand.is_packet)
-        return submit_playback(launch->program, run, lane, NULL);
-    if (vertex->is_disabled)
-        return hipSuccess;
-    hipError_t error = task_submit(vertex->task, lane);
+        PATIENTLY(error, submit_playback(launch->program, run, lane, NULL));
+    if (vertex->task->demand.is_packet || vertex->is_disabled)
+        return error;
+    error = task_submit(vertex->task, lane);
     if (vertex->task->holds_launcher) {
         launch->holdups->lanes |= UINT64_C(1) << run->lane;
         launch->holdups->points[run->lane] = timeline_end(&lane->timeline);
@@ -89,7 +102,7 @@ static hipError_t submit_run(const struct launch *launch, uint32_t index)
     for (uint32_t i = 0; i < run->wait_count; i++)
         awaited[i] = launch->ends[schedule->waits[run->first_wait + i]];
 
-    hipError_t error = gate_submit_waits(launch->lanes[run->lane], awaited, run->wait_count);
+    hipError_t error = follow(launch->lanes[run->lane], awaited, run->wait_count);
     if (!error)
         error = submit_work(launch, run);
     if (!error && run->is_awaited)
@@ -130,21 +143,32 @@ static hipError_t find_lanes(struct launch *launch, uint32_t count)
     return hipSuccess;
 }
 
+/* What went out must be over when the stream is, or the stream's later work would race with it. */
+static hipError_t join(const struct launch *launch, uint32_t lane_count)
+{
+    hipError_t error = hipSuccess;
+    for (uint32_t lane = 0; lane < lane_count && !error; lane++)
+        error = hand_over(launch->lanes[lane], launch->stream);
+    if (error == hipErrorOutOfMemory || error == hipErrorOperatingSystem)
+        fault_raise(error, "a stream cannot be made to wait for the graph that it launched: %s",
+                    failure_message());
+    return error;
+}
+
 static hipError_t submit_on_lanes(struct launch *launch)
 {
     const struct program *program = launch->program;
     hipError_t error =
         find_lanes(launch, program->is_one_playback ? 1 : program->replay->schedule.lane_count);
-    if (!error)
-        error = hand_over(launch->stream, launch->lanes[0]);
+    if (error)
+        return error;
+    error = hand_over(launch->stream, launch->lanes[0]);
     if (!error)
         error = program->is_one_playback ? play_whole(program, launch->lanes[0], NULL)
                                          : submit_runs(launch);
     if (!error)
-        return hand_over(launch->lanes[0], launch->stream);
-    /* What did go out must be over when the stream is. */
-    for (uint32_t lane = 0; lane < launch->lane_count; lane++)
-        (void)hand_over(launch->lanes[lane], launch->stream);
+        return join(launch, 1);
+    (void)join(launch, launch->lane_count);
     return error;
 }
 

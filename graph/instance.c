@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 hipError_t instance_take_outline(const struct instance *instance, hipGraph_t handle,
-                                 struct outline *outline)
+                                 struct outline *outline, bool *is_new_graph)
 {
     struct graph *graph = NULL;
     *outline = (struct outline){0};
@@ -19,10 +19,20 @@ hipError_t instance_take_outline(const struct instance *instance, hipGraph_t han
                      "a graph with allocation or free nodes can have one executable at a time");
     if (!error)
         error = outline_init(outline, graph);
+    *is_new_graph = !error && graph->instance != instance->handle;
     if (!error)
         graph->instance = instance->handle;
     graphs_unlock();
     return error;
+}
+
+void instance_leave_graph(const struct instance *instance, hipGraph_t handle)
+{
+    graphs_lock();
+    struct graph *graph = handle_lookup(HANDLE_GRAPH, handle);
+    if (graph && graph->instance == instance->handle)
+        graph->instance = NULL;
+    graphs_unlock();
 }
 
 static void destroy(struct instance *instance)
@@ -47,7 +57,7 @@ hipError_t instance_create(hipGraph_t graph, uint64_t flags, hipGraphExec_t *han
     hipError_t error = handle_create(HANDLE_EXECUTABLE_GRAPH, instance, &created);
     instance->handle = created;
     if (!error)
-        error = instance_take_outline(instance, graph, &instance->outline);
+        error = instance_take_outline(instance, graph, &instance->outline, &(bool){false});
     if (!error)
         error = outline_verify(&instance->outline, culprit);
     if (!error)

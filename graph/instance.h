@@ -25,6 +25,9 @@ hipError_t instance_launch(struct instance *instance, struct stream *stream);
 
 /* The outline of a graph that is to run as `instance`. The caller finishes it in any case. */
 hipError_t instance_take_outline(const struct instance *instance, hipGraph_t graph,
-                                 struct outline *outline);
+                                 struct outline *outline, bool *is_new_graph);
+
+/* For a graph that was new to the executable, and is not to run as it after all. */
+void instance_leave_graph(const struct instance *instance, hipGraph_t graph);
 
 #endif

@@ -1,10 +1,14 @@
 #include "graph/outline.h"
 
 #include "aql/deferral.h"
-#include "aql/point.h"
 #include "base/log.h"
 
 #include <stdlib.h>
+
+struct parting {
+    struct deferral deferral;
+    struct holdings holdings;
+};
 
 /* Gives each node the indices of its vertices. */
 static hipError_t measure(struct outline *outline, const struct graph *graph, size_t *vertices,
@@ -50,7 +54,9 @@ static uint32_t *add_exit_inputs(uint32_t *next, const struct node *node)
 
 hipError_t outline_init(struct outline *outline, const struct graph *graph)
 {
-    *outline = (struct outline){0};
+    *outline = (struct outline){.parting = malloc(sizeof(struct parting))};
+    if (!outline->parting)
+        return fail_no_host_memory();
     size_t vertices = 0;
     size_t inputs = 0;
     hipError_t error = measure(outline, graph, &vertices, &inputs);
@@ -75,43 +81,25 @@ hipError_t outline_init(struct outline *outline, const struct graph *graph)
 }
 /* NOLINTEND(clang-analyzer-security.ArrayBound) */
 
-struct parting {
-    struct deferral deferral;
-    struct holdings holdings;
-};
-
-static void let_go(struct holdings *holdings)
-{
-    graphs_lock();
-    holdings_finish(holdings);
-    graphs_unlock();
-}
-
-static void let_go_later(struct deferral *deferral)
+static void let_go(struct deferral *deferral)
 {
     struct parting *parting = CONTAINER_OF(deferral, struct parting, deferral);
-    let_go(&parting->holdings);
+    graphs_lock();
+    holdings_finish(&parting->holdings);
+    graphs_unlock();
     free(parting);
-}
-
-static void part_with(struct holdings *holdings, struct point last_use)
-{
-    struct parting *parting = malloc(sizeof(*parting));
-    if (parting) {
-        parting->holdings = *holdings;
-        defer(&parting->deferral, last_use, let_go_later);
-    } else {
-        (void)point_wait(last_use, REACH_RELEASED);
-        let_go(holdings);
-    }
 }
 
 void outline_finish(struct outline *outline, struct point last_use)
 {
     for (uint32_t i = 0; i < outline->dag.count; i++)
         task_release(outline->vertices[i].task);
-    if (outline->holdings.items)
-        part_with(&outline->holdings, last_use);
+    if (outline->holdings.items) {
+        outline->parting->holdings = outline->holdings;
+        defer(&outline->parting->deferral, last_use, let_go);
+    } else {
+        free(outline->parting);
+    }
     free(outline->vertices);
     free(outline->dag.first_input);
     *outline = (struct outline){0};

@@ -17,6 +17,7 @@ struct outline {
     struct dag dag;
     struct vertex *vertices;
     struct holdings holdings;
+    struct parting *parting; /* made early, so that finishing needs no memory */
 };
 
 /* The caller holds the graphs' lock. After a failure too, it calls outline_finish. */

@@ -126,6 +126,39 @@ hipError_t site_put(const struct site *site, struct task *task)
     return error;
 }
 
+static hipError_t add_chain(struct stream *stream, struct task *const tasks[], size_t count)
+{
+    struct graph *graph = NULL;
+    struct node_list inputs;
+    struct node *nodes[CHAIN_LIMIT];
+    size_t added = 0;
+    hipError_t error = capture_frontier(stream, &graph, &inputs);
+    while (!error && added < count) {
+        error = graph_add_node(graph, inputs.handles, inputs.count, &nodes[added]);
+        if (!error)
+            inputs = (struct node_list){&nodes[added++]->handle, 1};
+    }
+    for (size_t i = 0; i < added; i++) {
+        if (error) {
+            node_destroy(nodes[i]);
+            continue;
+        }
+        nodes[i]->task = task_retain(tasks[i]);
+        vacancy_note_node(nodes[i]);
+        capture_advance(stream, nodes[i]);
+    }
+    return error;
+}
+
+hipError_t site_capture_chain(struct stream *stream, struct task *const tasks[], size_t count)
+{
+    INVARIANT(count <= CHAIN_LIMIT);
+    graphs_lock();
+    hipError_t error = add_chain(stream, tasks, count);
+    graphs_unlock();
+    return error;
+}
+
 static hipError_t put_child(const struct site *site, hipGraph_t handle)
 {
     struct graph *child = NULL;

@@ -44,6 +44,10 @@ uint32_t site_device(const struct site *site, const struct task *present);
 /* Takes over the reference, even after a failure. A null task makes an empty node. */
 hipError_t site_put(const struct site *site, struct task *task);
 
+/* Captures the tasks one after the other: all of them, or none. The caller keeps its references. */
+#define CHAIN_LIMIT 3
+hipError_t site_capture_chain(struct stream *stream, struct task *const tasks[], size_t count);
+
 hipError_t site_put_child(const struct site *site, hipGraph_t child);
 
 /* A reference to a region that a new allocation node could share, or NULL. */

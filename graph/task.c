@@ -1,5 +1,6 @@
 #include "graph/task.h"
 
+#include "aql/patience.h"
 #include "base/log.h"
 #include "graph/gate.h"
 
@@ -14,6 +15,7 @@ hipError_t task_create(const struct task_class *class, struct demand demand, siz
     atomic_init(&task->references, 1);
     task->demand = demand;
     task->holds_launcher = false;
+    task->step_count = 1;
     task->class = class;
     memcpy(created, (const void *)&task, sizeof(struct task *));
     return hipSuccess;
@@ -29,10 +31,18 @@ void task_release(struct task *task)
     free(task);
 }
 
+static hipError_t submit_step(struct task *task, uint32_t step, struct stream *stream)
+{
+    return task->class->submit ? task->class->submit(task, step, stream)
+                               : gate_submit(stream, &task->operation, NULL);
+}
+
 hipError_t task_submit(struct task *task, struct stream *stream)
 {
-    return task->class->submit ? task->class->submit(task, stream)
-                               : gate_submit(stream, &task->operation, NULL);
+    hipError_t error = hipSuccess;
+    for (uint32_t step = 0; step < task->step_count && !error; step++)
+        PATIENTLY(error, submit_step(task, step, stream));
+    return error;
 }
 
 hipError_t task_submit_host_call(struct task *task, struct stream *stream,

@@ -14,8 +14,9 @@ struct task;
 /* Every function but `describe` may be NULL. */
 struct task_class {
     hipGraphNodeType type;
-    /* For a task that is not a packet. The default submits its operation. */
-    hipError_t (*submit)(struct task *task, struct stream *stream);
+    /* For a task that is not a packet. The default submits its operation. A step that fails can be
+     * tried again. */
+    hipError_t (*submit)(struct task *task, uint32_t step, struct stream *stream);
     /* Whether what it refers to still exists. */
     hipError_t (*verify)(const struct task *task);
     /* Whether an executable may run `successor` in its place. */
@@ -29,6 +30,7 @@ struct task {
     _Atomic uint32_t references;
     struct demand demand;
     bool holds_launcher; /* a launch returns only when this has run */
+    uint32_t step_count;
     const struct task_class *class;
     struct operation operation;
 };

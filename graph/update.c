@@ -262,11 +262,13 @@ hipError_t update_whole(struct instance *instance, hipGraph_t graph, struct upda
     struct outline outline;
     struct point last_launch = {0};
     *outcome = (struct update_outcome){hipGraphExecUpdateError, NULL};
-    hipError_t error = instance_take_outline(instance, graph, &outline);
+    bool is_new_graph = false;
+    hipError_t error = instance_take_outline(instance, graph, &outline, &is_new_graph);
     if (error == hipErrorNotSupported) {
         outcome->result = hipGraphExecUpdateErrorNotSupported;
         error = hipErrorGraphExecUpdateFailure;
-    } else if (!error && outline_verify(&outline, &outcome->culprit)) {
+    } else if (!error && (error = outline_verify(&outline, &outcome->culprit)) &&
+               error != hipErrorOutOfMemory) {
         outcome->result = hipGraphExecUpdateErrorParametersChanged;
         error = hipErrorGraphExecUpdateFailure;
     }
@@ -276,6 +278,8 @@ hipError_t update_whole(struct instance *instance, hipGraph_t graph, struct upda
         last_launch = instance->program.last_launch;
         lock_release(&instance->lock);
     }
+    if (error && is_new_graph)
+        instance_leave_graph(instance, graph);
     outline_finish(&outline, last_launch);
     return error;
 }

@@ -1,5 +1,6 @@
 #include "lib/module.h"
 
+#include "aql/patience.h"
 #include "base/log.h"
 #include "lib/launch.h"
 
@@ -21,11 +22,13 @@ static hipError_t kernel_of_entry(struct module *module, struct kernel_entry *en
 static hipError_t run_alone(struct device *device, const struct kernel *kernel)
 {
     struct stream *stream = NULL;
-    hipError_t error =
-        stream_create(&device->streams, hipStreamNonBlocking, PRIORITY_NORMAL, &stream);
+    hipError_t error = hipSuccess;
+    PATIENTLY(error,
+              stream_create(&device->streams, hipStreamNonBlocking, PRIORITY_NORMAL, &stream));
     if (error)
         return error;
-    error = launch_submit(stream, kernel, &(struct launch){.items = {1, 1, 1}, .block = {1, 1, 1}});
+    const struct launch single = {.items = {1, 1, 1}, .block = {1, 1, 1}};
+    PATIENTLY(error, launch_submit(stream, kernel, &single));
     hipError_t completion = stream_destroy(stream);
     return error ? error : completion;
 }
@@ -121,7 +124,9 @@ hipError_t module_load_registered(struct device *device, struct bytes image,
 
 hipError_t module_unload(struct module *module)
 {
-    hipError_t error = devices_synchronize(agent_bit(module->device->agent));
+    /* Its handle is gone already, so the program could not try again. */
+    hipError_t error = hipSuccess;
+    PATIENTLY(error, devices_synchronize(agent_bit(module->device->agent)));
     if (!error)
         error = run_kernels(module, ROLE_FINI);
     if (!error)

@@ -1,6 +1,7 @@
 #include "lib/value.h"
 
 #include "aql/fault.h"
+#include "aql/patience.h"
 #include "aql/point.h"
 #include "graph/gate.h"
 #include "lib/api/checks.h"
@@ -71,7 +72,8 @@ static hipError_t probe(const struct watch *watch)
                                            .source = watch->word.range.address,
                                            .size = watch->word.size}};
     struct point point;
-    hipError_t error = gate_submit(watch->prober, &operation, &point);
+    hipError_t error = hipSuccess;
+    PATIENTLY(error, gate_submit(watch->prober, &operation, &point));
     return error ? error : point_wait_asleep(point, REACH_RELEASED);
 }
 

@@ -1,4 +1,5 @@
 #include "aql/fault.h"
+#include "aql/patience.h"
 #include "aql/point.h"
 #include "graph/gate.h"
 #include "lib/abi/abi.h"
@@ -38,24 +39,31 @@ static const struct copy_task *copy_task_of(const struct task *task)
 
 /* The host copies in its turn, with a stream of its own, so that it reads and writes the program's
  * memory when the node runs and keeps no buffer between launches. */
+static hipError_t try_copy(const struct copy_task *copy)
+{
+    struct stream *mover = NULL;
+    hipError_t error = stream_create(stream_sets[copy->task.demand.device], hipStreamNonBlocking,
+                                     PRIORITY_NORMAL, &mover);
+    if (error)
+        return error;
+    error = copy_box(mover, &copy->request, COMPLETE_FOR_HOST);
+    hipError_t ending = stream_destroy(mover);
+    return error ? error : ending;
+}
+
 static void copy_through_host(void *task, hipError_t error)
 {
-    const struct copy_task *copy = task;
-    struct stream *mover = NULL;
     if (!error)
-        error = stream_create(stream_sets[copy->task.demand.device], hipStreamNonBlocking,
-                              PRIORITY_NORMAL, &mover);
-    if (!error)
-        error = copy_box(mover, &copy->request, COMPLETE_FOR_HOST);
-    hipError_t ending = mover ? stream_destroy(mover) : hipSuccess;
+        PATIENTLY(error, try_copy(task));
     /* What follows it must not run as if the bytes had come. */
-    if (error || ending)
-        fault_raise(error ? error : ending, "a copy node of a graph failed: %s", failure_message());
+    if (error)
+        fault_raise(error, "a copy node of a graph failed: %s", failure_message());
     task_release(task);
 }
 
-static hipError_t submit(struct task *task, struct stream *stream)
+static hipError_t submit(struct task *task, uint32_t step, struct stream *stream)
 {
+    (void)step;
     const struct copy_task *copy = copy_task_of(task);
     if (extent_is_empty(&copy->request.extent))
         return hipSuccess;

@@ -15,13 +15,15 @@ static struct event *event_of(const struct task *task)
     return CONTAINER_OF(task, struct event_task, task)->event;
 }
 
-static hipError_t submit_record(struct task *task, struct stream *stream)
+static hipError_t submit_record(struct task *task, uint32_t step, struct stream *stream)
 {
+    (void)step;
     return event_record(event_of(task), stream);
 }
 
-static hipError_t submit_wait(struct task *task, struct stream *stream)
+static hipError_t submit_wait(struct task *task, uint32_t step, struct stream *stream)
 {
+    (void)step;
     return event_enqueue_wait_outside(event_of(task), stream);
 }
 
@@ -45,11 +47,8 @@ static const struct task_class wait_class = {.type = hipGraphNodeTypeWaitEvent,
                                              .describe = describe,
                                              .finish = finish};
 
-static hipError_t put(const struct site *site, const struct task_class *class, hipEvent_t handle)
+static hipError_t make(const struct task_class *class, struct event *event, struct task **made)
 {
-    struct event *event = NULL;
-    if (event_resolve(handle, &event))
-        return hipErrorInvalidValue;
     /* An interprocess record is a host call, which later nodes should not queue behind. */
     struct demand record = {(uint8_t)event->device, event->beacon ? WEIGHT_HEAVY : WEIGHT_LIGHT};
     struct demand wait = {ANY_DEVICE, WEIGHT_HEAVY};
@@ -59,7 +58,22 @@ static hipError_t put(const struct site *site, const struct task_class *class, h
     if (error)
         return error;
     task->event = event_retain(event);
-    return site_put(site, &task->task);
+    *made = &task->task;
+    return hipSuccess;
+}
+
+hipError_t record_task_create(struct event *event, struct task **task)
+{
+    return make(&record_class, event, task);
+}
+
+static hipError_t put(const struct site *site, const struct task_class *class, hipEvent_t handle)
+{
+    struct event *event = NULL;
+    struct task *task = NULL;
+    hipError_t error =
+        event_resolve(handle, &event) ? hipErrorInvalidValue : make(class, event, &task);
+    return error ? error : site_put(site, task);
 }
 
 hipError_t record_node_put(const struct site *site, hipEvent_t event)

@@ -15,8 +15,9 @@ static void call(void *task, hipError_t status)
         params.fn(params.userData);
 }
 
-static hipError_t submit(struct task *task, struct stream *stream)
+static hipError_t submit(struct task *task, uint32_t step, struct stream *stream)
 {
+    (void)step;
     return task_submit_host_call(task, stream, call);
 }
 

@@ -108,19 +108,21 @@ static hipError_t make(struct device *device, const struct kernel *kernel, struc
 hipError_t kernel_node_capture(struct stream *stream, const struct kernel *kernel,
                                const struct launch *launch)
 {
-    struct task *task = NULL;
-    hipError_t error = make(device_of(stream), kernel, *launch,
-                            (struct attributes){.cooperative = launch->sync != NULL}, &task);
-    /* Nodes, so that every launch of the graph times the kernel anew. */
-    if (!error && launch->start)
-        error = record_node_put(NEXT_CAPTURED(stream), launch->start->handle);
-    if (error) {
-        task_release(task);
-        return error;
-    }
-    error = site_put(NEXT_CAPTURED(stream), task);
-    return error || !launch->stop ? error
-                                  : record_node_put(NEXT_CAPTURED(stream), launch->stop->handle);
+    /* The records are nodes, so that every launch of the graph times the kernel anew. */
+    struct task *tasks[CHAIN_LIMIT] = {NULL};
+    size_t count = 0;
+    hipError_t error =
+        launch->start ? record_task_create(launch->start, &tasks[count++]) : hipSuccess;
+    if (!error)
+        error = make(device_of(stream), kernel, *launch,
+                     (struct attributes){.cooperative = launch->sync != NULL}, &tasks[count++]);
+    if (!error && launch->stop)
+        error = record_task_create(launch->stop, &tasks[count++]);
+    if (!error)
+        error = site_capture_chain(stream, tasks, count);
+    for (size_t i = 0; i < count; i++)
+        task_release(tasks[i]);
+    return error;
 }
 
 static hipError_t put(const struct site *site, const hipKernelNodeParams *params,

@@ -7,6 +7,7 @@
 #include <aquila/hip/graph_nodes.h>
 
 struct copy_request;
+struct event;
 struct fill_request;
 struct kernel;
 struct launch;
@@ -29,6 +30,8 @@ hipError_t kernel_node_capture(struct stream *stream, const struct kernel *kerne
 hipError_t copy_node_capture(struct stream *stream, const struct copy_request *request) COLD;
 hipError_t fill_node_capture(struct stream *stream, const struct fill_request *request) COLD;
 hipError_t value_node_capture(struct stream *stream, const struct value_step *steps, size_t count);
+
+hipError_t record_task_create(struct event *event, struct task **task);
 
 /* A reference to the task of a node that is asked about. `answer` is only checked. */
 hipError_t node_task(hipGraphNode_t node, hipGraphNodeType type, const void *answer, void *task);

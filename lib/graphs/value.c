@@ -9,7 +9,6 @@
 struct value_task {
     struct task task;
     hipCtx_t context;
-    uint32_t count;
     struct value_step steps[];
 };
 
@@ -18,21 +17,21 @@ static const struct value_task *value_task_of(const struct task *task)
     return CONTAINER_OF(task, struct value_task, task);
 }
 
-static hipError_t submit(struct task *task, struct stream *stream)
+static hipError_t submit(struct task *task, uint32_t step, struct stream *stream)
 {
-    return value_steps_submit(stream, value_task_of(task)->steps, value_task_of(task)->count);
+    return value_steps_submit(stream, &value_task_of(task)->steps[step], 1);
 }
 
 static hipError_t verify(const struct task *task)
 {
     return value_steps_check(&agents[task->demand.device], value_task_of(task)->steps,
-                             value_task_of(task)->count);
+                             task->step_count);
 }
 
 static void describe(const struct task *task, uint32_t flags, FILE *out)
 {
     (void)flags;
-    (void)fprintf(out, "%u operations", value_task_of(task)->count);
+    (void)fprintf(out, "%u operations", task->step_count);
 }
 
 static const struct task_class class = {
@@ -54,7 +53,7 @@ static hipError_t put(const struct site *site, hipCtx_t context, const struct va
     if (error)
         return error;
     task->context = context;
-    task->count = (uint32_t)count;
+    task->task.step_count = (uint32_t)count;
     memcpy(task->steps, steps, count * sizeof(*steps));
     return site_put(site, &task->task);
 }
@@ -82,7 +81,7 @@ static hipError_t show(struct node *node, hipBatchMemOpNodeParams *params)
     hipStreamBatchMemOpParams *operations = node->view;
     if (!operations)
         return fail_no_host_memory();
-    for (uint32_t i = 0; i < task->count; i++) {
+    for (uint32_t i = 0; i < task->task.step_count; i++) {
         const struct value_step *step = &task->steps[i];
         operations[i].waitValue =
             (struct hipStreamMemOpValueParams_t){.operation = step->type,
@@ -90,7 +89,7 @@ static hipError_t show(struct node *node, hipBatchMemOpNodeParams *params)
                                                  .value64 = step->value,
                                                  .flags = step->test};
     }
-    *params = (hipBatchMemOpNodeParams){task->context, task->count, operations, 0};
+    *params = (hipBatchMemOpNodeParams){task->context, task->task.step_count, operations, 0};
     return hipSuccess;
 }
 

@@ -118,6 +118,19 @@ TEST(a_graph_with_allocations_is_one_of_a_kind)
     OK(hipGraphDestroy(graph));
 }
 
+TEST(a_failed_update_leaves_the_graph_free_for_an_executable_of_its_own)
+{
+    only_on_aquila();
+    hipGraph_t graph = new_graph();
+    uint32_t *memory = NULL;
+    add_allocation(graph, AS_ROOT, 100, &memory);
+    hipGraphExec_t other = consume(new_graph());
+    EXPECT(hipErrorGraphExecUpdateFailure, hipGraphExecUpdate(other, graph, &(hipGraphNode_t){NULL},
+                                                              &(hipGraphExecUpdateResult){0}));
+    OK(hipGraphExecDestroy(consume(graph)));
+    OK(hipGraphExecDestroy(other));
+}
+
 TEST(what_a_launch_leaves_must_be_freed_before_the_next)
 {
     only_on_aquila();
@@ -214,6 +227,7 @@ int main(void)
         cmocka_unit_test(only_allocations_whose_lives_are_ordered_share_memory),
         cmocka_unit_test(captured_allocations_reuse_one_block),
         cmocka_unit_test(a_graph_with_allocations_is_one_of_a_kind),
+        cmocka_unit_test(a_failed_update_leaves_the_graph_free_for_an_executable_of_its_own),
         cmocka_unit_test(what_a_launch_leaves_must_be_freed_before_the_next),
         cmocka_unit_test(the_next_allocation_waits_for_a_free_in_another_stream),
         cmocka_unit_test(a_bad_allocation_node_changes_nothing),
