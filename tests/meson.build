@@ -59,6 +59,10 @@ subdir('abi')
 subdir('fuzz')
 subdir('clients')
 subdir('services')
+# Its search for leaks reads what other threads write.
+if has_sim and 'thread' not in get_option('b_sanitize')
+  subdir('failures')
+endif
 if not sanitized
   subdir('scenes')
   subdir('mpi')
