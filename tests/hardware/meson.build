@@ -16,6 +16,8 @@ foreach name, program : bench_programs
       'MALLOC_PERTURB_': '0',
       'PYTHONDONTWRITEBYTECODE': '1',
       'PYTHONPATH': meson.current_source_dir() / '../bench',
+      # For when simgpu stands in: a benchmark's streams share a buffer that nobody reads.
+      'SIMGPU_CHECKS': '0',
     },
     'timeout': 1800,
     'verbose': true,
