@@ -8,9 +8,7 @@
 #include <time.h>
 
 enum {
-    /* Reading a signal that the GPU has yet to write costs a cache miss, so markers are left to
-     * gather before a submission looks at them. */
-    MARKERS_BEFORE_POLL = 16,
+    MARKER_STRIDE = 16,
     /* A ring that only ever waits still needs a marker now and then, to let go of signals. */
     AWAITED_BEFORE_MARKER = 64,
     YIELDS_BEFORE_SLEEP = 200,
@@ -23,20 +21,20 @@ struct held_signal {
     enum reach reach;
 };
 
-static struct ring *_Atomic newest;
+static struct ring *_Atomic newest_ring;
 
 struct ring *ring_newest(void)
 {
     /* Acquire pairs with the release in enlist. */
-    return atomic_load_explicit(&newest, memory_order_acquire);
+    return atomic_load_explicit(&newest_ring, memory_order_acquire);
 }
 
 static void enlist(struct ring *ring)
 {
-    ring->older = atomic_load_explicit(&newest, memory_order_relaxed);
+    ring->older = atomic_load_explicit(&newest_ring, memory_order_relaxed);
     /* Release pairs with the acquire in ring_newest. */
-    while (!atomic_compare_exchange_weak_explicit(&newest, &ring->older, ring, memory_order_release,
-                                                  memory_order_relaxed))
+    while (!atomic_compare_exchange_weak_explicit(&newest_ring, &ring->older, ring,
+                                                  memory_order_release, memory_order_relaxed))
         continue;
 }
 
@@ -92,21 +90,44 @@ hipError_t ring_create_cooperative(const struct agent *agent, struct ring **ring
     return create(agent, PRIORITY_NORMAL, true, ring);
 }
 
-static void retire_markers(struct ring *ring)
+static bool marker_is_done(const struct ring *ring, size_t index)
+{
+    return signal_is_done(((const struct held_signal *)fifo_at(&ring->markers, index))->signal);
+}
+
+/* Markers complete in order, so one that is done speaks for the `count` that end with it. */
+static void retire(struct ring *ring, size_t count)
 {
     const struct held_signal *held = NULL;
-    while ((held = fifo_oldest(&ring->markers)) && signal_is_done(held->signal)) {
+    for (; count > 0; count--, fifo_pop(&ring->markers)) {
+        held = fifo_oldest(&ring->markers);
         /* Both releases pair with the acquire in ring_reached. */
         atomic_store_explicit(&ring->reached[REACH_EXECUTED], held->position, memory_order_release);
         atomic_store_explicit(&ring->reached[held->reach], held->position, memory_order_release);
         signal_release(held->signal);
-        fifo_pop(&ring->markers);
     }
-    while ((held = fifo_oldest(&ring->awaited)) &&
-           held->position <= ring_reached(ring, REACH_EXECUTED)) {
+    for (held = fifo_oldest(&ring->awaited);
+         held && held->position <= ring_reached(ring, REACH_EXECUTED);
+         held = fifo_oldest(&ring->awaited)) {
         signal_release(held->signal);
         fifo_pop(&ring->awaited);
     }
+}
+
+/* Reading a signal that the GPU has written costs a cache miss, so this reads one of many. */
+static void retire_strides(struct ring *ring)
+{
+    while (ring->markers.count > MARKER_STRIDE && marker_is_done(ring, MARKER_STRIDE - 1))
+        retire(ring, MARKER_STRIDE);
+}
+
+static void retire_markers(struct ring *ring)
+{
+    retire_strides(ring);
+    size_t done = 0;
+    while (done < ring->markers.count && marker_is_done(ring, done))
+        done++;
+    retire(ring, done);
 }
 
 static hipError_t stall_for_slots(struct ring *ring, uint64_t packets, struct stall *stall)
@@ -132,8 +153,10 @@ hipError_t ring_make_room(struct ring *ring, uint64_t packets, size_t held_signa
 {
     if (!queue_has_room(&ring->queue, packets))
         return stall_for_slots(ring, packets, stall);
-    if (ring->markers.count >= MARKERS_BEFORE_POLL || ring->awaited.count > AWAITED_BEFORE_MARKER)
+    if (ring->awaited.count > AWAITED_BEFORE_MARKER)
         retire_markers(ring);
+    else
+        retire_strides(ring);
     return fifo_reserve(&ring->markers, 1) && fifo_reserve(&ring->awaited, held_signals)
                ? hipSuccess
                : fail_no_host_memory();
@@ -196,6 +219,9 @@ static hipError_t send_barrier(struct ring *ring, const struct barrier *barrier,
 
 static struct signal *covering_signal(const struct ring *ring, uint64_t position, enum reach reach)
 {
+    const struct held_signal *newest = fifo_newest(&ring->markers);
+    if (!newest || newest->position < position)
+        return NULL;
     for (size_t i = fifo_lower_bound(&ring->markers, position); i < ring->markers.count; i++) {
         const struct held_signal *marker = fifo_at(&ring->markers, i);
         if (marker->reach >= reach)
@@ -288,7 +314,8 @@ hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach,
     if (pending && !found) {
         error = send_barrier(ring, &(struct barrier){.is_marker = true, .reach = reach}, &position,
                              stall);
-        found = error ? NULL : covering_signal(ring, position, reach);
+        const struct held_signal *sent = fifo_newest(&ring->markers);
+        found = error || !sent ? NULL : sent->signal;
     }
     if (signal)
         *signal = signal_retain(found);

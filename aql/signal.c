@@ -80,9 +80,13 @@ hipError_t signal_acquire_polled(struct signal *signals[], size_t count)
 
 void signal_release(struct signal *signal)
 {
-    /* Acquire-release pairs with itself: the last holder follows every other holder's use. */
-    if (!signal || atomic_fetch_sub_explicit(&signal->references, 1, memory_order_acq_rel) != 1)
+    /* Both acquires pair with the release here: the last holder follows every other holder's use.
+     * Only a holder can add a reference, so the only one needs no atomic update. */
+    if (!signal || (atomic_load_explicit(&signal->references, memory_order_acquire) != 1 &&
+                    atomic_fetch_sub_explicit(&signal->references, 1, memory_order_acq_rel) != 1))
         return;
+    /* A handle is the address of the value, which the GPU wrote last and arming will write next. */
+    cpu_prefetch_for_write((const void *)signal->handle.handle);
     lock_acquire(&pool.lock);
     signal->next_free = pool.free[signal->is_polled];
     pool.free[signal->is_polled] = signal;
