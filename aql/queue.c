@@ -32,6 +32,19 @@ static hipError_t create(struct queue *queue, const struct agent *agent, hsa_que
     return hipSuccess;
 }
 
+/* A priority is a hint, and no reason to give the queue back: ROCr 5.2 has hung on simgpu in
+ * destroying one that it has only just made. */
+static void ask_for_priority(const struct queue *queue, const struct agent *agent,
+                             enum priority priority)
+{
+    hsa_status_t status = rocr.amd_queue_set_priority(queue->hsa, priority == PRIORITY_HIGH
+                                                                      ? HSA_AMD_QUEUE_PRIORITY_HIGH
+                                                                      : HSA_AMD_QUEUE_PRIORITY_LOW);
+    if (status != HSA_STATUS_SUCCESS)
+        log_line(LOG_NOTICE, "device %u: a hardware queue keeps the normal priority (%s)",
+                 agent->ordinal, rocr_status_text(status));
+}
+
 hipError_t queue_init(struct queue *queue, const struct agent *agent, enum priority priority)
 {
     hipError_t error = create(queue, agent, HSA_QUEUE_TYPE_MULTI);
@@ -41,13 +54,10 @@ hipError_t queue_init(struct queue *queue, const struct agent *agent, enum prior
     /* Any marker may be an event that is timed. */
     error =
         rocr_check(rocr.amd_profiling_set_profiler_enabled(queue->hsa, 1), "switch timestamps on");
-    if (!error && priority != PRIORITY_NORMAL)
-        error = rocr_check(rocr.amd_queue_set_priority(
-                               queue->hsa, priority == PRIORITY_HIGH ? HSA_AMD_QUEUE_PRIORITY_HIGH
-                                                                     : HSA_AMD_QUEUE_PRIORITY_LOW),
-                           "set a queue's priority");
     if (error)
         queue_finish(queue);
+    else if (priority != PRIORITY_NORMAL)
+        ask_for_priority(queue, agent, priority);
     return error;
 }
 

@@ -107,7 +107,6 @@ ACQUIRES(queue_create, SHORT, RESOURCE_QUEUE, *queue, 1,
           uint32_t group_bytes, hsa_queue_t **queue),
          (agent, size, type, on_error, data, private_bytes, group_bytes, queue))
 RELEASES(queue_destroy, RESOURCE_QUEUE, queue, (hsa_queue_t *queue), (queue))
-FAILS(amd_profiling_set_profiler_enabled, SHORT, (hsa_queue_t *queue, int is_on), (queue, is_on))
 FAILS(amd_queue_set_priority, SHORT,
       (hsa_queue_t *queue, hsa_amd_queue_priority_t priority), (queue, priority))
 FAILS(amd_queue_cu_set_mask, SHORT,
@@ -156,7 +155,6 @@ void hook_rocr(void)
     HOOK(amd_profiling_get_dispatch_time);
     HOOK(queue_create);
     HOOK(queue_destroy);
-    HOOK(amd_profiling_set_profiler_enabled);
     HOOK(amd_queue_set_priority);
     HOOK(amd_queue_cu_set_mask);
     HOOK(code_object_reader_create_from_memory);
