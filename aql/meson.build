@@ -9,6 +9,7 @@ aql_sources = files(
   'parking.c',
   'patience.c',
   'point.c',
+  'progress.c',
   'publish.c',
   'queue.c',
   'replay.c',

@@ -53,10 +53,11 @@ static hipError_t join_into_null_stream(struct stream_set *set, const struct poi
     return submit_waits(&set->null_stream, ends, count, REACH_RELEASED);
 }
 
-static hipError_t follow_null_stream(struct stream *stream, struct point null_end)
+static hipError_t follow_null_stream(struct stream *stream)
 {
+    struct point null_end = timeline_end(&stream->set->null_stream.timeline);
     hipError_t error = submit_waits(stream, &null_end, 1, REACH_RELEASED);
-    /* Release pairs with the acquire in order_against_others. */
+    /* Release pairs with the acquire in gate_owes_waits. */
     if (!error)
         atomic_store_explicit(&stream->null_seen, null_end.sequence, memory_order_release);
     return error;
@@ -64,18 +65,11 @@ static hipError_t follow_null_stream(struct stream *stream, struct point null_en
 
 static inline hipError_t order_against_others(struct stream *stream)
 {
-    struct stream_set *set = stream->set;
-    if (stream_is_blocking(stream)) {
-        struct point null_end = timeline_end(&set->null_stream.timeline);
-        /* Acquire pairs with the release in follow_null_stream: that wait precedes what we submit.
-         */
-        if (UNLIKELY(null_end.sequence >
-                     atomic_load_explicit(&stream->null_seen, memory_order_acquire)))
-            return follow_null_stream(stream, null_end);
-    } else if (stream_is_null(stream) && UNLIKELY(!roster_is_empty(set, ROSTER_UNJOINED))) {
-        return roster_visit(set, ROSTER_UNJOINED, join_into_null_stream);
-    }
-    return hipSuccess;
+    if (LIKELY(!gate_owes_waits(stream)))
+        return hipSuccess;
+    return stream_is_null(stream)
+               ? roster_visit(stream->set, ROSTER_UNJOINED, join_into_null_stream)
+               : follow_null_stream(stream);
 }
 
 hipError_t gate_submit(struct stream *stream, const struct operation *operation,

@@ -5,6 +5,7 @@
 
 #include "base/handles.h"
 #include "graph/capture.h"
+#include "graph/roster.h"
 
 hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream);
 
@@ -27,6 +28,27 @@ static inline hipError_t gate_check(struct stream *stream)
 /* `point` may be NULL. */
 hipError_t gate_submit(struct stream *stream, const struct operation *operation,
                        struct point *point);
+
+/* Whether the null stream's order requires waits before the stream's next operation. */
+static inline bool gate_owes_waits(const struct stream *stream)
+{
+    struct stream_set *set = stream->set;
+    if (!stream_is_blocking(stream))
+        return stream_is_null(stream) && !roster_is_empty(set, ROSTER_UNJOINED);
+    /* Acquire pairs with the release in follow_null_stream: that wait precedes what we submit. */
+    return timeline_end(&set->null_stream.timeline).sequence >
+           atomic_load_explicit(&stream->null_seen, memory_order_acquire);
+}
+
+/* A point after all that an operation submitted now would follow. It sends only the waits that the
+ * stream's next operation would have sent anyway. */
+static inline hipError_t gate_position(struct stream *stream, struct point *point)
+{
+    if (UNLIKELY(gate_owes_waits(stream)))
+        return gate_submit(stream, &(struct operation){.kind = OPERATION_WAIT}, point);
+    *point = timeline_end(&stream->timeline);
+    return hipSuccess;
+}
 
 hipError_t gate_submit_waits(struct stream *stream, const struct point *points, size_t count);
 

@@ -3,7 +3,7 @@
 
 import argparse
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -39,18 +39,10 @@ class Prototype:
         return ", ".join(re.findall(r"(\w+)\s*(?:,|$)", self.parameters))
 
 
-def read_rows(path: Path) -> dict[str, Entry]:
-    lines = path.read_text().splitlines()
+def read_table() -> dict[str, Entry]:
+    lines = (HERE / "entry_points.tsv").read_text().splitlines()
     rows = (Entry(*line.split("\t")) for line in lines if line and not line.startswith("#"))
     return {entry.name: entry for entry in rows}
-
-
-def read_table() -> dict[str, Entry]:
-    table = read_rows(HERE / "entry_points.tsv")
-    for overlay in sorted(HERE.parent.glob("*/entry_points_*.tsv")):
-        for name, entry in read_rows(overlay).items():
-            table[name] = replace(table.get(name, entry), kind=entry.kind)
-    return table
 
 
 def read_prototypes() -> dict[str, Prototype]:

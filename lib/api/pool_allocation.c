@@ -1,5 +1,5 @@
 #include "aql/fault.h"
-#include "graph/position.h"
+#include "graph/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
@@ -94,7 +94,7 @@ static hipError_t free_other_memory(void *pointer, struct stream *stream)
     struct point point;
     hipError_t error = memory_find_freeable(pointer, &block);
     if (!error)
-        error = stream_position(stream, &point);
+        error = gate_position(stream, &point);
     if (error)
         return error;
     if (block.origin == ORIGIN_HEAP)
@@ -119,6 +119,6 @@ hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
     if (UNLIKELY(!address_map_find((uintptr_t)pointer, &block) || block.origin != ORIGIN_POOL ||
                  block.base != (uintptr_t)pointer))
         return free_other_memory(pointer, resolved);
-    error = stream_position(resolved, &point);
+    error = gate_position(resolved, &point);
     return error ? error : pool_free(&block, point);
 }
