@@ -107,12 +107,13 @@ static bool run_round(void)
     return progress;
 }
 
-/* Sets `pause` if the host seems to be streaming packets rather than waiting for them. */
+/* Sets `pause` if the host seems to be streaming packets rather than waiting for them. They count
+ * across rounds, since an engine that keeps up sees only one in each. */
 static bool run_null_round(bool *pause)
 {
     bool progress = false;
     bool urgent = false;
-    uint64_t retired = 0;
+    static uint64_t retired;
     for (struct queue *queue = queues; queue; queue = queue->next) {
         queue_poll_doorbell(queue);
         if (queue->setup.kind == QUEUE_SDMA) {
@@ -125,7 +126,9 @@ static bool run_null_round(bool *pause)
         retired += queue->fetched - before;
         urgent |= queue->fetched < queue->rung || queue->fetched - before > queue->ring_size / 4;
     }
-    *pause = retired > 1 && !urgent;
+    *pause = progress && retired > 1 && !urgent;
+    if (urgent)
+        retired = 0;
     return progress;
 }
 
