@@ -257,6 +257,15 @@ static hipError_t replace_all(struct instance *instance, struct outline *new,
     return error;
 }
 
+static hipError_t verify(const struct outline *outline, struct update_outcome *outcome)
+{
+    hipError_t error = outline_verify(outline, &outcome->culprit);
+    if (!error || error == hipErrorOutOfMemory)
+        return error;
+    outcome->result = hipGraphExecUpdateErrorParametersChanged;
+    return hipErrorGraphExecUpdateFailure;
+}
+
 hipError_t update_whole(struct instance *instance, hipGraph_t graph, struct update_outcome *outcome)
 {
     struct outline outline;
@@ -267,11 +276,9 @@ hipError_t update_whole(struct instance *instance, hipGraph_t graph, struct upda
     if (error == hipErrorNotSupported) {
         outcome->result = hipGraphExecUpdateErrorNotSupported;
         error = hipErrorGraphExecUpdateFailure;
-    } else if (!error && (error = outline_verify(&outline, &outcome->culprit)) &&
-               error != hipErrorOutOfMemory) {
-        outcome->result = hipGraphExecUpdateErrorParametersChanged;
-        error = hipErrorGraphExecUpdateFailure;
     }
+    if (!error)
+        error = verify(&outline, outcome);
     if (!error) {
         lock_acquire(&instance->lock);
         error = replace_all(instance, &outline, outcome);
