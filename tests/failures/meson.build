@@ -8,7 +8,7 @@ wrapped = [
 
 failures = executable('failures',
   'census.c', 'code.c', 'graphs.c', 'hooks_host.c', 'hooks_rocr.c', 'injector.c', 'ledger.c',
-  'main.c', 'memory.c', 'scenario.c', 'sharing.c', 'streams.c', '../api/graphs/graph_support.c',
+  'main.c', 'memory.c', 'scenario.c', 'sharing.c', 'streams.c',
   cooperative_kernels,
   custom_target(
     input: 'kernels.hip',
@@ -19,7 +19,7 @@ failures = executable('failures',
   objects: drop_ins['7'].extract_all_objects(recursive: false),
   c_args: '-DTEST_ABI_7',
   link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
-  link_with: api_support,
+  link_with: [graph_support, api_support],
   dependencies: [core_dep, test_dep],
   export_dynamic: true,
 )
