@@ -15,7 +15,8 @@ static inline size_t count_descriptors(void)
         return 0;
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         char target[64] = "";
-        count += readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) > 0 &&
+        int place = dirfd(folder);
+        count += place >= 0 && readlinkat(place, entry->d_name, target, sizeof(target) - 1) > 0 &&
                  !strstr(target, "memfd:simgpu");
     }
     closedir(folder);

@@ -59,6 +59,7 @@ subdir('abi')
 subdir('fuzz')
 subdir('clients')
 subdir('services')
+subdir('stress')
 # Its search for leaks reads what other threads write.
 if has_sim and 'thread' not in get_option('b_sanitize')
   subdir('failures')

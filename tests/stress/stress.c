@@ -1,0 +1,27 @@
+/* Many threads use every API family at once. usage: stress MODULE CALLS SEED */
+#include "crowd.h"
+
+static char **arguments;
+
+TEST(threads_that_use_everything_at_once_get_right_results)
+{
+    static struct commons commons;
+    uint64_t calls = strtoull(arguments[2], NULL, 10);
+    uint64_t seed = strtoull(arguments[3], NULL, 10);
+    commons_init(&commons, arguments[1], true);
+    /* The second crowd gets what the first gave back. */
+    crowd_act(&commons, 2 * seed, calls / 2);
+    crowd_act(&commons, 2 * seed + 1, calls / 2);
+    assert_true(commons.graphs[0].launches > 2 && commons.graphs[1].launches > 2);
+    commons_finish(&commons);
+}
+
+int main(int count, char **given)
+{
+    require(count == 4);
+    arguments = given;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_that_use_everything_at_once_get_right_results),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
