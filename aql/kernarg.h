@@ -4,8 +4,10 @@
 
 #include "aql/operation.h"
 
-#define KERNARG_CHUNKS 8
-#define KERNARG_CHUNK_BYTES (256 * KIB)
+/* A checkpoint costs the GPU two system fences, so a chunk is large enough for hundreds of small
+ * uploads. */
+#define KERNARG_CHUNKS 3
+#define KERNARG_CHUNK_BYTES MIB
 
 /* A GPU cache line. Were one shared, the earlier kernel would cache the later one's arguments
  * before they are written. */

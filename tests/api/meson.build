@@ -167,6 +167,16 @@ if has_sim and not sanitized
 endif
 
 if has_sim and not sanitized
+  counts = executable('counts', 'counts.c',
+    dependencies: [api_dep, simgpu.get_variable('simgpu_headers_dep')],
+  )
+  foreach label, options : has_oracle ? {'': [], ' (on stock)': '--stock'} : {'': []}
+    test('counts' + label, aquila_run,
+      args: [sim, options, '--', counts], env: label == '' ? {} : {'EXPECT_STOCK': '1'},
+      suite: 'api', depends: runtime_files, timeout: 60,
+    )
+  endforeach
+
   scale = [
     sim, '--null', '--gpus=8', '--',
     executable('scale', 'scale.c',

@@ -1,11 +1,10 @@
 /* Very large graphs, very many, and what launches cost in things that can be counted. Needs Aquila,
  * and simgpu for its counters. Its argument is how many nodes a large graph has. */
 #include "graph_support.h"
+#include "tests/api/counting.h"
 
-#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <simgpu/counters.h>
 
 enum {
     NESTING_LIMIT = 1024,
@@ -15,18 +14,6 @@ enum {
 static uint32_t large_count;
 static uint32_t *words;
 static hipStream_t stream;
-
-static struct simgpu_counters counters(void)
-{
-    simgpu_read_counters_fn *read_counters =
-        (simgpu_read_counters_fn *)dlsym(RTLD_DEFAULT, "simgpu_read_counters");
-    struct simgpu_counters now;
-    require(read_counters);
-    read_counters(&now, sizeof(now));
-    return now;
-}
-
-#define SINCE(before, counter) (counters().counter - (before).counter)
 
 static int64_t bytes_in_use(void)
 {
