@@ -18,6 +18,11 @@ foreach library, cases : {'rocblas': ['axpy', 'gemv', 'sgemm', 'dgemm'], 'rocfft
     dependencies: [api_dep, found, cc.find_library('m')],
     export_dynamic: true,
   )
+  if library == 'rocblas' and has_sim
+    benchmark('first-result', find_program('../../bench/first_result.py'),
+      args: [aquila_run, program], depends: runtime_files, verbose: true, timeout: 900,
+    )
+  endif
   foreach case : cases
     foreach label, options : machines
       test(f'@library@ @case@ (@label@)', aquila_run,
