@@ -104,7 +104,7 @@ static void retire(struct ring *ring, size_t count)
         /* Both releases pair with the acquire in ring_reached. */
         atomic_store_explicit(&ring->reached[REACH_EXECUTED], held->position, memory_order_release);
         atomic_store_explicit(&ring->reached[held->reach], held->position, memory_order_release);
-        signal_release(held->signal);
+        signal_release_to_spares(&ring->spares, held->signal);
     }
     for (held = fifo_oldest(&ring->awaited);
          held && held->position <= ring_reached(ring, REACH_EXECUTED);
@@ -193,6 +193,8 @@ static hipError_t send_barrier(struct ring *ring, const struct barrier *barrier,
     bool is_marker = barrier->is_marker || ring->awaited_since_marker >= AWAITED_BEFORE_MARKER;
     enum reach reach = barrier->is_marker ? barrier->reach : REACH_EXECUTED;
     struct signal *completion = signal_retain(barrier->completion);
+    if (is_marker && !completion)
+        completion = signal_take_spare(&ring->spares);
     error = is_marker && !completion ? signal_acquire(&completion) : hipSuccess;
     if (error)
         return error;

@@ -27,6 +27,7 @@ struct ring {
     struct fifo markers; /* in flight */
     struct fifo awaited; /* signals of other rings and engines, held until their waiters pass */
     uint32_t awaited_since_marker;
+    struct spare_signals spares;
     const struct agent *agent;
     /* From which slot on each author wrote: a circle as long as the queue. */
     struct authorship {

@@ -12,6 +12,7 @@
 enum {
     FAULT_CHECKS_PER_SECOND = 20,
     POLLS_PER_RESET_CHECK = 1 << 16,
+    SPARE_LIMIT = 32,
 };
 
 static struct {
@@ -42,6 +43,13 @@ static hipError_t create_signal(bool is_polled, struct signal **created)
     return hipSuccess;
 }
 
+static void arm(struct signal *signal)
+{
+    rocr.signal_silent_store_relaxed(signal->handle, 1);
+    signal->is_of_engine = false;
+    atomic_store_explicit(&signal->references, 1, memory_order_relaxed);
+}
+
 static inline hipError_t acquire(bool is_polled, struct signal *signals[], size_t count)
 {
     size_t taken = 0;
@@ -52,11 +60,8 @@ static inline hipError_t acquire(bool is_polled, struct signal *signals[], size_
     }
     lock_release(&pool.lock);
 
-    for (size_t i = 0; i < taken; i++) {
-        rocr.signal_silent_store_relaxed(signals[i]->handle, 1);
-        signals[i]->is_of_engine = false;
-        atomic_store_explicit(&signals[i]->references, 1, memory_order_relaxed);
-    }
+    for (size_t i = 0; i < taken; i++)
+        arm(signals[i]);
     for (; taken < count; taken++) {
         hipError_t error = create_signal(is_polled, &signals[taken]);
         if (error) {
@@ -78,19 +83,49 @@ hipError_t signal_acquire_polled(struct signal *signals[], size_t count)
     return acquire(true, signals, count);
 }
 
-void signal_release(struct signal *signal)
+struct signal *signal_take_spare(struct spare_signals *spares)
+{
+    struct signal *signal = spares->first;
+    if (signal) {
+        spares->first = signal->next_free;
+        spares->count--;
+        arm(signal);
+    }
+    return signal;
+}
+
+/* Whether that was the last reference. */
+static bool drop_reference(struct signal *signal)
 {
     /* Both acquires pair with the release here: the last holder follows every other holder's use.
      * Only a holder can add a reference, so the only one needs no atomic update. */
-    if (!signal || (atomic_load_explicit(&signal->references, memory_order_acquire) != 1 &&
-                    atomic_fetch_sub_explicit(&signal->references, 1, memory_order_acq_rel) != 1))
-        return;
+    if (atomic_load_explicit(&signal->references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(&signal->references, 1, memory_order_acq_rel) != 1)
+        return false;
     /* A handle is the address of the value, which the GPU wrote last and arming will write next. */
     cpu_prefetch_for_write((const void *)signal->handle.handle);
+    return true;
+}
+
+void signal_release(struct signal *signal)
+{
+    if (!signal || !drop_reference(signal))
+        return;
     lock_acquire(&pool.lock);
     signal->next_free = pool.free[signal->is_polled];
     pool.free[signal->is_polled] = signal;
     lock_release(&pool.lock);
+}
+
+void signal_release_to_spares(struct spare_signals *spares, struct signal *signal)
+{
+    if (signal->is_polled || spares->count == SPARE_LIMIT) {
+        signal_release(signal);
+    } else if (drop_reference(signal)) {
+        signal->next_free = spares->first;
+        spares->first = signal;
+        spares->count++;
+    }
 }
 
 static bool value_is_done(hsa_signal_value_t value)

@@ -22,6 +22,17 @@ hipError_t signal_acquire(struct signal **signal);
  * the driver's 4,096 events. Gives all or none. */
 hipError_t signal_acquire_polled(struct signal *signals[], size_t count);
 
+/* A few signals that their owner keeps under a lock of its own, and so reuses without the pool's.
+ */
+struct spare_signals {
+    struct signal *first;
+    uint32_t count;
+};
+
+/* Armed, with one reference, or NULL if there is none. */
+struct signal *signal_take_spare(struct spare_signals *spares);
+void signal_release_to_spares(struct spare_signals *spares, struct signal *signal);
+
 /* Both accept NULL. */
 void signal_release(struct signal *signal);
 static inline struct signal *signal_retain(struct signal *signal)

@@ -16,13 +16,14 @@ bool box_advance(struct strided *box, const uint64_t position[3])
     return true;
 }
 
-hipError_t box_span(struct strided box, const struct extent *extent, const char *role, size_t *span)
+hipError_t box_span_of_rows(const struct strided *box, const struct extent *extent,
+                            const char *role, size_t *span)
 {
     const uint64_t end[3] = {extent->size[0], extent->size[1] - 1, extent->size[2] - 1};
-    box.address = 0;
-    if (!box_advance(&box, end))
+    struct strided last = {0, box->row_pitch, box->slice_pitch};
+    if (!box_advance(&last, end))
         return fail(hipErrorInvalidValue, "the %s is larger than the address space", role);
-    *span = box.address;
+    *span = last.address;
     return hipSuccess;
 }
 

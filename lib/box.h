@@ -18,8 +18,14 @@ static inline bool extent_is_linear(const struct extent *extent)
 bool box_advance(struct strided *box, const uint64_t position[3]);
 
 /* The bytes from its first to its last. `role` names it in the message. */
-hipError_t box_span(struct strided box, const struct extent *extent, const char *role,
-                    size_t *span);
+hipError_t box_span_of_rows(const struct strided *box, const struct extent *extent,
+                            const char *role, size_t *span);
+static inline hipError_t box_span(const struct strided *box, const struct extent *extent,
+                                  const char *role, size_t *span)
+{
+    *span = extent->size[0];
+    return extent_is_linear(extent) ? hipSuccess : box_span_of_rows(box, extent, role, span);
+}
 
 /* Merges the rows and slices that follow each other without a gap in both boxes. */
 void box_simplify(struct strided *a, struct strided *b, struct extent *extent);

@@ -288,7 +288,7 @@ static hipError_t resolve_end(struct strided box, const struct extent *extent, b
     const void *pointer = (const void *)box.address;
     const char *role = is_written ? "destination" : "source";
     end->box = box;
-    hipError_t error = box_span(box, extent, role, &span);
+    hipError_t error = box_span(&box, extent, role, &span);
     if (error)
         return error;
     return is_written ? range_resolve_writable(pointer, span, role, &end->range)

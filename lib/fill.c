@@ -5,10 +5,13 @@
 #include "graph/gate.h"
 #include "lib/graphs/nodes.h"
 
-static uint64_t repeat(uint32_t value, size_t element_size)
+static uint64_t repeat(uint32_t value, uint32_t element_size)
 {
-    uint64_t mask = UINT64_MAX >> (64 - 8 * element_size);
-    return (value & mask) * (UINT64_MAX / mask);
+    if (element_size == 1)
+        return (uint8_t)value * UINT64_C(0x0101010101010101);
+    if (element_size == 2)
+        return (uint16_t)value * UINT64_C(0x0001000100010001);
+    return value * UINT64_C(0x0000000100000001);
 }
 
 hipError_t fill_request_of_row(void *to, uint32_t value, uint32_t element_size, size_t count,
@@ -29,7 +32,7 @@ hipError_t fill_lower(const struct fill_request *request, struct range *range,
 {
     size_t span = 0;
     const void *pointer = (const void *)request->to.address;
-    hipError_t error = box_span(request->to, &request->extent, "destination", &span);
+    hipError_t error = box_span(&request->to, &request->extent, "destination", &span);
     if (!error)
         error = range_resolve_writable(pointer, span, "destination", range);
     if (error)
@@ -40,10 +43,12 @@ hipError_t fill_lower(const struct fill_request *request, struct range *range,
 
     struct fill *fill = &operation->fill;
     operation->kind = OPERATION_FILL;
-    *fill =
-        (struct fill){request->to, request->extent, repeat(request->value, request->element_size)};
-    fill->to.address = range->address;
-    box_simplify(&fill->to, &fill->to, &fill->extent);
+    fill->to = (struct strided){range->address, request->to.row_pitch, request->to.slice_pitch};
+    fill->extent = request->extent;
+    fill->pattern = repeat(request->value, request->element_size);
+    fill->timestamp = NULL;
+    if (!extent_is_linear(&request->extent))
+        box_simplify(&fill->to, &fill->to, &fill->extent);
     return hipSuccess;
 }
 

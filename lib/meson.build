@@ -143,6 +143,8 @@ core = static_library('core',
   base_sources, aql_sources, pool_sources, graph_sources, lib_sources, api_header,
   include_directories: includes,
   dependencies: runtime_deps,
+  # A wide load of fields that were just stored one by one stalls, on the path of every call.
+  c_args: cc.get_supported_arguments('-fno-tree-slp-vectorize'),
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
