@@ -60,14 +60,18 @@ static hipError_t create(const struct agent *agent, enum priority priority, bool
     fifo_init(&ring->awaited, sizeof(struct held_signal));
 
     hipError_t error = kernargs_init(&ring->kernargs, agent);
-    if (!error)
-        error = is_cooperative ? queue_init_cooperative(&ring->queue, agent)
-                               : queue_init(&ring->queue, agent, priority);
+    /* A queue of our own comes last, so that none is destroyed while it is new; see queue.c. */
+    if (!error && is_cooperative)
+        error = queue_init_cooperative(&ring->queue, agent);
     if (!error) {
-        ring->authorships = malloc(ring->queue.hsa->size * sizeof(struct authorship));
+        size_t size = ring->queue.hsa ? ring->queue.hsa->size : queue_size(agent);
+        ring->authorships = malloc(size * sizeof(struct authorship));
         error = ring->authorships ? hipSuccess : fail_no_host_memory();
     }
+    if (!error && !is_cooperative)
+        error = queue_init(&ring->queue, agent, priority);
     if (error) {
+        free(ring->authorships);
         queue_finish(&ring->queue);
         kernargs_finish(&ring->kernargs);
         free(ring);
