@@ -32,7 +32,7 @@ static hipError_t create(struct queue *queue, const struct agent *agent, hsa_que
     return hipSuccess;
 }
 
-/* A priority is a hint, and no reason to give the queue back: ROCr 5.2 has hung on simgpu in
+/* A priority is a hint, and no reason to give the queue back: ROCr 5.2 can hang in
  * destroying one that it has only just made. */
 static void ask_for_priority(const struct queue *queue, const struct agent *agent,
                              enum priority priority)
