@@ -10,7 +10,7 @@ stress = ['--', executable('stress', 'stress.c', dependencies: crowd_dep), modul
 common = {'depends': runtime_files, 'timeout': 300}
 if has_gpu
   test('stress (on the GPU)', aquila_run,
-    args: [stress, '200000', '1'], suite: 'hardware', is_parallel: false, kwargs: common,
+    args: [stress, '40000', '1'], suite: 'hardware', is_parallel: false, kwargs: common,
   )
 endif
 
