@@ -76,7 +76,7 @@ static hipError_t send_barrier(struct ring *ring, struct barrier *barrier, uint6
 }
 
 /* Whether the next packet can simply follow the timeline's last. */
-static bool is_settled(const struct timeline *timeline)
+static ALWAYS_INLINE bool is_settled(const struct timeline *timeline)
 {
     const struct place *tail = trail_tail(&timeline->trail);
     return timeline->ring &&
@@ -127,8 +127,9 @@ static hipError_t settle(struct timeline *timeline, uint64_t *position, struct s
                : send_barrier(timeline->ring, &entry, position, stall);
 }
 
-static hipError_t publish_dispatch(struct timeline *timeline, const struct dispatch *dispatch,
-                                   uint64_t sequence, struct stall *stall)
+static ALWAYS_INLINE hipError_t publish_dispatch(struct timeline *timeline,
+                                                 const struct dispatch *dispatch, uint64_t sequence,
+                                                 struct stall *stall)
 {
     uint64_t position = 0;
     hipError_t error =

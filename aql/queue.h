@@ -17,6 +17,7 @@ enum priority {
 };
 
 #define UNIT_MASK_WORDS 32
+#define SLOTS_PER_PREFETCH 16
 
 /* A bit for each compute unit. */
 struct unit_mask {
@@ -87,7 +88,10 @@ static inline void queue_publish_until(struct queue *queue, uint32_t first_word,
     rocr.queue_store_write_index_screlease(queue->hsa, end);
     /* Through ROCr, since a profiler's proxy queue has a function where the doorbell would be. */
     rocr.signal_store_screlease(queue->doorbell, (hsa_signal_value_t)(end - 1));
-    cpu_prefetch_for_write(&queue->slots[(end + 1) & queue->mask]);
+    /* The GPU wrote those lines last. A fence waits for a prefetch, so many share the one wait. */
+    if (end % SLOTS_PER_PREFETCH == 0)
+        cpu_prefetch_lines_for_write(&queue->slots[(end + SLOTS_PER_PREFETCH) & queue->mask],
+                                     SLOTS_PER_PREFETCH);
 }
 
 void queue_publish_shared(struct queue *queue, uint32_t first_word) COLD;

@@ -140,7 +140,7 @@ static hipError_t stall_for_slots(struct ring *ring, uint64_t packets, struct st
     return hipErrorNotReady;
 }
 
-static uint64_t publish(struct ring *ring, uint32_t first_word)
+static ALWAYS_INLINE uint64_t publish(struct ring *ring, uint32_t first_word)
 {
     uint64_t position = queue_publish(&ring->queue, first_word);
     atomic_store_explicit(&ring->published, position, memory_order_relaxed);
@@ -258,8 +258,8 @@ static COLD hipError_t open_next_chunk(struct ring *ring, struct stall *stall)
     return error;
 }
 
-static inline hipError_t send_dispatch(struct ring *ring, const struct dispatch *dispatch,
-                                       uint64_t *position, struct stall *stall)
+static ALWAYS_INLINE hipError_t send_dispatch(struct ring *ring, const struct dispatch *dispatch,
+                                              uint64_t *position, struct stall *stall)
 {
     if (UNLIKELY(!queue_has_room(&ring->queue, 1)))
         return stall_for_slots(ring, 1, stall);

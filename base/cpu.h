@@ -6,6 +6,8 @@
 #error "The fences for device memory are written for x86-64."
 #endif
 
+#include "base/compiler.h"
+
 static inline void cpu_pause(void)
 {
     __builtin_ia32_pause();
@@ -27,6 +29,12 @@ static inline void cpu_full_fence(void)
 static inline void cpu_prefetch_for_write(const void *address)
 {
     __asm__ volatile("prefetchw %0" ::"m"(*(const char *)address));
+}
+
+static inline void cpu_prefetch_lines_for_write(const void *start, size_t count)
+{
+    for (size_t line = 0; line < count; line++)
+        cpu_prefetch_for_write((const char *)start + line * CACHE_LINE);
 }
 
 #endif

@@ -87,6 +87,7 @@ static ALWAYS_INLINE hipError_t describe_shape(struct device *device, const stru
                                                struct dispatch_shape *shape,
                                                struct hidden_arguments *hidden)
 {
+#pragma GCC unroll 3
     for (size_t axis = 0; axis < 3; axis++) {
         hipError_t error = check_axis(kernel, launch, axis);
         if (UNLIKELY(error))
@@ -165,24 +166,25 @@ static ALWAYS_INLINE hipError_t lower(struct device *device, const struct kernel
                                       struct operation *operation)
 {
     const struct argument_layout *layout = &kernel->layout;
-    struct hidden_arguments hidden = {0};
+    struct hidden_arguments apart;
+    struct hidden_arguments *hidden = arguments_begin_hidden(layout, buffer, &apart);
     operation->kind = OPERATION_DISPATCH;
     operation->dispatch = (struct dispatch){.arguments = buffer,
                                             .argument_bytes = layout->bytes,
                                             .argument_alignment = layout->alignment,
                                             .queue_offset = layout->queue_offset};
 
-    hipError_t error = describe_shape(device, kernel, launch, &operation->dispatch.shape, &hidden);
+    hipError_t error = describe_shape(device, kernel, launch, &operation->dispatch.shape, hidden);
     if (LIKELY(!error))
         error = pack_explicit(kernel, launch, buffer);
     if (UNLIKELY(!error && layout->services)) {
-        hidden.printf_buffer = launch->printf_buffer;
-        error = services_provide(device, kernel, &hidden);
+        hidden->printf_buffer = launch->printf_buffer;
+        error = services_provide(device, kernel, hidden);
     }
     if (UNLIKELY(!error && launch->sync))
         error = cooperative_lower(device, kernel, launch, operation);
-    if (LIKELY(!error))
-        arguments_pack_hidden(layout, &hidden, buffer);
+    if (!error && hidden == &apart)
+        arguments_pack_hidden(layout, &apart, buffer);
     return error;
 }
 

@@ -49,7 +49,8 @@ hipError_t api___hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared
     return pushed ? hipSuccess : hipErrorMissingConfiguration;
 }
 
-static hipError_t launch_stub(const void *stub, hipStream_t handle, struct launch *launch)
+static ALWAYS_INLINE hipError_t launch_stub(const void *stub, hipStream_t handle,
+                                            struct launch *launch)
 {
     launch->stub = stub;
     struct stream *stream = NULL;

@@ -63,6 +63,14 @@ static bool add_hidden(struct argument_layout *layout, const struct argument_met
     return true;
 }
 
+static bool has_whole_block(const struct argument_layout *layout)
+{
+    return layout->run_count == 1 && layout->runs[0].from == 0 &&
+           layout->runs[0].to == layout->explicit_bytes &&
+           layout->explicit_bytes % _Alignof(struct hidden_arguments) == 0 &&
+           layout->bytes - layout->explicit_bytes == HIDDEN_BLOCK_BYTES;
+}
+
 static hipError_t read_arguments(struct argument_layout *layout, struct kernel_metadata *metadata)
 {
     for (uint32_t i = 0; i < metadata->argument_count; i++) {
@@ -83,6 +91,7 @@ static hipError_t read_arguments(struct argument_layout *layout, struct kernel_m
             return fail(hipErrorInvalidImage,
                         "the metadata of argument %u is malformed; rebuild the code object", i);
     }
+    layout->has_whole_block = has_whole_block(layout);
     return hipSuccess;
 }
 

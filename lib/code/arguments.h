@@ -5,8 +5,10 @@
 
 #include "lib/code/metadata.h"
 
+#include <string.h>
+
 /* Laid out as in code objects of version 5 and 6, so that most kernels take it in one copy. */
-struct hidden_arguments {
+struct __attribute__((may_alias)) hidden_arguments {
     uint32_t block_count[3];
     uint16_t group_size[3];
     uint16_t remainder[3];
@@ -23,6 +25,8 @@ struct hidden_arguments {
     uint32_t dynamic_lds_size;
     uint32_t tail_padding;
 };
+
+#define HIDDEN_BLOCK_BYTES 256
 
 /* What a kernel may call on, going by its hidden arguments. */
 enum service {
@@ -50,6 +54,7 @@ struct argument_layout {
     uint32_t services;
     uint32_t parameter_count;
     uint32_t run_count;
+    bool has_whole_block; /* its hidden arguments are version 5's, so they are made in place */
     struct parameter *parameters;
     struct hidden_run *runs;
 };
@@ -58,11 +63,27 @@ struct argument_layout {
 hipError_t argument_layout_init(struct argument_layout *layout, struct kernel_metadata *metadata);
 void argument_layout_finish(struct argument_layout *layout);
 
-/* `buffer` has `layout->bytes`. False if one of the pointers is null. */
+/* `buffer` has `layout->bytes`, aligned to 8. False if one of the pointers is null. */
 bool arguments_pack_each(const struct argument_layout *layout, void *const *pointers,
                          uint8_t *buffer);
 void arguments_pack_block(const struct argument_layout *layout, const void *block, size_t size,
                           uint8_t *buffer);
+
+/* Where to make the hidden arguments, all zero: within `buffer`, or else in `apart`. */
+static inline struct hidden_arguments *arguments_begin_hidden(const struct argument_layout *layout,
+                                                              uint8_t *buffer,
+                                                              struct hidden_arguments *apart)
+{
+    if (!layout->has_whole_block)
+        return memset(apart, 0, sizeof(*apart));
+    /* In parts, or the compiler chooses a string instruction that is slow to start. */
+    uint8_t *block = buffer + layout->explicit_bytes;
+    for (size_t offset = 0; offset < HIDDEN_BLOCK_BYTES; offset += CACHE_LINE)
+        memset(block + offset, 0, CACHE_LINE);
+    return (struct hidden_arguments *)block;
+}
+
+/* For those that were made apart. */
 void arguments_pack_hidden(const struct argument_layout *layout,
                            const struct hidden_arguments *hidden, uint8_t *buffer);
 

@@ -20,7 +20,7 @@ struct kernel_task {
     struct launch launch; /* with no pointer but `stub` */
     struct attributes attributes;
     struct grid_sync sync;
-    uint8_t arguments[];
+    _Alignas(uint64_t) uint8_t arguments[];
 };
 
 static const struct kernel_task *kernel_task_of(const struct task *task)
