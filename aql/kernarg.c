@@ -10,9 +10,12 @@
 #define PAYLOAD_ALIGNMENT 16
 /* A few arguments and the hidden block. */
 #define USUAL_LINES 5
-#define ARENA_BYTES (KERNARG_CHUNKS * KERNARG_CHUNK_BYTES)
+#define PLAIN_CHUNKS KERNARG_CHUNK_LIMIT
+#define PLAIN_CHUNK_BYTES (256 * KIB)
+#define PAYLOAD_CHUNKS 2
+#define PAYLOAD_CHUNK_BYTES MIB
 
-_Static_assert(2 * KERNARG_LIMIT + SMALL_COPY_LIMIT <= KERNARG_CHUNK_BYTES,
+_Static_assert(2 * KERNARG_LIMIT + SMALL_COPY_LIMIT <= PLAIN_CHUNK_BYTES,
                "any dispatch fits an empty chunk, however it is aligned");
 
 bool kernargs_prefer_device(const struct agent *agent)
@@ -35,11 +38,11 @@ static void *allocate_in_device(const struct agent *agent, size_t size)
     return NULL;
 }
 
-static void enter_chunk(struct kernargs *kernargs, uint32_t chunk)
+static void enter_chunk(struct kernarg_lot *lot, uint32_t chunk)
 {
-    kernargs->chunk = chunk;
-    kernargs->next = kernargs->base + chunk * KERNARG_CHUNK_BYTES;
-    kernargs->chunk_end = kernargs->next + KERNARG_CHUNK_BYTES;
+    lot->chunk = chunk;
+    lot->next = lot->base + (size_t)chunk * lot->chunk_bytes;
+    lot->chunk_end = lot->next + lot->chunk_bytes;
 }
 
 hipError_t kernargs_allocate(const struct agent *agent, size_t size, void **base,
@@ -55,17 +58,27 @@ hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent)
 {
     void *base = NULL;
     bool crosses_pcie = false;
-    hipError_t error = kernargs_allocate(agent, ARENA_BYTES, &base, &crosses_pcie);
+    const size_t plain_bytes = PLAIN_CHUNKS * PLAIN_CHUNK_BYTES;
+    hipError_t error = kernargs_allocate(agent, plain_bytes + PAYLOAD_CHUNKS * PAYLOAD_CHUNK_BYTES,
+                                         &base, &crosses_pcie);
     if (error)
         return error;
-    *kernargs = (struct kernargs){.base = base, .crosses_pcie = crosses_pcie};
-    enter_chunk(kernargs, 0);
+    kernargs->plain = (struct kernarg_lot){.crosses_pcie = crosses_pcie,
+                                           .chunk_count = PLAIN_CHUNKS,
+                                           .chunk_bytes = PLAIN_CHUNK_BYTES,
+                                           .base = base};
+    kernargs->with_payloads = (struct kernarg_lot){.crosses_pcie = crosses_pcie,
+                                                   .chunk_count = PAYLOAD_CHUNKS,
+                                                   .chunk_bytes = PAYLOAD_CHUNK_BYTES,
+                                                   .base = (uint8_t *)base + plain_bytes};
+    enter_chunk(&kernargs->plain, 0);
+    enter_chunk(&kernargs->with_payloads, 0);
     return hipSuccess;
 }
 
 void kernargs_finish(struct kernargs *kernargs)
 {
-    raw_free(kernargs->base);
+    raw_free(kernargs->plain.base);
     *kernargs = (struct kernargs){0};
 }
 
@@ -79,25 +92,25 @@ void kernargs_flush(volatile uint8_t *spare)
     (void)*spare;
 }
 
-/* The circle outgrows the CPU's own caches, and the next launch's lock or fence would wait for each
- * line that it writes. The CPU ignores this for memory behind the BAR. */
-static void prefetch_next(const struct kernargs *kernargs)
+/* The chunks outgrow the CPU's nearest cache, and the next launch's lock or fence would wait for
+ * each line that it writes. The CPU ignores this for memory behind the BAR. */
+static void prefetch_next(const struct kernarg_lot *lot)
 {
-    const uint8_t *next = (const uint8_t *)align_up((uintptr_t)kernargs->next, KERNARG_ALIGNMENT);
+    const uint8_t *next = (const uint8_t *)align_up((uintptr_t)lot->next, KERNARG_ALIGNMENT);
     for (size_t line = 0; line < USUAL_LINES; line++)
         cpu_prefetch_for_write(next + line * CACHE_LINE);
 }
 
-void *kernargs_place(struct kernargs *kernargs, const struct dispatch *dispatch,
+void *kernargs_place(struct kernarg_lot *lot, const struct dispatch *dispatch,
                      const hsa_queue_t *queue)
 {
     uint8_t *arguments = (uint8_t *)align_up(
-        (uintptr_t)kernargs->next, max_u64(dispatch->argument_alignment, KERNARG_ALIGNMENT));
+        (uintptr_t)lot->next, max_u64(dispatch->argument_alignment, KERNARG_ALIGNMENT));
     uint8_t *payload = arguments + align_up(dispatch->argument_bytes, PAYLOAD_ALIGNMENT);
     uint8_t *spare = payload + dispatch->payload_bytes;
-    if (UNLIKELY(spare >= kernargs->chunk_end))
+    if (UNLIKELY(spare >= lot->chunk_end))
         return NULL;
-    kernargs->next = spare + 1;
+    lot->next = spare + 1;
 
     memcpy(arguments, dispatch->arguments, dispatch->argument_bytes);
     if (UNLIKELY(dispatch->queue_offset != NO_OFFSET))
@@ -106,14 +119,25 @@ void *kernargs_place(struct kernargs *kernargs, const struct dispatch *dispatch,
         memcpy(payload, dispatch->payload, dispatch->payload_bytes);
         memcpy(arguments + dispatch->payload_offset, (const void *)&payload, sizeof(uint64_t));
     }
-    if (kernargs->crosses_pcie)
+    if (lot->crosses_pcie)
         kernargs_flush(spare);
-    prefetch_next(kernargs);
+    prefetch_next(lot);
     return arguments;
 }
 
-void kernargs_next_chunk(struct kernargs *kernargs, uint64_t checkpoint)
+uint32_t kernargs_choose_chunk(const struct kernarg_lot *lot, uint64_t reached)
 {
-    kernargs->checkpoints[kernargs->chunk] = checkpoint;
-    enter_chunk(kernargs, (kernargs->chunk + 1) % KERNARG_CHUNKS);
+    uint32_t soonest = lot->chunk == 0;
+    for (uint32_t chunk = 0; chunk < lot->chunk_count && lot->checkpoints[soonest] > reached;
+         chunk++) {
+        if (chunk != lot->chunk && lot->checkpoints[chunk] < lot->checkpoints[soonest])
+            soonest = chunk;
+    }
+    return soonest;
+}
+
+void kernargs_change_chunk(struct kernarg_lot *lot, uint32_t chunk, uint64_t checkpoint)
+{
+    lot->checkpoints[lot->chunk] = checkpoint;
+    enter_chunk(lot, chunk);
 }

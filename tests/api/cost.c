@@ -12,7 +12,7 @@
 
 /* The runtime ends each chunk of kernel arguments with a barrier; this many launches fit one. */
 enum {
-    LAUNCHES_PER_CHECKPOINT = 2400,
+    LAUNCHES_PER_CHECKPOINT = 600,
     STEADY_LAUNCHES = 3000
 };
 

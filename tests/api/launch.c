@@ -69,7 +69,7 @@ TEST(arguments_may_exceed_4_kib)
 TEST(a_backlog_of_launches_keeps_its_arguments)
 {
     enum {
-        LAUNCHES = 750
+        LAUNCHES = 500
     };
     struct large values = {{0}};
     uint32_t *out = device_alloc(LAUNCHES * sizeof(values));
