@@ -117,6 +117,8 @@ static hipError_t allocate(struct pool *pool, struct pool_request *request)
     hipError_t error = find(pool, size, request, &block);
     if (UNLIKELY(error))
         return error;
+    block_prefetch(block->next_free);
+    block_prefetch(block->after);
     struct tlsf *tlsf = &supply_arena(pool, block->region)->tlsf;
     if (UNLIKELY(!tlsf_reserve(tlsf)))
         return fail_no_host_memory();
@@ -166,7 +168,7 @@ static hipError_t free_block(struct pool *pool, const struct allocation *allocat
 {
     /* The record may belong to another block by now, but records are never freed. */
     struct block *block = allocation->owner;
-    __builtin_prefetch(block, 1);
+    block_prefetch(block);
     if (is_past(pool, point))
         point.timeline = NULL;
     else if (UNLIKELY(!arena_reserve(&pool->small_blocks, point.timeline) ||
@@ -176,6 +178,8 @@ static hipError_t free_block(struct pool *pool, const struct allocation *allocat
         return fail(hipErrorInvalidValue, "another thread freed %p first",
                     (void *)allocation->base);
 
+    block_prefetch(block->before);
+    block_prefetch(block->after);
     struct arena *arena = supply_arena(pool, block->region);
     pool->usage.used -= allocation->size;
     arena_free(arena, block, point);

@@ -62,6 +62,14 @@ static inline bool block_spans_region(const struct block *block)
     return !block->before && !block->after;
 }
 
+/* Among many blocks each record is a cache miss, and those that start together cost one. A record
+ * may lie in two lines. */
+static inline void block_prefetch(const struct block *block)
+{
+    __builtin_prefetch(block, 1);
+    __builtin_prefetch((const void *)((uintptr_t)block + sizeof(*block) - 1), 1);
+}
+
 /* A block of at least `size`, or NULL. One that is under 1/32 larger may be overlooked. */
 struct block *bins_find(const struct bins *bins, size_t size);
 
