@@ -14,6 +14,8 @@
 enum {
     /* More than the rings hold. Only parked work goes past it, and is then not timed. */
     PENDING_LIMIT = 1 << 17,
+    /* A program can outrun the collector's thread, so its own collects after this many. */
+    COLLECTION_STRIDE = 4096,
     /* How far back the start of an arrow is looked for. */
     HISTORY_LENGTH = 4096,
 };
@@ -41,6 +43,7 @@ static struct {
     bool is_abandoned;
     uint64_t untimed;
     uint64_t arrows;
+    uint64_t kept;
     struct fifo pending;
     struct pointer_map tally_of_kernel;
     uint64_t functions_destroyed; /* when that map was last known to hold */
@@ -131,6 +134,8 @@ static void keep(struct stream *stream, struct work work)
         stream->id_in_trace = stream->id;
     }
     work.stream_id = stream->id;
+    if (++state->kept % COLLECTION_STRIDE == 0)
+        work_collect();
     if (fifo_reserve(&state->pending, 1)) {
         *(struct work *)fifo_push(&state->pending) = work;
         return;
