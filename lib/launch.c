@@ -97,9 +97,10 @@ static ALWAYS_INLINE hipError_t describe_shape(struct device *device, const stru
         shape->items[axis] = items;
         shape->group[axis] = hidden->group_size[axis] = (uint16_t)group;
         /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no ABI's error is zero */
-        hidden->block_count[axis] = items / group;
-        hidden->remainder[axis] = (uint16_t)(items % group);
-        if (UNLIKELY(kernel->needs_whole_groups && items % group != 0))
+        uint32_t blocks = axis > 0 && items == group ? 1 : items / group;
+        hidden->block_count[axis] = blocks;
+        hidden->remainder[axis] = (uint16_t)(items - blocks * group);
+        if (UNLIKELY(kernel->needs_whole_groups && items != blocks * group))
             return refuse(
                 kernel, hipErrorInvalidValue,
                 "it was compiled for whole blocks, and %u work-items are not a multiple of %u",

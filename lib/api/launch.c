@@ -39,13 +39,14 @@ hipError_t api___hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared
                                          hipStream_t *stream)
 {
     /* Stubs ignore the result, so with nothing pushed they get a grid that no launch accepts. */
+    static const struct configuration none;
     bool pushed = pending.depth > 0;
-    struct configuration top =
-        pushed ? pending.stack[--pending.depth % CONFIGURATION_DEPTH] : (struct configuration){0};
-    *grid = top.grid;
-    *block = top.block;
-    *shared_bytes = top.shared_bytes;
-    *stream = top.stream;
+    const struct configuration *top =
+        pushed ? &pending.stack[--pending.depth % CONFIGURATION_DEPTH] : &none;
+    *grid = top->grid;
+    *block = top->block;
+    *shared_bytes = top->shared_bytes;
+    *stream = top->stream;
     return pushed ? hipSuccess : hipErrorMissingConfiguration;
 }
 
