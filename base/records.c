@@ -30,7 +30,8 @@ static bool add_chunk(struct records *records)
 
 void *records_take(struct records *records, size_t size)
 {
-    INVARIANT(size <= FIRST_CHUNK - sizeof(struct record_chunk));
+    const size_t largest = FIRST_CHUNK - sizeof(struct record_chunk);
+    INVARIANT(size <= largest);
     if (records->left < size && !add_chunk(records))
         return NULL;
     void *record = memset(records->next, 0, size);
