@@ -10,7 +10,7 @@ from pathlib import Path
 import chart
 from runs import medians, start_ups
 
-ROUNDS = 5
+ROUNDS = 9
 # Times cheaper than stock.
 GOALS = {
     "Launch": 12,

@@ -83,28 +83,32 @@ void measure_copies(hipStream_t stream)
     check(hipFree(large));
 }
 
-// The threads start each batch together. Only the first's time counts, as it would alone.
-double time_threads(int count)
+// The threads start each batch together, and the second sits out every other one. So the first is
+// timed alone and in company on a machine that is otherwise the same.
+void measure_threads()
 {
     const batching plan;
     std::atomic<int> arrivals{0};
-    std::vector<double> times;
-    auto work = [&](bool is_timed) {
+    std::vector<double> times[2];
+    auto work = [&](bool is_first) {
         hipStream_t stream = new_stream();
-        for (int batch = 1; batch <= plan.warm_ups + plan.batches; batch++) {
-            for (arrivals++; arrivals < batch * count;)
+        for (int batch = 1; batch <= 2 * (plan.warm_ups + plan.batches); batch++) {
+            for (arrivals++; arrivals < 2 * batch;)
                 std::this_thread::yield();
+            if (!is_first && batch % 2 == 0)
+                continue;
             double time = time_each(plan.operations, [=] { launch(stream); });
             check(hipStreamSynchronize(stream));
-            if (is_timed && batch > plan.warm_ups)
-                times.push_back(time);
+            if (is_first && batch > 2 * plan.warm_ups)
+                times[batch % 2].push_back(time);
         }
         check(hipStreamDestroy(stream));
     };
-    std::thread second([&] { count > 1 ? work(false) : void(); });
+    std::thread second(work, false);
     work(true);
     second.join();
-    return median(times);
+    printf("Launch by one thread\t%.1f\n", median(times[0]));
+    printf("Launch by each of two threads\t%.1f\n", median(times[1]));
 }
 
 } // namespace
@@ -124,7 +128,6 @@ int main(int count, char **arguments)
     measure_copies(stream);
     measure("Create and destroy a stream", [] { check(hipStreamDestroy(new_stream())); },
             {20, 10, 51});
-    printf("Launch by one thread\t%.1f\n", time_threads(1));
-    printf("Launch by each of two threads\t%.1f\n", time_threads(2));
+    measure_threads();
     return EXIT_SUCCESS;
 }
