@@ -143,6 +143,29 @@ TEST(a_pageable_upload_may_be_overwritten_once_the_call_returns)
     free(expected);
 }
 
+/* More than fit the runtime's memory for them, all queued before the first has run. */
+TEST(a_backlog_of_small_uploads_keeps_its_bytes)
+{
+    enum {
+        UPLOADS = 200,
+        UPLOAD_WORDS = 4096
+    };
+    static uint32_t source[UPLOAD_WORDS];
+    uint32_t *out = device_alloc(UPLOADS * sizeof(source));
+    struct latch *latch = latch_create();
+    latch_hold(latch, NULL);
+    latch_open_soon(latch);
+    for (size_t i = 0; i < UPLOADS; i++) {
+        source[0] = (uint32_t)i + 1;
+        OK(hipMemcpyAsync(out + i * UPLOAD_WORDS, source, sizeof(source), hipMemcpyHostToDevice,
+                          NULL));
+    }
+    for (size_t i = 0; i < UPLOADS; i += 7)
+        assert_int_equal(read_word(out + i * UPLOAD_WORDS), i + 1);
+    latch_destroy(latch);
+    OK(hipFree(out));
+}
+
 TEST(a_pageable_upload_waits_for_no_stream)
 {
     only_on_aquila();
@@ -316,6 +339,7 @@ int main(void)
         cmocka_unit_test(kernels_and_engines_see_each_others_writes),
         cmocka_unit_test(an_upload_that_the_host_awaited_is_seen_by_another_stream),
         cmocka_unit_test(a_pageable_upload_may_be_overwritten_once_the_call_returns),
+        cmocka_unit_test(a_backlog_of_small_uploads_keeps_its_bytes),
         cmocka_unit_test(a_pageable_upload_waits_for_no_stream),
         cmocka_unit_test(pageable_copies_of_several_threads_never_mix),
         cmocka_unit_test(the_driver_spellings_copy_too),
