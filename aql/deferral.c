@@ -2,8 +2,7 @@
 
 #include "aql/fault.h"
 #include "aql/point.h"
-
-#include <time.h>
+#include "base/clock.h"
 
 /* A thread for each timeline, so that work that never ends holds up no other's clean-up. */
 static void run_deferrals(struct job *job)
@@ -16,7 +15,7 @@ static void run_deferrals(struct job *job)
         lock_release(&timeline->lock);
         /* Without a fault, a wait fails only for lack of memory, and that may pass. */
         while (point_wait_asleep(deferral->point, REACH_RELEASED) && !fault_check())
-            nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+            clock_nap(10000000);
         deferral->run(deferral);
         lock_acquire(&timeline->lock);
     }

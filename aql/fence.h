@@ -31,6 +31,11 @@ static inline void fence_begin_epoch(void)
     atomic_fetch_add_explicit(&fence_epoch.count, 1, memory_order_relaxed);
 }
 
+static inline uint64_t fence_current_epoch(void)
+{
+    return atomic_load_explicit(&fence_epoch.count, memory_order_relaxed);
+}
+
 static inline void fences_owe(struct fences *fences, enum scope scope)
 {
     if (scope > fences->owed)
@@ -47,7 +52,7 @@ static inline enum scope fences_for_marker(struct fences *fences)
 
 static inline enum scope fences_for_dispatch(struct fences *fences)
 {
-    uint64_t epoch = atomic_load_explicit(&fence_epoch.count, memory_order_relaxed);
+    uint64_t epoch = fence_current_epoch();
     bool system = fences_for_marker(fences) == SCOPE_SYSTEM || fences->epoch != epoch;
     fences->epoch = epoch;
     return system ? SCOPE_SYSTEM : SCOPE_AGENT;

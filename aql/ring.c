@@ -1,11 +1,11 @@
 #include "aql/ring.h"
 
 #include "aql/fault.h"
+#include "base/clock.h"
 #include "base/log.h"
 
 #include <sched.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     MARKER_STRIDE = 16,
@@ -349,7 +349,7 @@ static hipError_t wait_for_slots(const struct ring *ring, uint64_t limit)
         if (polls < YIELDS_BEFORE_SLEEP)
             sched_yield();
         else
-            nanosleep(&(struct timespec){.tv_nsec = SLOT_SLEEP_NANOSECONDS}, NULL);
+            clock_nap(SLOT_SLEEP_NANOSECONDS);
         fault_look_for_reset();
     }
     return error;

@@ -21,6 +21,7 @@ struct launch {
     const struct outline *outline;
     struct stream *stream;
     struct holdups *holdups;
+    bool is_by_node; /* no packet is played back: each node is an operation of its own */
     uint32_t lane_count;
     struct stream *lanes[LANE_LIMIT];
     struct point *ends; /* of the runs that are awaited */
@@ -73,19 +74,39 @@ static hipError_t hand_over(struct stream *from, struct stream *to)
     return error || from == to ? error : follow(to, &point, 1);
 }
 
+static const struct vertex *vertex_in(const struct launch *launch, uint32_t slot)
+{
+    return &launch->outline->vertices[launch->program->slots[slot].vertex];
+}
+
+static hipError_t submit_packets(const struct launch *launch, const struct run *run)
+{
+    struct stream *lane = launch->lanes[run->lane];
+    hipError_t error = hipSuccess;
+    if (!launch->is_by_node) {
+        PATIENTLY(error, submit_playback(launch->program, run, lane, NULL));
+        return error;
+    }
+    for (uint32_t slot = run->first; slot < run->first + run->count && !error; slot++) {
+        const struct vertex *vertex = vertex_in(launch, slot);
+        if (!vertex->is_disabled)
+            PATIENTLY(error, gate_submit(lane, &vertex->task->operation, NULL));
+    }
+    return error;
+}
+
 static hipError_t submit_work(const struct launch *launch, const struct run *run)
 {
     if (run->count == 0)
         return hipSuccess;
-    const struct vertex *vertex =
-        &launch->outline->vertices[launch->program->slots[run->first].vertex];
-    struct stream *lane = launch->lanes[run->lane];
-    hipError_t error = hipSuccess;
+    const struct vertex *vertex = vertex_in(launch, run->first);
     if (vertex->task->demand.is_packet)
-        PATIENTLY(error, submit_playback(launch->program, run, lane, NULL));
-    if (vertex->task->demand.is_packet || vertex->is_disabled)
-        return error;
-    error = task_submit(vertex->task, lane);
+        return submit_packets(launch, run);
+    if (vertex->is_disabled)
+        return hipSuccess;
+
+    struct stream *lane = launch->lanes[run->lane];
+    hipError_t error = task_submit(vertex->task, lane);
     if (vertex->task->holds_launcher) {
         launch->holdups->lanes |= UINT64_C(1) << run->lane;
         launch->holdups->points[run->lane] = timeline_end(&lane->timeline);
@@ -158,14 +179,13 @@ static hipError_t join(const struct launch *launch, uint32_t lane_count)
 static hipError_t submit_on_lanes(struct launch *launch)
 {
     const struct program *program = launch->program;
-    hipError_t error =
-        find_lanes(launch, program->is_one_playback ? 1 : program->replay->schedule.lane_count);
+    bool is_whole = program->is_one_playback && !launch->is_by_node;
+    hipError_t error = find_lanes(launch, is_whole ? 1 : program->replay->schedule.lane_count);
     if (error)
         return error;
     error = hand_over(launch->stream, launch->lanes[0]);
     if (!error)
-        error = program->is_one_playback ? play_whole(program, launch->lanes[0], NULL)
-                                         : submit_runs(launch);
+        error = is_whole ? play_whole(program, launch->lanes[0], NULL) : submit_runs(launch);
     if (!error)
         return join(launch, 1);
     (void)join(launch, launch->lane_count);
@@ -173,13 +193,13 @@ static hipError_t submit_on_lanes(struct launch *launch)
 }
 
 static hipError_t submit(struct program *program, const struct outline *outline,
-                         struct stream *stream, struct holdups *holdups)
+                         struct stream *stream, struct holdups *holdups, bool is_by_node)
 {
-    if (LIKELY(program->is_one_playback && program->lane_devices[0] == stream_device(stream)))
+    if (LIKELY(program->is_one_playback && program->lane_devices[0] == stream_device(stream) &&
+               !is_by_node))
         return play_whole(program, stream, &program->last_launch);
 
-    struct launch launch = {
-        .program = program, .outline = outline, .stream = stream, .holdups = holdups};
+    struct launch launch = {program, outline, stream, holdups, is_by_node};
     timeline_claim(&stream->timeline);
     hipError_t error = submit_on_lanes(&launch);
     program->last_launch = timeline_end(&stream->timeline);
@@ -188,14 +208,15 @@ static hipError_t submit(struct program *program, const struct outline *outline,
 }
 
 /* An empty wait takes the null stream's order first, which is no part of the graph's time. */
-static COLD hipError_t submit_traced(struct program *program, const struct outline *outline,
-                                     struct stream *stream, struct holdups *holdups)
+static COLD hipError_t submit_traced(const struct tracer *tracer, struct program *program,
+                                     const struct outline *outline, struct stream *stream,
+                                     struct holdups *holdups)
 {
     hipError_t error = gate_submit(stream, &(struct operation){.kind = OPERATION_WAIT}, NULL);
     if (error)
         return error;
     struct signal *beginning = tracer->begin_graph(stream);
-    error = submit(program, outline, stream, holdups);
+    error = submit(program, outline, stream, holdups, tracer->wants_nodes());
     tracer->end_graph(stream, beginning, program->replay->schedule.packet_count);
     return error;
 }
@@ -213,7 +234,9 @@ hipError_t executor_launch(struct program *program, const struct outline *outlin
     if (error)
         return error;
 
-    error = (UNLIKELY(tracer) ? submit_traced : submit)(program, outline, stream, holdups);
+    const struct tracer *tracer = tracer_current();
+    error = UNLIKELY(tracer) ? submit_traced(tracer, program, outline, stream, holdups)
+                             : submit(program, outline, stream, holdups, false);
     program->launches++;
     if (regions > 0)
         regions_note_launch(program->region_tasks, regions, !error, program->last_launch);

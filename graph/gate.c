@@ -21,11 +21,12 @@ hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream)
     return hipSuccess;
 }
 
-const struct tracer *tracer;
+const struct tracer *_Atomic tracer_hook;
 
 static inline hipError_t submit(struct stream *stream, const struct operation *operation,
                                 struct point *point)
 {
+    const struct tracer *tracer = tracer_current();
     return UNLIKELY(tracer) ? tracer->submit(stream, operation, point)
                             : timeline_submit(&stream->timeline, operation, point);
 }

@@ -75,6 +75,7 @@ lib_sources = files(
   'pinning.c',
   'pools/catalog.c',
   'pools/reclaim.c',
+  'precompiled_header.c',
   'properties.c',
   'range.c',
   'registry.c',
@@ -88,7 +89,9 @@ lib_sources = files(
   'services/services.c',
   'symbol_copy.c',
   'ticket.c',
+  'trace/events.c',
   'trace/file.c',
+  'trace/profiler.c',
   'trace/tally.c',
   'trace/trace.c',
   'trace/work.c',
@@ -138,9 +141,17 @@ api_header = custom_target(
   command: [generate, 'header', '@OUTPUT@'],
 )
 
+# A source archive has no history, and a superproject's is not ours.
+revision_header = vcs_tag(
+  input: 'revision.h.in',
+  output: 'revision.h',
+  command: ['git', '--git-dir', meson.project_source_root() / '.git', 'rev-parse', '--short', 'HEAD'],
+  fallback: 'unknown',
+)
+
 # All that the ABIs share, compiled once.
 core = static_library('core',
-  base_sources, aql_sources, pool_sources, graph_sources, lib_sources, api_header,
+  base_sources, aql_sources, pool_sources, graph_sources, lib_sources, api_header, revision_header,
   include_directories: includes,
   dependencies: runtime_deps,
   # A wide load of fields that were just stored one by one stalls, on the path of every call.

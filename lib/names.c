@@ -45,22 +45,30 @@ static const char *name_of_own_kernel(const struct blit *blit, uint64_t kernel_o
                : NULL;
 }
 
+char *name_symbol(uint64_t kernel_object)
+{
+    struct search search = {.kernel_object = kernel_object};
+    handles_search(HANDLE_FUNCTION, take_name_if_it_is, &search);
+    return search.name;
+}
+
 bool name_kernel(const struct gpu *gpu, uint64_t kernel_object, struct text_buffer *out)
 {
     const char *own = name_of_own_kernel(&gpu->blit, kernel_object);
-    struct search search = {.kernel_object = kernel_object};
-    if (!own)
-        handles_search(HANDLE_FUNCTION, take_name_if_it_is, &search);
-    if (!own && !search.name)
+    if (own) {
+        text_append(out, "%s", own);
+        return true;
+    }
+    char *symbol = name_symbol(kernel_object);
+    if (!symbol)
         return false;
+
     /* Without the prefix, a plain name such as "f" would pass for that of a type. */
-    bool is_mangled = !own && strncmp(search.name, "_Z", 2) == 0;
-    demangler *convert = demangle;
-    char *plain = convert && is_mangled ? convert(search.name, NULL, NULL, &(int){0}) : NULL;
-    const char *name = plain ? plain : search.name;
-    text_append(out, "%s", own ? own : name);
+    demangler *convert = strncmp(symbol, "_Z", 2) == 0 ? demangle : NULL;
+    char *plain = convert ? convert(symbol, NULL, NULL, &(int){0}) : NULL;
+    text_append(out, "%s", plain ? plain : symbol);
     free(plain);
-    free(search.name);
+    free(symbol);
     return true;
 }
 

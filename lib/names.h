@@ -8,6 +8,9 @@
 /* Takes the loader's lock, which must not be waited for when a fault is explained. */
 void names_prepare(void);
 
+/* As the code object has it, for the caller to free. NULL if no loaded kernel has that address. */
+char *name_symbol(uint64_t kernel_object);
+
 /* Demangled, if the process has the C++ library. False if no loaded kernel has that address. */
 bool name_kernel(const struct gpu *gpu, uint64_t kernel_object, struct text_buffer *out);
 

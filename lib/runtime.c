@@ -123,6 +123,17 @@ static void warn_of_stock(void)
     }
 }
 
+static void set_state(enum runtime_state state)
+{
+    /* Release pairs with the acquire in runtime_is. */
+    atomic_store_explicit(&runtime_state, state, memory_order_release);
+}
+
+void runtime_declare_ready(bool is_tracing)
+{
+    set_state(is_tracing ? RUNTIME_TRACING : RUNTIME_READY);
+}
+
 hipError_t runtime_start(void)
 {
     if (atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED)
@@ -135,11 +146,10 @@ hipError_t runtime_start(void)
     if (is_first) {
         start_error = start();
         text_append(&TEXT_BUFFER(start_message), "%s", failure_message());
-        enum runtime_state state = RUNTIME_FAILED;
-        if (!start_error)
-            state = trace_start() ? RUNTIME_TRACING : RUNTIME_READY;
-        /* Release pairs with the acquire in runtime_is. */
-        atomic_store_explicit(&runtime_state, state, memory_order_release);
+        if (start_error)
+            set_state(RUNTIME_FAILED);
+        else
+            trace_start();
     }
     lock_release(&start_lock);
     /* These take the loader's lock, which a constructor that calls HIP holds. */

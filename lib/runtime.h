@@ -20,7 +20,10 @@ extern _Atomic enum runtime_state runtime_state;
 
 hipError_t runtime_start(void) COLD;
 
-/* Acquire pairs with the release in runtime_start. */
+/* For the tracer, which knows which way in calls must take. */
+void runtime_declare_ready(bool is_tracing);
+
+/* Acquire pairs with the release in set_state. */
 static inline bool runtime_is(enum runtime_state state)
 {
     return atomic_load_explicit(&runtime_state, memory_order_acquire) == state;

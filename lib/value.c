@@ -3,12 +3,12 @@
 #include "aql/fault.h"
 #include "aql/patience.h"
 #include "aql/point.h"
+#include "base/clock.h"
 #include "graph/gate.h"
 #include "lib/api/checks.h"
 #include "lib/graphs/nodes.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* Each nap is a quarter longer than the last, so a wait overruns by a fraction of its length. */
 enum {
@@ -105,7 +105,7 @@ static void run_watch(void *data, hipError_t error)
         error = watch->prober ? probe(watch) : fault_check();
         if (error || is_met(watch))
             break;
-        nanosleep(&(struct timespec){.tv_nsec = (long)nap}, NULL);
+        clock_nap(nap);
     }
     /* What follows in the stream must not run as if the value had come. */
     if (error)

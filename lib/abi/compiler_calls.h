@@ -22,6 +22,10 @@ hipError_t __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_byt
 float __gnu_h2f_ieee(uint16_t half);
 uint16_t __gnu_f2h_ieee(float single);
 
+void __hipGetPCH(const char **header, unsigned int *size);
+
 const char *amd_dbgapi_get_build_name(void);
+const char *amd_dbgapi_get_git_hash(void);
+size_t amd_dbgapi_get_build_id(void);
 
 #endif

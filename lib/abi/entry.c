@@ -2,19 +2,6 @@
 
 #include "base/log.h"
 #include "lib/error_names.h"
-#include "lib/trace/trace.h"
-
-hipError_t entry_begin_slowly(uint64_t *began)
-{
-    *began = trace_clock();
-    return runtime_enter();
-}
-
-void entry_end_slowly(const char *call, uint64_t began, hipError_t result)
-{
-    if (runtime_is(RUNTIME_TRACING))
-        trace_call(call, began, result);
-}
 
 void entry_record_failure(const char *call, hipError_t error)
 {

@@ -4,6 +4,7 @@
 
 #include "base/thread.h"
 #include "lib/runtime.h"
+#include "lib/trace/trace.h"
 
 /* Every entry point of this ABI, sorted by name. */
 extern const struct entry_address {
@@ -12,10 +13,6 @@ extern const struct entry_address {
     uint32_t tracer_id; /* or zero */
 } entry_addresses[];
 extern const size_t entry_count;
-
-/* The way in and out until the runtime is ready, and while it traces. */
-hipError_t entry_begin_slowly(uint64_t *began) COLD;
-void entry_end_slowly(const char *call, uint64_t began, hipError_t result) COLD;
 
 void entry_record_failure(const char *call, hipError_t error) COLD;
 

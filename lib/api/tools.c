@@ -1,8 +1,12 @@
 #include "base/log.h"
+#include "lib/abi/abi.h"
 #include "lib/abi/entry.h"
 #include "lib/api.h"
+#include "lib/precompiled_header.h"
+#include "lib/revision.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 /* ROCm's profilers are steered through rocTX, which is in the process when one of them is. With
  * none there is nothing to steer, as in CUDA. */
@@ -27,6 +31,16 @@ hipError_t api_hipProfilerStop(void)
     return tell_profiler("roctxProfilerPause");
 }
 
+/* The layout of a call's record changed between the releases of ABI 5. */
+void api_hipRegisterTracerCallback(aquila_tracer_callback callback)
+{
+    if (abi.major >= 6)
+        trace_set_profiler(callback);
+    else
+        log_line(LOG_NOTICE, "hipRegisterTracerCallback is not supported before ROCm 6, so the "
+                             "profiler will see nothing; use aquila-run --trace");
+}
+
 const char *api_hipApiName(uint32_t id)
 {
     for (size_t i = 0; id != 0 && i < entry_count; i++) {
@@ -36,25 +50,18 @@ const char *api_hipApiName(uint32_t id)
     return "unknown";
 }
 
-/* OpenCL's numbers, of the kinds that HIP's calls lead to. */
 const char *api_hipGetCmdName(unsigned int kind)
 {
     static const struct {
         uint32_t kind;
         const char *name;
     } commands[] = {
-        {0, "InternalMarker"},
-        {0x11f0, "KernelExecution"},
-        {0x11f3, "CopyDeviceToHost"},
-        {0x11f4, "CopyHostToDevice"},
-        {0x11f5, "CopyDeviceToDevice"},
-        {0x11fe, "Marker"},
-        {0x1201, "CopyDeviceToHost2D"},
-        {0x1202, "CopyHostToDevice2D"},
-        {0x1203, "CopyDeviceToDevice2D"},
-        {0x1207, "FillBuffer"},
-        {0x4501, "StreamWait"},
-        {0x4502, "StreamWrite"},
+        {COMMAND_INTERNAL_MARKER, "InternalMarker"}, {COMMAND_KERNEL, "KernelExecution"},
+        {COMMAND_DOWNLOAD, "CopyDeviceToHost"},      {COMMAND_UPLOAD, "CopyHostToDevice"},
+        {COMMAND_COPY, "CopyDeviceToDevice"},        {COMMAND_MARKER, "Marker"},
+        {COMMAND_DOWNLOAD_2D, "CopyDeviceToHost2D"}, {COMMAND_UPLOAD_2D, "CopyHostToDevice2D"},
+        {COMMAND_COPY_2D, "CopyDeviceToDevice2D"},   {COMMAND_FILL, "FillBuffer"},
+        {COMMAND_VALUE_WAIT, "StreamWait"},          {COMMAND_VALUE_WRITE, "StreamWrite"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
         if (commands[i].kind == kind)
@@ -63,7 +70,28 @@ const char *api_hipGetCmdName(unsigned int kind)
     return "Unknown command kind";
 }
 
+void api___hipGetPCH(const char **header, unsigned int *size)
+{
+    struct bytes made = header && size ? precompiled_header() : (struct bytes){0};
+    if (header)
+        *header = (const char *)made.data;
+    if (size)
+        *size = (unsigned int)made.size;
+}
+
 const char *api_amd_dbgapi_get_build_name(void)
 {
     return "Aquila " AQUILA_VERSION;
+}
+
+/* "unknown" unless it was built from a git checkout. */
+const char *api_amd_dbgapi_get_git_hash(void)
+{
+    return AQUILA_REVISION;
+}
+
+/* Aquila's builds have no serial numbers, so the revision serves. */
+size_t api_amd_dbgapi_get_build_id(void)
+{
+    return strtoull(AQUILA_REVISION, NULL, 16);
 }

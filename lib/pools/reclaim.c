@@ -1,10 +1,9 @@
 #include "lib/pools/reclaim.h"
 
 #include "aql/point.h"
+#include "base/clock.h"
 #include "lib/pools/catalog.h"
 #include "pool/deferred.h"
-
-#include <time.h>
 
 enum {
     /* Two are enough for one thread. The others make up for what other threads take meanwhile. */
@@ -69,7 +68,7 @@ static void wait_briefly(struct point point, uint32_t milliseconds)
 {
     uint64_t deadline = microseconds() + UINT64_C(1000) * milliseconds;
     while (point_query(point, REACH_RELEASED) == hipErrorNotReady && microseconds() < deadline)
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+        clock_nap(NAP_NANOSECONDS);
 }
 
 hipError_t reclaim_for_pool(struct pool *pool, struct pool_request *request, hipError_t error)

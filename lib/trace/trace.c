@@ -1,53 +1,42 @@
 #include "lib/trace/trace.h"
 
+#include "base/clock.h"
 #include "base/log.h"
-#include "lib/error_names.h"
-#include "lib/pools/catalog.h"
+#include "lib/exit.h"
+#include "lib/runtime.h"
+#include "lib/trace/events.h"
 #include "lib/trace/file.h"
-#include "lib/trace/work.h"
-
-#include <errno.h>
-#include <inttypes.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 /* What a process that is killed loses of its trace. */
 enum {
-    WRITER_NAP_NANOSECONDS = 20000000
-};
-
-struct pool_use {
-    uint64_t used;
-    uint64_t reserved;
+    COLLECTOR_NAP_NANOSECONDS = 20000000
 };
 
 static struct {
     struct lock lock;
-    uint32_t process; /* zero unless tracing */
+    bool has_started;
     bool has_ended;
-    bool writer_is_running;
-    struct job writer;
-    struct tallies *calls;
-    struct pool_use pool_uses[AGENT_LIMIT];
+    bool collector_is_running;
+    struct job collector;
 } trace = {.lock = LOCK_INITIALIZER(LOCK_TRACE)};
 
-uint64_t trace_clock(void)
+static void flush(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    if (events_are_on())
+        trace_file_flush();
 }
 
-static void keep_writing(struct job *job)
+static void keep_collecting(struct job *job)
 {
     (void)job;
     for (bool has_more = true; has_more;) {
-        nanosleep(&(struct timespec){.tv_nsec = WRITER_NAP_NANOSECONDS}, NULL);
+        clock_nap(COLLECTOR_NAP_NANOSECONDS);
         lock_acquire(&trace.lock);
-        has_more = trace.writer_is_running = !trace.has_ended && work_collect();
-        trace_file_flush();
+        has_more = trace.collector_is_running = !trace.has_ended && work_collect();
+        flush();
+        /* The profiler's own destructors may be running. */
+        if (!exit_has_begun())
+            profiler_deliver(&trace.lock);
         lock_release(&trace.lock);
     }
 }
@@ -59,86 +48,91 @@ void trace_lock(void)
 
 void trace_unlock(void)
 {
-    if (!trace.has_ended && !trace.writer_is_running) {
-        trace.writer.run = keep_writing;
-        trace.writer_is_running = worker_start(&trace.writer) == hipSuccess;
+    if (!trace.has_ended && !trace.collector_is_running) {
+        trace.collector.run = keep_collecting;
+        trace.collector_is_running = worker_start(&trace.collector) == hipSuccess;
     }
-    if (trace.has_ended || !trace.writer_is_running)
-        trace_file_flush();
+    if (trace.has_ended || !trace.collector_is_running)
+        flush();
     lock_release(&trace.lock);
 }
 
-bool trace_start(void)
+/* The caller holds the lock. */
+static void switch_on_or_off(void)
+{
+    bool is_wanted = events_are_on() || profiler_is_set();
+    if (is_wanted && work_start())
+        log_line(LOG_NOTICE, "copies will not be timed: %s", failure_message());
+    tracer_install(is_wanted ? &work_tracer : NULL);
+    runtime_declare_ready(is_wanted);
+}
+
+void trace_start(void)
 {
     const char *setting = setting_text(SETTING_TRACE);
     struct text pattern = text_trim(text_of(setting ? setting : ""));
-    if (pattern.length == 0)
-        return false;
-    trace.calls = calloc(1, sizeof(*trace.calls));
-    hipError_t error = trace.calls ? trace_file_open(pattern) : fail_no_host_memory();
-    if (!error)
-        error = work_start();
-    if (error) {
+    if (pattern.length > 0 && events_start(pattern))
         log_line(LOG_NOTICE, "there will be no trace: %s", failure_message());
-        return false;
-    }
-    trace.process = (uint32_t)getpid();
-    trace_file_name_track("process", trace.process, 0, program_invocation_short_name);
-    tracer = &work_tracer;
-    return true;
+    lock_acquire(&trace.lock);
+    trace.has_started = true;
+    switch_on_or_off();
+    lock_release(&trace.lock);
 }
 
-static uint32_t track_of_this_thread(void)
+void trace_set_profiler(aquila_tracer_callback callback)
 {
-    static _Thread_local uint32_t id;
-    if (id == 0) {
-        char name[32] = "";
-        id = (uint32_t)gettid();
-        pthread_getname_np(pthread_self(), name, sizeof(name));
-        trace_file_name_track("thread", trace.process, id, name);
-    }
-    return id;
-}
-
-static void note_pool_use(uint32_t device, struct pool_use use, uint64_t now)
-{
-    if (memcmp(&trace.pool_uses[device], &use, sizeof(use)) == 0)
+    if (runtime_is(RUNTIME_FORKED))
         return;
-    trace.pool_uses[device] = use;
-    trace_file_add("pool bytes",
-                   "\"ph\":\"C\",\"pid\":%u,\"ts\":" TRACE_TIME ",\"args\":{\"used\":%" PRIu64
-                   ",\"reserved\":%" PRIu64 "}",
-                   process_of_device(device), TRACE_TIME_OF(now), use.used, use.reserved);
+    if (callback)
+        exit_watch_any_thread();
+    lock_acquire(&trace.lock);
+    profiler_set(callback);
+    if (trace.has_started)
+        switch_on_or_off();
+    lock_release(&trace.lock);
 }
 
-void trace_call(const char *name, uint64_t began, hipError_t result)
+hipError_t trace_begin_call(struct traced_call *call, uint32_t id, const void *arguments,
+                            size_t size)
 {
-    uint64_t now = trace_clock();
-    struct pool_use uses[AGENT_LIMIT] = {{0}};
-    for (uint32_t device = 0; device < agent_count; device++)
-        pools_usage(&devices[device], &uses[device].used, &uses[device].reserved);
-    char outcome[96] = "";
-    if (result)
-        text_append(&TEXT_BUFFER(outcome), ",\"args\":{\"result\":\"%s\"}", error_name(result));
+    call->began = clock_nanoseconds();
+    hipError_t error = runtime_enter();
+    call->id = error ? 0 : id;
+    call->outer_correlation = profiler_enter(&call->profiled, call->id, arguments, size);
+    call->epoch = fence_current_epoch();
+    return error;
+}
 
+static void write_call(const char *name, uint64_t began, hipError_t result)
+{
+    uint64_t ended = clock_nanoseconds();
+    struct pool_uses uses;
+    events_measure_pools(&uses);
     trace_lock();
-    struct tally *tally = tally_of(trace.calls, name);
-    tally->count++;
-    tally->nanoseconds += now - began;
-    trace_file_add(name,
-                   "\"cat\":\"call\",\"ph\":\"X\",\"pid\":%u,\"tid\":%u,\"ts\":" TRACE_TIME
-                   ",\"dur\":" TRACE_TIME "%s",
-                   trace.process, track_of_this_thread(), TRACE_TIME_OF(began),
-                   TRACE_TIME_OF(now - began), outcome);
-    for (uint32_t device = 0; device < agent_count; device++)
-        note_pool_use(device, uses[device], now);
+    events_add_call(name, began, ended, result, &uses);
     trace_unlock();
 }
 
-/* A forked child has a copy of all this, and must leave the file to its parent. */
-static bool is_tracing(void)
+/* Profilers synchronise and then read, so what a call has seen complete is reported before it
+ * returns. Each such sight begins an epoch. */
+static void report_work(const struct traced_call *call)
 {
-    return tracer && trace.process == (uint32_t)getpid();
+    bool has_seen_work = fence_current_epoch() != call->epoch;
+    lock_acquire(&trace.lock);
+    if (has_seen_work)
+        work_collect();
+    if (has_seen_work || profiler_is_behind())
+        profiler_deliver(&trace.lock);
+    lock_release(&trace.lock);
+}
+
+void trace_end_call(struct traced_call *call, const char *name, hipError_t result)
+{
+    if (runtime_is(RUNTIME_TRACING) && events_are_on())
+        write_call(name, call->began, result);
+    profiler_leave(&call->profiled, call->id, call->outer_correlation);
+    if (runtime_is(RUNTIME_TRACING) && profiler_is_set())
+        report_work(call);
 }
 
 static void end_work(void)
@@ -147,18 +141,17 @@ static void end_work(void)
         work_collect();
     work_abandon();
     trace.has_ended = true;
-    trace_file_flush();
+    flush();
 }
 
+/* A forked child is not tracing, and leaves the file to its parent. */
 void trace_fault(const char *message)
 {
-    if (!is_tracing())
+    if (!runtime_is(RUNTIME_TRACING))
         return;
-    uint64_t now = trace_clock();
     trace_lock();
-    trace_file_add(message,
-                   "\"cat\":\"fault\",\"ph\":\"i\",\"s\":\"g\",\"pid\":%u,\"ts\":" TRACE_TIME,
-                   trace.process, TRACE_TIME_OF(now));
+    if (events_are_on())
+        events_add_fault(message);
     end_work();
     trace_unlock();
 }
@@ -166,12 +159,11 @@ void trace_fault(const char *message)
 /* After the program's own destructors and before ROCr's. Later calls are written one by one. */
 __attribute__((destructor)) static void end_trace(void)
 {
-    if (!is_tracing())
+    if (!runtime_is(RUNTIME_TRACING))
         return;
     trace_lock();
     end_work();
-    log_line(LOG_OFF, "the trace is in %.400s; the costliest were:", trace_file_path());
-    tallies_print(trace.calls, "on the host");
-    work_print_summary();
+    if (events_are_on())
+        events_print_summary();
     trace_unlock();
 }

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import unittest
 
 from facts import OURS, ROOT, SYSTEM, compile_with, evaluate, expressions
@@ -51,6 +52,36 @@ class Headers(unittest.TestCase):
         theirs = dict(re.findall(r"HIP_API_ID_(_*hip\w+) = (\d+),", text))
         self.assertGreater(len(theirs), 400)
         self.assertEqual({row[0]: row[4] for row in rows if len(row) == 5}, theirs)
+
+    @unittest.skipUnless(HIP_VERSION == (6, 4), "the table has the numbers of 6.4")
+    def test_tracers_find_each_argument_where_the_installed_header_has_it(self):
+        sys.path.insert(0, str(ROOT / "lib/abi"))
+        import generate
+
+        header = (SYSTEM[0] + "#include <hip/amd_detail/hip_prof_str.h>\n", SYSTEM[1])
+        union = compile_with(header, "-E", "-P").split("struct hip_api_data_s {")[1].split("} args;")[0]
+        installed = {name: re.findall(r"(\w+);", body)
+                     for body, name in re.findall(r"struct \{(.*?)\} (\w+);", union, re.DOTALL)}
+        table, prototypes = generate.read_table(), generate.read_prototypes()
+        types = f'#include "{ROOT}/lib/trace/profiler.h"\n'
+        ours = {"size": "offsetof(struct profiled_call, enter)"}
+        theirs = {"size": "sizeof(hip_api_data_t) + 16"}
+        for entry in table.values():
+            base = generate.implementer(entry, table)
+            if entry.tracer_id == "0" or base.kind != "call" or not installed.get(entry.name):
+                continue
+            layout = prototypes[base.name].traced_layout()
+            types += f"typedef {layout} of_{entry.name};\n"
+            members = re.findall(r"(\w+);", layout)
+            for mine, other in zip(members, installed[entry.name], strict=True):
+                label, path = f"{entry.name}.{other}", f"args.{entry.name}.{other}"
+                ours[label] = (f"offsetof(struct profiled_call, arguments) + offsetof(of_{entry.name}, {mine})"
+                               f" + (sizeof(((of_{entry.name} *)0)->{mine}) << 16)")
+                theirs[label] = f"offsetof(hip_api_data_t, {path}) + (sizeof(((hip_api_data_t *)0)->{path}) << 16)"
+        self.assertGreater(len(ours), 1000)
+        our_values = evaluate((OURS[0] + types, [*OURS[1], f"-I{ROOT}", "-D_GNU_SOURCE"]), ours)
+        their_values = evaluate(header, theirs)
+        self.assertEqual({n: (v, their_values[n]) for n, v in our_values.items() if v != their_values[n]}, {})
 
 
 if __name__ == "__main__":

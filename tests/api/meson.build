@@ -38,7 +38,7 @@ managed_module = custom_target(
   build_by_default: true,
   command: [hip_compile, offload_flags, '--genco', '@INPUT@', '-o', '@OUTPUT@'],
 )
-extra_objects = {'managed': managed_kernels}
+extra_objects = {'managed': managed_kernels, 'tools': revision_header}
 extra_arguments = {'function': module_files[0], 'managed': managed_module, 'module': module_files}
 
 # Tests whose results come from kernels, and so must fail when kernels are skipped.
@@ -48,7 +48,7 @@ api_tests = result_tests + [
   'strided', 'tools', 'value',
 ]
 if hip_version.version_compare('>= 6.4')
-  api_tests += 'abi6'
+  api_tests += ['abi6', 'profiler']
 endif
 
 on_second_gpu = ['event', 'function', 'launch', 'lifetime', 'module', 'stream', 'value']
@@ -57,7 +57,7 @@ api_programs = {}
 foreach name : api_tests + ['fault']
   api_programs += {
     name: executable(name, name + '.c', extra_objects.get(name, []),
-      dependencies: api_dep,
+      dependencies: [api_dep, name == 'profiler' ? rocr_dep : []],
       export_dynamic: name == 'tools',
     ),
   }
@@ -151,7 +151,7 @@ runs = has_gpu ? [['hardware', 'rtc (on the GPU)', []]] : []
 runs += has_sim ? [['api', 'rtc', sim]] : []
 foreach run : runs
   test(run[1], aquila_run,
-    args: [run[2], '--', rtc], env: {'ASAN_OPTIONS': 'detect_leaks=0'},
+    args: [run[2], '--', rtc, hipcc.full_path()], env: {'ASAN_OPTIONS': 'detect_leaks=0'},
     suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
   )
 endforeach

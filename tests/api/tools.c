@@ -1,10 +1,15 @@
 /* The calls for profilers and debuggers. This program stands in for the profiler. */
+#include "lib/revision.h"
 #include "support.h"
+
+#include <stdlib.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 const char *hipGetCmdName(unsigned int kind);
 const char *amd_dbgapi_get_build_name(void);
+const char *amd_dbgapi_get_git_hash(void);
+size_t amd_dbgapi_get_build_id(void);
 int roctxProfilerPause(uint64_t thread);
 int roctxProfilerResume(uint64_t thread);
 
@@ -50,6 +55,8 @@ TEST(a_debugger_is_told_which_runtime_this_is)
 {
     only_on_aquila();
     assert_string_equal(amd_dbgapi_get_build_name(), "Aquila " AQUILA_VERSION);
+    assert_string_equal(amd_dbgapi_get_git_hash(), AQUILA_REVISION);
+    assert_int_equal(amd_dbgapi_get_build_id(), strtoull(AQUILA_REVISION, NULL, 16));
 }
 
 int main(void)

@@ -169,8 +169,12 @@ void work(hipStream_t stream, hipStream_t other, int *word, int rounds)
     check(hipMemcpyAsync(pooled, pinned, large, hipMemcpyHostToDevice, stream));
     check(hipFreeAsync(pooled, stream));
     check(hipMemsetAsync(word, 0, sizeof(int), stream));
-    for (int i = 0; i < rounds; i++)
+    for (int i = 1; i <= rounds; i++) {
         innocent<<<1, 1, 0, stream>>>(word);
+        /* Or its memory would depend on how far it happened to get ahead of the GPU. */
+        if (i % 1000 == 0)
+            check(hipStreamSynchronize(stream));
+    }
     check(hipEventRecord(event, stream));
     std::thread([=] {
         pthread_setname_np(pthread_self(), "say \"hi\"\\\xff\n");

@@ -9,6 +9,10 @@
 hipError_t hipProfilerStart(void);
 hipError_t hipProfilerStop(void);
 
+/* How roctracer asks to see calls and the GPU's work, or with NULL to see no more. */
+typedef int (*aquila_tracer_callback)(uint32_t domain, uint32_t id, void *data);
+void hipRegisterTracerCallback(aquila_tracer_callback callback);
+
 /* The names for the numbers in roctracer's records of calls and of commands. */
 const char *hipApiName(uint32_t id);
 const char *hipGetCmdName(unsigned int kind);
