@@ -75,15 +75,6 @@ void fault_on_queue_error(hsa_status_t status, hsa_queue_t *queue, void *agent)
     raise_explained(error, &(struct gpu_fault){.agent = agent, .queue = queue}, what);
 }
 
-static const struct agent *agent_of(hsa_agent_t gpu)
-{
-    for (uint32_t i = 0; i < agent_count; i++) {
-        if (agents[i].gpu.handle == gpu.handle)
-            return &agents[i];
-    }
-    return NULL;
-}
-
 static void raise_memory_fault(const hsa_amd_gpu_memory_fault_info_t *info)
 {
     char what[96];

@@ -50,6 +50,21 @@ struct extent {
     uint64_t size[3];
 };
 
+static inline bool extent_is_empty(const struct extent *extent)
+{
+    return !extent->size[0] || !extent->size[1] || !extent->size[2];
+}
+
+static inline bool extent_is_linear(const struct extent *extent)
+{
+    return extent->size[1] == 1 && extent->size[2] == 1;
+}
+
+static inline uint64_t extent_volume(const struct extent *extent)
+{
+    return extent->size[0] * extent->size[1] * extent->size[2];
+}
+
 struct strided {
     uintptr_t address;
     uint64_t row_pitch;

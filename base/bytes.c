@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 enum {
-    PAGE = 4096,
     PAGES_PER_PROBE = 64
 };
 
@@ -17,7 +16,7 @@ static bool is_readable(uintptr_t start, uintptr_t end)
         struct iovec pages[PAGES_PER_PROBE];
         uint8_t sink[PAGES_PER_PROBE];
         size_t count = 0;
-        for (; count < PAGES_PER_PROBE && at < end; at = align_up(at + 1, PAGE))
+        for (; count < PAGES_PER_PROBE && at < end; at = align_up(at + 1, HOST_PAGE))
             pages[count++] = (struct iovec){(void *)at, 1};
 
         ssize_t read = process_vm_readv(gettid(), &(struct iovec){sink, count}, 1, pages, count, 0);

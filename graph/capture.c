@@ -1,75 +1,18 @@
 #include "graph/capture.h"
 
-#include "base/log.h"
-#include "graph/event.h"
-#include "graph/frontier.h"
-#include "graph/graph.h"
+#include "graph/capture_state.h"
 
 #include <stdlib.h>
 
-/* The graphs' lock guards all of this. */
-struct capture {
-    struct list link;
-    uint64_t id;
-    uint64_t thread;
-    hipStreamCaptureMode mode;
-    bool is_invalid;
-    bool made_graph;
-    struct graph *graph;
-    struct list members; /* the first began it */
-    struct list records;
-    struct frontier dropped; /* what the program took off a frontier, and need not join */
-    char cause[MESSAGE_SIZE / 2];
-};
-
-struct capture_member {
-    struct list link;
-    struct capture *capture;
-    struct stream *stream; /* NULL once it is destroyed */
-    struct frontier frontier;
-};
-
-struct capture_record {
-    struct list link;
-    struct capture *capture;
-    struct event *event;
-    struct frontier frontier;
-};
-
 _Atomic uint32_t capture_count;
 
-static struct list captures = {&captures, &captures};
+struct list captures = {&captures, &captures};
+_Thread_local struct capture_thread capture_thread;
 static uint64_t last_id;
-
-static _Thread_local struct {
-    uint64_t id; /* that of the first capture that it began */
-    hipStreamCaptureMode mode;
-} thread;
-
-/* Both are only hints until they are read under the lock. */
-static struct capture_member *member_of(const struct stream *stream)
-{
-    return atomic_load_explicit(&stream->capture, memory_order_relaxed);
-}
-
-static struct capture_record *record_of(const struct event *event)
-{
-    return atomic_load_explicit(&event->captured, memory_order_relaxed);
-}
 
 static struct capture_member *origin_of(const struct capture *capture)
 {
     return CONTAINER_OF(capture->members.next, struct capture_member, link);
-}
-
-/* The cause is this thread's latest failure. Programs mostly hear of it only at the end. */
-static hipError_t invalidate(struct capture *capture, hipError_t error)
-{
-    if (!capture->is_invalid)
-        (void)snprintf(capture->cause, sizeof(capture->cause), "%.*s",
-                       (int)sizeof(capture->cause) - 1, failure_message());
-    capture->is_invalid = true;
-    return error;
 }
 
 static hipError_t check_valid(const struct capture *capture)
@@ -77,96 +20,6 @@ static hipError_t check_valid(const struct capture *capture)
     return capture->is_invalid ? fail(hipErrorStreamCaptureInvalidated,
                                       "the capture was invalidated earlier: %s", capture->cause)
                                : hipSuccess;
-}
-
-hipStreamCaptureMode capture_exchange_thread_mode(hipStreamCaptureMode mode)
-{
-    hipStreamCaptureMode before = thread.mode;
-    thread.mode = mode;
-    return before;
-}
-
-static bool binds_this_thread(const struct capture *capture)
-{
-    if (thread.mode == hipStreamCaptureModeRelaxed || capture->mode == hipStreamCaptureModeRelaxed)
-        return false;
-    return capture->thread == thread.id || (capture->mode == hipStreamCaptureModeGlobal &&
-                                            thread.mode == hipStreamCaptureModeGlobal);
-}
-
-hipError_t capture_forbid_slowly(const char *what)
-{
-    hipError_t error = hipSuccess;
-    graphs_lock();
-    for_each_linked (struct capture, capture, &captures, link) {
-        if (binds_this_thread(capture))
-            error = invalidate(capture,
-                               fail(hipErrorStreamCaptureUnsupported,
-                                    "%s is not allowed while %s thread captures a stream; do it "
-                                    "before, or use hipStreamCaptureModeRelaxed",
-                                    what, capture->thread == thread.id ? "this" : "another"));
-    }
-    graphs_unlock();
-    return error;
-}
-
-static bool has_member_in(const struct capture *capture, const struct stream_set *set)
-{
-    for_each_linked (struct capture_member, member, &capture->members, link) {
-        if (member->stream && member->stream->set == set)
-            return true;
-    }
-    return false;
-}
-
-hipError_t capture_forbid_device_wait_slowly(const struct stream_set *set)
-{
-    hipError_t error = hipSuccess;
-    graphs_lock();
-    for_each_linked (struct capture, capture, &captures, link) {
-        if (capture->thread == thread.id && has_member_in(capture, set))
-            error = invalidate(capture, fail(hipErrorStreamCaptureUnsupported,
-                                             "hipDeviceSynchronize would wait for a stream that "
-                                             "this thread is capturing"));
-    }
-    graphs_unlock();
-    hipError_t by_mode = capture_forbid_slowly("hipDeviceSynchronize");
-    return error ? error : by_mode;
-}
-
-hipError_t capture_refuse(struct stream *stream)
-{
-    graphs_lock();
-    const struct capture_member *member = member_of(stream);
-    hipError_t error =
-        member ? invalidate(member->capture,
-                            fail(hipErrorStreamCaptureUnsupported,
-                                 "a capturing stream was waited for, queried, or given work that "
-                                 "no graph node can hold"))
-               : hipSuccess;
-    graphs_unlock();
-    return error;
-}
-
-static hipError_t implicit_dependency(void)
-{
-    return fail(hipErrorStreamCaptureImplicit,
-                "the null stream was used while a stream that it waits for was capturing; capture "
-                "one made with hipStreamNonBlocking");
-}
-
-hipError_t capture_refuse_null_stream(struct stream_set *set)
-{
-    hipError_t error = hipSuccess;
-    graphs_lock();
-    for_each_linked (struct capture, capture, &captures, link) {
-        for_each_linked (struct capture_member, member, &capture->members, link) {
-            if (member->stream && member->stream->set == set && stream_is_blocking(member->stream))
-                error = invalidate(capture, implicit_dependency());
-        }
-    }
-    graphs_unlock();
-    return error;
 }
 
 static void attach(struct stream *stream, struct capture_member *member)
@@ -258,9 +111,12 @@ static hipError_t open_capture(struct stream *stream, hipStreamCaptureMode mode,
         return error;
     }
 
-    thread.id = thread.id ? thread.id : last_id + 1;
-    *capture = (struct capture){
-        .id = ++last_id, .thread = thread.id, .mode = mode, .made_graph = !into, .graph = graph};
+    capture_thread.id = capture_thread.id ? capture_thread.id : last_id + 1;
+    *capture = (struct capture){.id = ++last_id,
+                                .thread = capture_thread.id,
+                                .mode = mode,
+                                .made_graph = !into,
+                                .graph = graph};
     list_init(&capture->members);
     list_init(&capture->records);
     list_append(&captures, &capture->link);
@@ -345,9 +201,9 @@ static hipError_t end(const struct stream *stream, hipGraph_t *graph)
         return not_capturing();
     struct capture *capture = member->capture;
     if (member != origin_of(capture))
-        return invalidate(capture, fail(hipErrorStreamCaptureUnmatched,
-                                        "a capture must end in the stream that began it"));
-    if (capture->mode != hipStreamCaptureModeRelaxed && capture->thread != thread.id)
+        return capture_invalidate(capture, fail(hipErrorStreamCaptureUnmatched,
+                                                "a capture must end in the stream that began it"));
+    if (capture->mode != hipStreamCaptureModeRelaxed && capture->thread != capture_thread.id)
         return fail(hipErrorStreamCaptureWrongThread,
                     "only a relaxed capture can end in another thread than began it");
     hipError_t error = check_valid(capture);
@@ -383,7 +239,7 @@ hipError_t capture_describe(struct stream *stream, struct capture_info *info)
 {
     *info = (struct capture_info){.status = hipStreamCaptureStatusNone};
     if (stream_is_null(stream) && stream_set_has_blocking_capture(stream->set))
-        return implicit_dependency();
+        return capture_fail_implicit();
     if (!stream_is_capturing(stream))
         return hipSuccess;
     graphs_lock();
@@ -481,13 +337,15 @@ static hipError_t wait_for_record(struct capture_record *record, struct stream *
     struct capture *capture = record->capture;
     struct capture_member *member = member_of(stream);
     if (stream_is_null(stream))
-        return invalidate(capture, fail(hipErrorStreamCaptureImplicit,
-                                        "the null stream cannot wait for a captured event"));
+        return capture_invalidate(capture,
+                                  fail(hipErrorStreamCaptureImplicit,
+                                       "the null stream cannot wait for a captured event"));
     if (member && member->capture != capture)
-        return invalidate(member->capture,
-                          invalidate(capture, fail(hipErrorStreamCaptureMerge,
-                                                   "a stream of one capture waited for an event "
-                                                   "of another")));
+        return capture_invalidate(
+            member->capture,
+            capture_invalidate(capture, fail(hipErrorStreamCaptureMerge,
+                                             "a stream of one capture waited for an event "
+                                             "of another")));
     hipError_t error = check_valid(capture);
     if (error)
         return error;
@@ -505,24 +363,11 @@ hipError_t capture_wait(struct event *event, struct stream *stream, bool *is_ord
     if (record_of(event))
         error = wait_for_record(record_of(event), stream);
     else if (member && was_recorded)
-        error = invalidate(member->capture,
-                           fail(hipErrorStreamCaptureIsolation,
-                                "a capturing stream waited for an event that was recorded outside "
-                                "the capture; pass hipEventWaitExternal"));
-    graphs_unlock();
-    return error;
-}
-
-hipError_t capture_refuse_event(struct event *event)
-{
-    graphs_lock();
-    const struct capture_record *record = record_of(event);
-    hipError_t error =
-        record ? invalidate(record->capture,
-                            fail(hipErrorCapturedEvent,
-                                 "an event that was last recorded in a capture was queried or "
-                                 "waited for; it stands for no work that runs"))
-               : hipSuccess;
+        error = capture_invalidate(
+            member->capture,
+            fail(hipErrorStreamCaptureIsolation,
+                 "a capturing stream waited for an event that was recorded outside "
+                 "the capture; pass hipEventWaitExternal"));
     graphs_unlock();
     return error;
 }

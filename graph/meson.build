@@ -1,6 +1,7 @@
 graph_sources = files(
   'beacon.c',
   'capture.c',
+  'capture_rules.c',
   'dag.c',
   'event.c',
   'executor.c',

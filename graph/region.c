@@ -25,7 +25,7 @@ static void tally(const struct region *region, hipGraphMemAttributeType current,
     figure[1] = max_u64(figure[0], figure[1]);
 }
 
-hipError_t region_create(struct heap *heap, void *base, struct region **created)
+hipError_t region_create(void *base, struct region **created)
 {
     struct allocation memory;
     address_map_find((uintptr_t)base, &memory);
@@ -33,7 +33,7 @@ hipError_t region_create(struct heap *heap, void *base, struct region **created)
     lock_acquire(&regions.lock);
     bool is_listed = region && pointer_map_set(&regions.by_base, base, region);
     if (is_listed) {
-        *region = (struct region){.memory = memory, .heap = heap, .references = 1};
+        *region = (struct region){.memory = memory, .references = 1};
         tally(region, hipGraphMemAttrReservedMemCurrent, 0, memory.size);
         *created = region;
     }
@@ -41,7 +41,7 @@ hipError_t region_create(struct heap *heap, void *base, struct region **created)
     if (is_listed)
         return hipSuccess;
     free(region);
-    heap_free(heap, &memory);
+    heap_free(&memory);
     return fail_no_host_memory();
 }
 
@@ -55,7 +55,7 @@ void region_retain(struct region *region)
 static void give_back(struct deferral *deferral)
 {
     struct region *region = CONTAINER_OF(deferral, struct region, deferral);
-    heap_free(region->heap, &region->memory);
+    heap_free(&region->memory);
     lock_acquire(&regions.lock);
     tally(region, hipGraphMemAttrReservedMemCurrent, region->memory.size, 0);
     lock_release(&regions.lock);

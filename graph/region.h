@@ -9,7 +9,6 @@
 
 struct region {
     struct allocation memory;
-    struct heap *heap;
     /* The graphs' lock guards these two, which concern its latest allocation node. */
     hipGraph_t graph;
     bool has_free_node;
@@ -35,8 +34,8 @@ static inline bool task_has_region(const struct task *task)
            task->class->type == hipGraphNodeTypeMemFree;
 }
 
-/* Takes over a block of the heap, even after a failure. */
-hipError_t region_create(struct heap *heap, void *base, struct region **region);
+/* Takes over a block of a heap, even after a failure. */
+hipError_t region_create(void *base, struct region **region);
 void region_retain(struct region *region);
 void region_release(struct region *region);
 

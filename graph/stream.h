@@ -61,6 +61,12 @@ void stream_set_init(struct stream_set *set, struct gpu *gpu);
 hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority priority,
                          struct stream **stream);
 
+/* For the runtime's own work, which must wait for none of the program's. */
+static inline hipError_t stream_create_private(struct stream_set *set, struct stream **stream)
+{
+    return stream_create(set, hipStreamNonBlocking, PRIORITY_NORMAL, stream);
+}
+
 /* Waits for its work first, as stock HIP does. */
 hipError_t stream_destroy(struct stream *stream);
 

@@ -4,16 +4,6 @@
 
 #include "aql/operation.h"
 
-static inline bool extent_is_empty(const struct extent *extent)
-{
-    return !extent->size[0] || !extent->size[1] || !extent->size[2];
-}
-
-static inline bool extent_is_linear(const struct extent *extent)
-{
-    return extent->size[1] == 1 && extent->size[2] == 1;
-}
-
 /* Moves the box's start to a byte, row and slice. False on overflow. */
 bool box_advance(struct strided *box, const uint64_t position[3]);
 

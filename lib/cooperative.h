@@ -1,4 +1,4 @@
-/* Launches whose blocks wait for each other, on one device or across several. */
+/* Launches whose blocks wait for each other. */
 #ifndef LIB_COOPERATIVE_H
 #define LIB_COOPERATIVE_H
 
@@ -11,17 +11,5 @@ struct grid_sync grid_sync_of(const struct launch *launch);
  */
 hipError_t cooperative_lower(const struct device *device, const struct kernel *kernel,
                              const struct launch *launch, struct operation *operation);
-
-struct device_launch {
-    struct stream *stream;
-    const struct kernel *kernel;
-    struct launch launch;
-    struct grid_sync sync;
-};
-
-/* Each is on another device. All are checked before any is made. Unless `flags` say otherwise,
- * every one follows the earlier work of all the streams, and precedes their later work. */
-hipError_t launch_on_devices(struct device_launch *launches, size_t count, bool is_cooperative,
-                             uint32_t flags);
 
 #endif

@@ -179,8 +179,7 @@ static hipError_t relay(const struct transfer *transfer)
     hipError_t error = gate_wait_for_turn(transfer->stream);
     for (size_t i = 0; i < 2 && !error; i++) {
         if (owners[i])
-            error = stream_create(stream_sets[owners[i]->ordinal], hipStreamNonBlocking,
-                                  PRIORITY_NORMAL, &movers[i]);
+            error = stream_create_private(stream_sets[owners[i]->ordinal], &movers[i]);
     }
     if (!error)
         error = staging_acquire(&timeline->gpu->staging, timeline, &buffer);

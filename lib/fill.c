@@ -38,8 +38,7 @@ hipError_t fill_lower(const struct fill_request *request, struct range *range,
     if (error)
         return error;
     if (!range->is_known)
-        return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed",
-                    pointer);
+        return fail_not_allocated(hipErrorInvalidValue, pointer);
 
     struct fill *fill = &operation->fill;
     operation->kind = OPERATION_FILL;

@@ -51,12 +51,10 @@ hipError_t managed_variables_register(struct managed_variable **list, const char
     return hipSuccess;
 }
 
-/* On a stream of its own, so that it waits for none of the program's work. */
 static hipError_t copy_alone(struct device *device, void *to, const void *from, size_t size)
 {
     struct stream *stream = NULL;
-    hipError_t error =
-        stream_create(&device->streams, hipStreamNonBlocking, PRIORITY_NORMAL, &stream);
+    hipError_t error = stream_create_private(&device->streams, &stream);
     if (error)
         return error;
     error = copy_linear(stream, to, from, size, hipMemcpyDefault, COMPLETE_LATER);

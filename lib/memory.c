@@ -15,7 +15,7 @@ hipError_t memory_take(struct heap *heap, size_t size, uint32_t flags, uint8_t t
     struct shortage shortage = {.heap = heap, .size = size};
     hipError_t error = hipSuccess;
     do
-        error = heap_allocate_with_traits(heap, size, flags, traits, pointer);
+        error = heap_allocate(heap, size, flags, traits, pointer);
     while (error == hipErrorOutOfMemory && reclaim(&shortage));
     return error;
 }
@@ -117,8 +117,7 @@ hipError_t memory_available(struct device *device, size_t *bytes)
 hipError_t memory_find_freeable(const void *pointer, struct allocation *allocation)
 {
     if (!address_map_find((uintptr_t)pointer, allocation))
-        return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed",
-                    pointer);
+        return fail_not_allocated(hipErrorInvalidValue, pointer);
     if (allocation->origin == ORIGIN_REGISTERED || allocation->origin == ORIGIN_REGISTERED_GPU)
         return fail(hipErrorInvalidValue, "%p is registered memory; use hipHostUnregister",
                     pointer);
@@ -156,12 +155,9 @@ hipError_t memory_release(const struct allocation *allocation)
         pools_release_excess();
         return error;
     }
-    struct heap *heap = &devices[allocation->device].heaps[allocation->kind];
-    bool was_live = allocation->origin == ORIGIN_HEAP ? heap_free(heap, allocation)
-                                                      : release_mapping(allocation);
-    return was_live ? hipSuccess
-                    : fail(hipErrorInvalidValue, "another thread freed %p first",
-                           (void *)allocation->base);
+    bool was_live =
+        allocation->origin == ORIGIN_HEAP ? heap_free(allocation) : release_mapping(allocation);
+    return was_live ? hipSuccess : fail_freed_meanwhile(allocation);
 }
 
 static uint64_t possible_users(const struct allocation *allocation)

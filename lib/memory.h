@@ -5,7 +5,7 @@
 #include "lib/device.h"
 #include "lib/range.h"
 
-/* As heap_allocate_with_traits, but it reclaims memory before it fails, and so may wait. */
+/* As heap_allocate, but it reclaims memory before it fails, and so may wait. */
 hipError_t memory_take(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
                        void **pointer);
 

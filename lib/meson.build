@@ -3,6 +3,7 @@ abis = ['5', '6', '7']
 lib_sources = files(
   'abi/entry.c',
   'abi/rtc.c',
+  'announce.c',
   'api/allocation.c',
   'api/configured_launch.c',
   'api/context.c',
@@ -46,6 +47,7 @@ lib_sources = files(
   'cooperative.c',
   'copy.c',
   'device.c',
+  'device_launch.c',
   'error_names.c',
   'exit.c',
   'fault_report.c',

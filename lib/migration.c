@@ -26,10 +26,9 @@ static hsa_agent_t agent_at(int location)
 
 static int location_of(uint64_t handle)
 {
-    for (uint32_t i = 0; i < agent_count; i++) {
-        if (agents[i].gpu.handle == handle)
-            return (int)i;
-    }
+    const struct agent *gpu = agent_of((hsa_agent_t){handle});
+    if (gpu)
+        return (int)gpu->ordinal;
     hsa_device_type_t type = HSA_DEVICE_TYPE_GPU;
     if (handle)
         rocr.agent_get_info((hsa_agent_t){handle}, HSA_AGENT_INFO_DEVICE, &type);

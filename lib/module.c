@@ -18,13 +18,11 @@ static hipError_t kernel_of_entry(struct module *module, struct kernel_entry *en
     return error;
 }
 
-/* On a stream of its own, so that it waits for none of the program's work. */
 static hipError_t run_alone(struct device *device, const struct kernel *kernel)
 {
     struct stream *stream = NULL;
     hipError_t error = hipSuccess;
-    PATIENTLY(error,
-              stream_create(&device->streams, hipStreamNonBlocking, PRIORITY_NORMAL, &stream));
+    PATIENTLY(error, stream_create_private(&device->streams, &stream));
     if (error)
         return error;
     const struct launch single = {.items = {1, 1, 1}, .block = {1, 1, 1}};

@@ -49,10 +49,8 @@ static hipError_t watch_prepare(struct watch *watch, struct device *device)
     if (!range_owner(&watch->word.range))
         return hipSuccess;
     hipError_t error =
-        heap_allocate(&device->heaps[MEMORY_HOST], sizeof(uint64_t), 0, &watch->echo);
-    return error ? error
-                 : stream_create(&device->streams, hipStreamNonBlocking, PRIORITY_NORMAL,
-                                 &watch->prober);
+        heap_allocate(&device->heaps[MEMORY_HOST], sizeof(uint64_t), 0, 0, &watch->echo);
+    return error ? error : stream_create_private(&device->streams, &watch->prober);
 }
 
 static void watch_finish(const struct watch *watch)
@@ -62,7 +60,7 @@ static void watch_finish(const struct watch *watch)
     if (watch->prober && stream_destroy(watch->prober))
         return;
     if (address_map_find((uintptr_t)watch->echo, &echo))
-        heap_free(&devices[echo.device].heaps[echo.kind], &echo);
+        heap_free(&echo);
 }
 
 static hipError_t probe(const struct watch *watch)

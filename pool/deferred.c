@@ -9,43 +9,43 @@ enum {
     LOOKS_PER_FREE = 2
 };
 
-struct deferral {
+struct pending_free {
     struct point point;
     struct allocation block;
 };
 
 static struct lock lock = LOCK_INITIALIZER(LOCK_POOL);
-static struct fifo deferrals = {.item_size = sizeof(struct deferral)};
+static struct fifo pending = {.item_size = sizeof(struct pending_free)};
 static _Atomic bool has_any; /* lets a synchronisation skip the lock */
 
 /* One that is not yet complete goes to the back, so that it holds up no other stream's. */
 static bool collect(size_t looks)
 {
-    size_t before = deferrals.count;
+    size_t before = pending.count;
     for (size_t left = min_u64(looks, before); left > 0; left--) {
-        struct deferral oldest = *(const struct deferral *)fifo_oldest(&deferrals);
-        fifo_pop(&deferrals);
+        struct pending_free oldest = *(const struct pending_free *)fifo_oldest(&pending);
+        fifo_pop(&pending);
         if (point_poll(oldest.point)) {
             heap_return(&oldest.block);
         } else {
             (void)progress_mark(oldest.point);
-            *(struct deferral *)fifo_push(&deferrals) = oldest;
+            *(struct pending_free *)fifo_push(&pending) = oldest;
         }
     }
-    atomic_store_explicit(&has_any, deferrals.count > 0, memory_order_relaxed);
-    return deferrals.count < before;
+    atomic_store_explicit(&has_any, pending.count > 0, memory_order_relaxed);
+    return pending.count < before;
 }
 
 hipError_t deferred_free(const struct allocation *block, struct point point)
 {
     hipError_t error = hipSuccess;
     lock_acquire(&lock);
-    if (!fifo_reserve(&deferrals, 1))
+    if (!fifo_reserve(&pending, 1))
         error = fail_no_host_memory();
     else if (!heap_withdraw(block))
-        error = fail(hipErrorInvalidValue, "another thread freed %p first", (void *)block->base);
+        error = fail_freed_meanwhile(block);
     else
-        *(struct deferral *)fifo_push(&deferrals) = (struct deferral){point, *block};
+        *(struct pending_free *)fifo_push(&pending) = (struct pending_free){point, *block};
     collect(LOOKS_PER_FREE);
     lock_release(&lock);
     return error;
@@ -64,9 +64,9 @@ bool deferred_collect(void)
 bool deferred_list_pending(struct fifo *points)
 {
     lock_acquire(&lock);
-    bool has_room = fifo_reserve(points, deferrals.count);
-    for (size_t i = 0; has_room && i < deferrals.count; i++) {
-        struct point point = ((const struct deferral *)fifo_at(&deferrals, i))->point;
+    bool has_room = fifo_reserve(points, pending.count);
+    for (size_t i = 0; has_room && i < pending.count; i++) {
+        struct point point = ((const struct pending_free *)fifo_at(&pending, i))->point;
         if (!point_is_parked(point))
             *(struct point *)fifo_push(points) = point;
     }

@@ -90,13 +90,8 @@ static void return_block(struct heap *heap, struct block *block)
         slab_destroy(detach_slab(heap, block));
 }
 
-hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, void **pointer)
-{
-    return heap_allocate_with_traits(heap, size, flags, 0, pointer);
-}
-
-hipError_t heap_allocate_with_traits(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
-                                     void **pointer)
+hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                         void **pointer)
 {
     if (size > TLSF_SIZE_LIMIT)
         return fail(hipErrorOutOfMemory,
@@ -127,8 +122,14 @@ hipError_t heap_allocate_with_traits(struct heap *heap, size_t size, uint32_t fl
     return error;
 }
 
-bool heap_free(struct heap *heap, const struct allocation *allocation)
+static struct heap *heap_of(const struct allocation *block)
 {
+    return CONTAINER_OF(block->guard, struct heap, lock);
+}
+
+bool heap_free(const struct allocation *allocation)
+{
+    struct heap *heap = heap_of(allocation);
     lock_acquire(&heap->lock);
     bool is_live = address_map_remove_same(allocation);
     if (is_live)
@@ -147,7 +148,7 @@ bool heap_withdraw(const struct allocation *allocation)
 
 void heap_return(const struct allocation *withdrawn)
 {
-    struct heap *heap = CONTAINER_OF(withdrawn->guard, struct heap, lock);
+    struct heap *heap = heap_of(withdrawn);
     lock_acquire(&heap->lock);
     return_block(heap, withdrawn->owner);
     lock_release(&heap->lock);

@@ -20,14 +20,12 @@ struct heap {
 
 void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind kind);
 
-/* Enters the block into the address map, with `flags`. `size` is not zero. */
-hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, void **pointer);
-
-hipError_t heap_allocate_with_traits(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
-                                     void **pointer);
+/* Enters the block into the address map, with `flags` and `traits`. `size` is not zero. */
+hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                         void **pointer);
 
 /* No GPU may still use it. False if another thread freed it first. */
-bool heap_free(struct heap *heap, const struct allocation *allocation);
+bool heap_free(const struct allocation *allocation);
 
 /* The same in two steps: out of the address map, and then back into its heap. */
 bool heap_withdraw(const struct allocation *allocation);

@@ -175,8 +175,7 @@ static hipError_t free_block(struct pool *pool, const struct allocation *allocat
                       !arena_reserve(&pool->large_blocks, point.timeline)))
         return fail_no_host_memory();
     if (UNLIKELY(!address_map_remove_same(allocation)))
-        return fail(hipErrorInvalidValue, "another thread freed %p first",
-                    (void *)allocation->base);
+        return fail_freed_meanwhile(allocation);
 
     block_prefetch(block->before);
     block_prefetch(block->after);

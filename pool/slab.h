@@ -15,8 +15,6 @@
 #define SMALL_BLOCK_LIMIT MIB
 #define LARGEST_SMALL_BLOCK_SLAB (64 * MIB)
 
-#define HOST_PAGE 4096
-
 struct slab {
     struct list link;
     void *base;

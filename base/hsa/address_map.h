@@ -3,6 +3,7 @@
 #define BASE_HSA_ADDRESS_MAP_H
 
 #include "base/hsa/agent.h"
+#include "base/log.h"
 
 struct lock;
 
@@ -67,6 +68,12 @@ static inline uintptr_t allocation_for_host(const struct allocation *allocation,
                ? allocation->twin + (address - allocation->base)
                : address;
 }
+
+/* For an address that the map does not hold, and for a block that a racing free has removed. */
+#define fail_not_allocated(error, pointer) \
+    fail(error, "%p was not allocated by HIP, or it has been freed", (const void *)(pointer))
+#define fail_freed_meanwhile(allocation) \
+    fail(hipErrorInvalidValue, "another thread freed %p first", (void *)(allocation)->base)
 
 /* The range must not overlap another. */
 hipError_t address_map_insert(const struct allocation *allocation);

@@ -216,6 +216,15 @@ hipError_t agents_discover(void)
     return error;
 }
 
+const struct agent *agent_of(hsa_agent_t gpu)
+{
+    for (uint32_t i = 0; i < agent_count; i++) {
+        if (agents[i].gpu.handle == gpu.handle)
+            return &agents[i];
+    }
+    return NULL;
+}
+
 uint32_t agent_number(const struct agent *agent, uint32_t attribute)
 {
     uint32_t value = 0;

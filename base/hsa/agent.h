@@ -50,6 +50,9 @@ static inline uint64_t agent_bit(const struct agent *agent)
 /* Starts ROCr and fills `agents`. With no usable GPU, says why and what to do. */
 hipError_t agents_discover(void);
 
+/* NULL unless it is a visible GPU. */
+const struct agent *agent_of(hsa_agent_t gpu);
+
 /* An attribute of 32 bits or fewer, or zero if this ROCr does not know it. */
 uint32_t agent_number(const struct agent *agent, uint32_t attribute);
 size_t agent_pool_size(const struct agent *agent, enum memory_kind kind);

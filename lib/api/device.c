@@ -78,8 +78,7 @@ hipError_t api_hipDeviceSynchronize(void)
 /* The start of every query: somewhere to put the answer, and a device. */
 static hipError_t resolve_query(const void *answer, int ordinal, struct device **device)
 {
-    return answer ? device_resolve(ordinal, device)
-                  : fail(hipErrorInvalidValue, "the place for the answer is null");
+    return answer ? device_resolve(ordinal, device) : fail_no_answer();
 }
 
 hipError_t api_hipDeviceGet(hipDevice_t *device, int ordinal)

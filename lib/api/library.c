@@ -89,8 +89,7 @@ hipError_t api_hipLibraryGetGlobal(void **pointer, size_t *size, hipLibrary_t li
 static hipError_t resolve_query(const void *answer, hipKernel_t handle,
                                 const struct kernel **kernel)
 {
-    return answer ? kernel_resolve((hipFunction_t)handle, kernel)
-                  : fail(hipErrorInvalidValue, "the place for the answer is null");
+    return answer ? kernel_resolve((hipFunction_t)handle, kernel) : fail_no_answer();
 }
 
 hipError_t api_hipKernelGetFunction(hipFunction_t *function, hipKernel_t kernel)

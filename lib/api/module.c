@@ -121,7 +121,7 @@ hipError_t api_hipModuleGetFunction(hipFunction_t *function, hipModule_t module,
 static hipError_t resolve_listing(hipModule_t handle, const void *answer, struct module **module)
 {
     if (!answer)
-        return fail(hipErrorInvalidValue, "the place for the answer is null");
+        return fail_no_answer();
     *module = handle_lookup(HANDLE_MODULE, handle);
     return *module ? hipSuccess : not_a_module(handle);
 }

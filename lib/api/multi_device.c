@@ -1,7 +1,7 @@
 #include "graph/gate.h"
 #include "lib/api.h"
 #include "lib/api/checks.h"
-#include "lib/cooperative.h"
+#include "lib/device_launch.h"
 #include "lib/registry.h"
 
 static hipError_t check_list(const void *launches, int64_t count, uint32_t flags)

@@ -9,11 +9,6 @@ static bool is_on_host(const struct allocation *allocation)
     return memory_is_host((enum memory_kind)allocation->kind);
 }
 
-static hipError_t not_allocated(const void *pointer)
-{
-    return fail(hipErrorInvalidValue, "%p was not allocated by HIP, or it has been freed", pointer);
-}
-
 static hipPointerAttribute_t describe(const struct allocation *allocation, const void *pointer)
 {
     bool on_host = is_on_host(allocation);
@@ -36,7 +31,7 @@ hipError_t api_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const 
     struct allocation allocation;
     if (!memory_find(pointer, &allocation)) {
         if (!abi.describes_unregistered)
-            return not_allocated(pointer);
+            return fail_not_allocated(hipErrorInvalidValue, pointer);
         *attributes = (hipPointerAttribute_t){.type = hipMemoryTypeUnregistered,
                                               .device = hipInvalidDeviceId};
         return hipSuccess;
@@ -112,7 +107,7 @@ static hipError_t store_attribute(void *value, hipPointer_attribute attribute, c
     default:
         return fail(hipErrorInvalidValue, "%d is not a pointer attribute", (int)attribute);
     }
-    return known ? hipSuccess : not_allocated(pointer);
+    return known ? hipSuccess : fail_not_allocated(hipErrorInvalidValue, pointer);
 }
 
 hipError_t api_hipPointerGetAttribute(void *value, hipPointer_attribute attribute,
@@ -160,7 +155,7 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
         return fail_null(size);
     /* The null pointer is what an allocation of no bytes gave. */
     if (pointer && !memory_find(pointer, &allocation))
-        return not_allocated(pointer);
+        return fail_not_allocated(hipErrorInvalidValue, pointer);
     *size = allocation.size;
     return hipSuccess;
 }
@@ -169,7 +164,7 @@ hipError_t api_hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevi
 {
     struct allocation allocation;
     if (!memory_find(pointer, &allocation))
-        return fail(hipErrorNotFound, "%p was not allocated by HIP, or it has been freed", pointer);
+        return fail_not_allocated(hipErrorNotFound, pointer);
     if (base)
         *base = (void *)allocation.base;
     if (size)

@@ -129,8 +129,7 @@ hipError_t api_hipDeviceGetStreamPriorityRange(int *least, int *greatest)
 
 static hipError_t resolve_query(hipStream_t handle, const void *answer, struct stream **stream)
 {
-    return answer ? gate_resolve(handle, stream)
-                  : fail(hipErrorInvalidValue, "the place for the answer is null");
+    return answer ? gate_resolve(handle, stream) : fail_no_answer();
 }
 
 hipError_t api_hipStreamGetFlags(hipStream_t stream, unsigned int *flags)

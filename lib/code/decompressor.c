@@ -14,7 +14,6 @@ enum {
     METHOD_ZSTD
 };
 enum {
-    PAGE = 4096,
     DISCARD_BYTES = 64 * 1024,
     LLVM_WINDOW_LOG = 27,
 };
@@ -128,7 +127,7 @@ static void refill(struct decompressor *self)
 {
     uintptr_t at = (uintptr_t)self->image.data + self->input_end;
     uint64_t size = self->image.size == BYTES_UNSIZED
-                        ? align_up(at + 1, PAGE) - at
+                        ? align_up(at + 1, HOST_PAGE) - at
                         : min_u64(self->image.size - self->input_end, GIB);
     if (bytes_slice(self->image, self->input_end, size, &self->input))
         self->input_end += size;

@@ -83,9 +83,8 @@ static hipError_t obtain_region(const struct site *site, struct device *device, 
     if (*region)
         return hipSuccess;
     void *base = NULL;
-    struct heap *heap = &device->heaps[MEMORY_DEVICE];
-    hipError_t error = memory_take(heap, bytes, 0, 0, &base);
-    return error ? error : region_create(heap, base, region);
+    hipError_t error = memory_take(&device->heaps[MEMORY_DEVICE], bytes, 0, 0, &base);
+    return error ? error : region_create(base, region);
 }
 
 static hipError_t grant_access(const hipMemAllocNodeParams *params)

@@ -42,8 +42,7 @@ static const struct copy_task *copy_task_of(const struct task *task)
 static hipError_t try_copy(const struct copy_task *copy)
 {
     struct stream *mover = NULL;
-    hipError_t error = stream_create(stream_sets[copy->task.demand.device], hipStreamNonBlocking,
-                                     PRIORITY_NORMAL, &mover);
+    hipError_t error = stream_create_private(stream_sets[copy->task.demand.device], &mover);
     if (error)
         return error;
     error = copy_box(mover, &copy->request, COMPLETE_FOR_HOST);

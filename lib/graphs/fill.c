@@ -39,7 +39,7 @@ static void describe(const struct task *task, uint32_t flags, FILE *out)
 {
     const struct fill_request *request = request_of(task);
     const uint64_t *size = request->extent.size;
-    (void)fprintf(out, "%zu bytes", size[0] * size[1] * size[2]);
+    (void)fprintf(out, "%zu bytes", extent_volume(&request->extent));
     if (flags & hipGraphDebugDotFlagsMemsetNodeParams)
         (void)fprintf(out, "\n%zu x %zu x %zu at %p, pitch %zu\nvalue 0x%x of %u bytes", size[0],
                       size[1], size[2], (void *)request->to.address, request->to.row_pitch,

@@ -38,8 +38,7 @@ hipError_t node_task(hipGraphNode_t node, hipGraphNodeType type, const void *ans
 
 static inline uint8_t weight_of_extent(const struct extent *extent)
 {
-    return extent->size[0] * extent->size[1] * extent->size[2] <= LIGHT_BYTES_LIMIT ? WEIGHT_LIGHT
-                                                                                    : WEIGHT_HEAVY;
+    return extent_volume(extent) <= LIGHT_BYTES_LIMIT ? WEIGHT_LIGHT : WEIGHT_HEAVY;
 }
 
 #endif

@@ -57,17 +57,10 @@ bool reclaim(struct shortage *shortage)
     return release_idle(shortage) || waited;
 }
 
-static uint64_t microseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
-
 static void wait_briefly(struct point point, uint32_t milliseconds)
 {
-    uint64_t deadline = microseconds() + UINT64_C(1000) * milliseconds;
-    while (point_query(point, REACH_RELEASED) == hipErrorNotReady && microseconds() < deadline)
+    uint64_t deadline = clock_nanoseconds() + NANOSECONDS_PER_SECOND / 1000 * milliseconds;
+    while (point_query(point, REACH_RELEASED) == hipErrorNotReady && clock_nanoseconds() < deadline)
         clock_nap(NAP_NANOSECONDS);
 }
 

@@ -13,7 +13,6 @@ enum {
     LANES = 64,
     LANE_WORDS = 8,
     PENDING = 1,
-    PAGE = 4096
 };
 enum {
     SERVICE_ID_CALL = 1,
@@ -121,7 +120,7 @@ hipError_t hostcall_create(const struct agent *agent, void **created)
     size_t count = max_u64((size_t)agent_number(agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT) *
                                agent_number(agent, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU),
                            2);
-    size_t payloads_at = align_up(sizeof(struct buffer) + count * sizeof(struct header), PAGE);
+    size_t payloads_at = align_up(sizeof(struct buffer) + count * sizeof(struct header), HOST_PAGE);
     void *memory = NULL;
     hipError_t error = start_listening();
     if (!error)

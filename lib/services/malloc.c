@@ -29,8 +29,7 @@ static hipError_t clear(struct device *device, void *heap)
     struct stream *stream = NULL;
     struct staging_buffer *zeros = NULL;
     struct point done = {0};
-    hipError_t error =
-        stream_create(&device->streams, hipStreamNonBlocking, PRIORITY_NORMAL, &stream);
+    hipError_t error = stream_create_private(&device->streams, &stream);
     if (error)
         return error;
     error = staging_acquire(&device->gpu.staging, &stream->timeline, &zeros);

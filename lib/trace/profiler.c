@@ -125,7 +125,7 @@ static const char *symbol_of(uint64_t kernel_object)
 
 static enum command command_of_copy(const struct copy *copy)
 {
-    bool is_linear = copy->extent.size[1] == 1 && copy->extent.size[2] == 1;
+    bool is_linear = extent_is_linear(&copy->extent);
     if (copy->to_owner && !copy->from_owner)
         return is_linear ? COMMAND_UPLOAD : COMMAND_UPLOAD_2D;
     if (copy->from_owner && !copy->to_owner)

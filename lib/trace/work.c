@@ -36,11 +36,6 @@ struct pointer_map *kernel_cache_map(struct kernel_cache *cache)
     return &cache->map;
 }
 
-static uint64_t volume(const struct extent *extent)
-{
-    return extent->size[0] * extent->size[1] * extent->size[2];
-}
-
 static bool waits_for_another(const struct stream *stream, const struct wait *wait)
 {
     for (uint32_t i = 0; i < wait->count; i++) {
@@ -61,10 +56,10 @@ static bool describe(const struct stream *stream, const struct operation *operat
         *work = (struct work){WORK_KERNEL, .amount = (uint64_t)items[0] * items[1] * items[2]};
         return true;
     case OPERATION_COPY:
-        *work = (struct work){WORK_COPY, .amount = volume(&operation->copy.extent)};
+        *work = (struct work){WORK_COPY, .amount = extent_volume(&operation->copy.extent)};
         return true;
     case OPERATION_FILL:
-        *work = (struct work){WORK_FILL, .amount = volume(&operation->fill.extent)};
+        *work = (struct work){WORK_FILL, .amount = extent_volume(&operation->fill.extent)};
         return true;
     case OPERATION_WAIT:
         *work = (struct work){WORK_WAIT, .awaited = operation->wait};
