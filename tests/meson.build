@@ -22,6 +22,13 @@ stock_library = run_command(cc.cmd_array(), '-B' + rocm_path / 'lib',
 ).stdout().strip()
 hip_dep = declare_dependency(dependencies: hip_lib, compile_args: hip_args)
 
+# Ends a command that compiles HIP for a program which the C compiler links.
+to_object = ['-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@']
+
+# By path, since some tests only skip a case in a build without simgpu.
+counters_flag = '-I' + meson.project_source_root() / 'subprojects/simgpu/include'
+counters_dep = declare_dependency(compile_args: counters_flag)
+
 has_sim = get_option('simgpu')
 sim = ['--sim=' + sim_target]
 # Stock HIP before 6 has too many faults of its own to be an oracle.

@@ -72,7 +72,8 @@ static bool offer(uint32_t domain, uint32_t id, void *data)
 
 uint64_t profiler_enter(struct profiled_call *call, uint32_t id, const void *arguments, size_t size)
 {
-    INVARIANT(size <= sizeof(call->arguments));
+    const size_t room = sizeof(call->arguments);
+    INVARIANT(size <= room);
     uint64_t outer_correlation = current_correlation;
     call->correlation = 0;
     call->enter = call->leave = NULL;

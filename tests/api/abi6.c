@@ -34,11 +34,6 @@ TEST(the_driver_spellings_name_errors)
     EXPECT(hipErrorInvalidDevice, hipExtGetLastError());
 }
 
-static void increment(void *word)
-{
-    ++*(uint32_t *)word;
-}
-
 TEST(a_stub_gives_a_function_and_a_host_function_follows_it)
 {
     uint32_t *word = pinned_alloc(sizeof(*word), 0);
@@ -48,7 +43,7 @@ TEST(a_stub_gives_a_function_and_a_host_function_follows_it)
     OK(hipGetFuncBySymbol(&function, kernels.store));
     OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, hipStreamLegacy,
                              (void *[]){&word, &(uint32_t){10}}, NULL));
-    OK(hipLaunchHostFunc(NULL, increment, word));
+    OK(hipLaunchHostFunc(NULL, count_call, word));
     OK(hipEventRecordWithFlags(event, NULL, hipEventRecordDefault));
     OK(hipEventSynchronize(event));
     assert_int_equal(*word, 11);
@@ -62,7 +57,7 @@ static void increment_in_callback(hipStream_t stream, hipError_t status, void *w
 {
     (void)stream;
     (void)status;
-    increment(word);
+    count_call(word);
 }
 
 /* The legacy null stream would wait for the held stream, so each call that returns did not use it.
@@ -100,7 +95,7 @@ TEST(the_spt_forms_use_the_per_thread_stream)
     OK(hipMemcpy3DAsync_spt(&copy, NULL));
     OK(hipMemcpy2DAsync_spt(device + 1, 4, device, 4, 4, 1, hipMemcpyDefault, NULL));
     OK(hipMemcpy2D_spt(host + 2, 4, device + 1, 4, 4, 1, hipMemcpyDefault));
-    OK(hipLaunchHostFunc_spt(NULL, increment, host + 3));
+    OK(hipLaunchHostFunc_spt(NULL, count_call, host + 3));
     OK(hipStreamAddCallback_spt(NULL, increment_in_callback, host + 3, 0));
     OK(hipEventRecord_spt(event, NULL));
     OK(hipStreamWaitEvent_spt(NULL, event, 0));

@@ -1,14 +1,10 @@
 /* What ABI 7 adds or changes. Its argument is a bundle built from module_kernels.hip. */
+#include "lib/abi/compiler_calls.h"
 #include "support.h"
 #include "tests/bundles.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-
-void **__hipRegisterFatBinary(const void *wrapper);
-void __hipUnregisterFatBinary(void **binary);
-void __hipRegisterFunction(void **binary, const void *stub, const char *host_name,
-                           const char *name);
 
 static const char *module_file;
 

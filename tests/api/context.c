@@ -10,13 +10,6 @@ static int current_device(void)
     return device;
 }
 
-static int last_device(void)
-{
-    int count = 0;
-    OK(hipGetDeviceCount(&count));
-    return count - 1;
-}
-
 static bool is_active(int device)
 {
     uint32_t flags = 0;

@@ -5,7 +5,13 @@
 #include "tests/test.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <simgpu/counters.h>
+
+static inline bool has_counters(void)
+{
+    return dlsym(RTLD_DEFAULT, "simgpu_read_counters") != NULL;
+}
 
 static inline struct simgpu_counters counters(void)
 {
@@ -15,6 +21,19 @@ static inline struct simgpu_counters counters(void)
     require(read_counters);
     read_counters(&now, sizeof(now));
     return now;
+}
+
+static inline size_t heap_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* Signals are in it too. */
+static inline size_t driver_bytes(void)
+{
+    struct simgpu_counters now = counters();
+    return now.vram_bytes_in_use + now.host_bytes_in_use;
 }
 
 #define SINCE(before, counter) (counters().counter - (before).counter)

@@ -350,10 +350,15 @@ TEST(neighbours_in_one_page_are_registered_apart)
     free(host);
 }
 
+/* ROCr hides fine-grained device memory from a GPU that has no xGMI link. This must precede the
+ * constructor that selects the test's device. */
+__attribute__((constructor(101))) static void ask_for_fine_grained_memory(void)
+{
+    setenv("HSA_FORCE_FINE_GRAIN_PCIE", "1", 1);
+}
+
 int main(void)
 {
-    /* ROCr hides fine-grained device memory from a GPU that has no xGMI link. */
-    setenv("HSA_FORCE_FINE_GRAIN_PCIE", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(live_blocks_are_aligned_and_keep_their_contents),
         cmocka_unit_test(zero_bytes_are_a_null_pointer),

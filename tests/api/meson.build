@@ -2,12 +2,17 @@ api_kernels = custom_target(
   input: 'kernels.hip',
   output: 'kernels.o',
   depend_files: 'kernels.h',
-  command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  command: [hip_compile, offload_flags, to_object],
 )
 api_support = static_library('api_support', 'support.c', api_kernels,
   dependencies: [test_dep, hip_dep.partial_dependency(compile_args: true)],
 )
 api_dep = declare_dependency(link_with: api_support, dependencies: [test_dep, hip_dep])
+abi7_dep = declare_dependency(
+  compile_args: '-DTEST_ABI_7',
+  link_with: [api_support, drop_ins['7']],
+  dependencies: test_dep,
+)
 
 # The first is a plain bundle that this lane's ROCr loads.
 module_flags = [['v4', [offload_flags, '-mcode-object-version=4']]]
@@ -30,7 +35,7 @@ endforeach
 managed_kernels = custom_target(
   input: 'managed_kernels.hip',
   output: 'managed_kernels.o',
-  command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  command: [hip_compile, offload_flags, to_object],
 )
 managed_module = custom_target(
   input: 'managed_kernels.hip',
@@ -51,7 +56,9 @@ if hip_version.version_compare('>= 6.4')
   api_tests += ['abi6', 'profiler']
 endif
 
-on_second_gpu = ['event', 'function', 'launch', 'lifetime', 'module', 'stream', 'value']
+on_second_gpu = [
+  'copy', 'event', 'function', 'launch', 'lifetime', 'managed', 'memory', 'module', 'stream', 'value',
+]
 
 api_programs = {}
 foreach name : api_tests + ['fault']
@@ -97,7 +104,11 @@ foreach name : api_tests
     elif name in ['peers', 'strided']
       runs += [['api', 'no links', machine, {'SIMGPU_PEERS': 'none'}]]
     endif
-    if name == 'programs'
+    if name == 'ipc'
+      runs += [['api', 'two GPUs', [sim, '--gpus=2', '--seed=2'], {}]]
+    elif name == 'managed'
+      runs += [['api', 'XNACK', [sim, '--seed=1'], {'SIMGPU_SVM': '1', 'HSA_XNACK': '1'}]]
+    elif name == 'programs'
       runs += [['api', 'one queue', [machine, '--seed=4'], {'GPU_MAX_HW_QUEUES': '1'}]]
     endif
     if hip_major >= 6 and name in result_tests
@@ -126,11 +137,6 @@ if has_sim
   endforeach
 endif
 
-abi7_dep = declare_dependency(
-  compile_args: '-DTEST_ABI_7',
-  link_with: [api_support, drop_ins['7']],
-  dependencies: test_dep,
-)
 foreach name : ['abi7', 'refusals']
   command = ['--', executable(name, name + '.c', dependencies: abi7_dep), module_files[0]]
   runs = has_gpu ? [['hardware', 'on the GPU', []]] : []
@@ -146,14 +152,16 @@ foreach name : ['abi7', 'refusals']
 endforeach
 
 # One run is enough: the compiler takes seconds, and keeps its memory until the process ends.
-rtc = executable('rtc', 'rtc.c', dependencies: api_dep)
-runs = has_gpu ? [['hardware', 'rtc (on the GPU)', []]] : []
-runs += has_sim ? [['api', 'rtc', sim]] : []
-foreach run : runs
-  test(run[1], aquila_run,
-    args: [run[2], '--', rtc, hipcc.full_path()], env: {'ASAN_OPTIONS': 'detect_leaks=0'},
-    suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
-  )
+foreach name, arguments : {'precompiled': hipcc.full_path(), 'rtc': []}
+  command = ['--', executable(name, name + '.c', dependencies: api_dep), arguments]
+  runs = has_gpu ? [['hardware', ' (on the GPU)', []]] : []
+  runs += has_sim ? [['api', '', sim]] : []
+  foreach run : runs
+    test(name + run[1], aquila_run,
+      args: [run[2], command], env: {'ASAN_OPTIONS': 'detect_leaks=0'},
+      suite: run[0], is_parallel: run[0] != 'hardware', depends: runtime_files, timeout: 120,
+    )
+  endforeach
 endforeach
 
 # It replaces malloc and forbids system calls, as a sanitizer's runtime cannot bear.
@@ -161,26 +169,26 @@ if has_sim and not sanitized
   test('cost', aquila_run,
     args: [sim, '--null', '--',
            executable('cost', 'cost.c',
-             dependencies: [api_dep, simgpu.get_variable('simgpu_headers_dep')])],
+             dependencies: [api_dep, counters_dep])],
     suite: 'api', depends: runtime_files, timeout: 60,
   )
 endif
 
 if has_sim and not sanitized
   counts = executable('counts', 'counts.c',
-    dependencies: [api_dep, simgpu.get_variable('simgpu_headers_dep')],
+    dependencies: [api_dep, counters_dep],
   )
   foreach label, options : has_oracle ? {'': [], ' (on stock)': '--stock'} : {'': []}
     test('counts' + label, aquila_run,
       args: [sim, options, '--', counts], env: label == '' ? {} : {'EXPECT_STOCK': '1'},
-      suite: 'api', depends: runtime_files, timeout: 60,
+      suite: label == '' ? 'api' : 'stock', depends: runtime_files, timeout: 60,
     )
   endforeach
 
   scale = [
     sim, '--null', '--gpus=8', '--',
     executable('scale', 'scale.c',
-      dependencies: [api_dep, simgpu.get_variable('simgpu_headers_dep')],
+      dependencies: [api_dep, counters_dep],
     ),
     shared_module('many_binaries', 'many_binaries.c', dependencies: hip_dep),
     module_files[0],

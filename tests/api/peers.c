@@ -1,15 +1,6 @@
 /* Needs two GPUs. */
 #include "support.h"
 
-static void require_two_devices(void)
-{
-    int count = 0;
-    OK(hipGetDeviceCount(&count));
-    if (count < 2)
-        skip();
-    OK(hipSetDevice(0));
-}
-
 static void *allocate_on(int device, size_t size)
 {
     OK(hipSetDevice(device));

@@ -1,15 +1,8 @@
-/* Compiling at run time: hiprtc as rocFFT uses it, imported from HIP's own library, and the
- * precompiled header. */
-#include "support.h"
+/* Compiling at run time: hiprtc as rocFFT uses it, imported from HIP's own library. */
+#include "compiled.h"
 
 #include <dlfcn.h>
 #include <hip/hiprtc.h>
-#include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define RTC(call) assert_int_equal(call, HIPRTC_SUCCESS)
 
@@ -27,27 +20,6 @@ static hiprtcProgram new_program(const char *source)
     hiprtcProgram program = NULL;
     RTC(hiprtcCreateProgram(&program, source, "test.hip", 0, NULL, NULL));
     return program;
-}
-
-static void expect_it_to_store(const void *code, const char *name, uint32_t value)
-{
-    hipModule_t module = NULL;
-    hipFunction_t function = NULL;
-    uint32_t *word = device_alloc(sizeof(*word));
-    OK(hipModuleLoadData(&module, code));
-    OK(hipModuleGetFunction(&function, module, name));
-    OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&word}, NULL));
-    assert_int_equal(read_word(word), value);
-    OK(hipModuleUnload(module));
-    OK(hipFree(word));
-}
-
-static int file_with(const void *bytes, size_t size, char path[32])
-{
-    int file = memfd_create("input", 0);
-    assert_int_equal(write(file, bytes, size), size);
-    (void)snprintf(path, 32, "/proc/self/fd/%d", file);
-    return file;
 }
 
 TEST(without_the_library_the_failure_says_so)
@@ -156,65 +128,9 @@ TEST(hip_links_bitcode_from_memory_and_from_a_file)
 }
 #endif
 
-void __hipGetPCH(const char **header, unsigned int *size);
-
-static char *hipcc;
-
-TEST(without_hipcc_there_is_no_precompiled_header)
+int main(void)
 {
-    const char *header = "";
-    unsigned int size = 1;
-    pid_t child = fork();
-    if (child == 0) {
-        setenv("PATH", "/nowhere", 1);
-        setenv("ROCM_PATH", "/nowhere", 1);
-        __hipGetPCH(&header, &size);
-        _exit(header != NULL || size != 0);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-}
-
-TEST(a_kernel_is_compiled_with_the_precompiled_header_alone)
-{
-    static const char source[] = "extern \"C\" __global__ void store(unsigned *out)"
-                                 "{ *out = __half2uint_rn(__float2half(42.f + threadIdx.x)); }";
-    const char *header = NULL;
-    unsigned int size = 0;
-    __hipGetPCH(&header, &size);
-    hipDeviceProp_t properties;
-    OK(hipGetDeviceProperties(&properties, 0));
-    char target[300];
-    (void)snprintf(target, sizeof(target), "--offload-arch=%s", properties.gcnArchName);
-    char paths[3][32];
-    int files[] = {file_with(header, size, paths[0]), file_with(source, strlen(source), paths[1]),
-                   file_with("", 0, paths[2])};
-
-    /* clang-format off */
-    char *words[] = {hipcc, "-O3", "-std=c++17", "-w", target, "--genco", "-nogpuinc",
-                     "-Xclang", "-include-pch", "-Xclang", paths[0], "-Xclang", "-fno-validate-pch",
-                     "-x", "hip", paths[1], "-o", paths[2], NULL};
-    /* clang-format on */
-    pid_t child = 0;
-    int status = -1;
-    assert_int_equal(posix_spawn(&child, hipcc, NULL, NULL, words, environ), 0);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-    size_t code_size = (size_t)lseek(files[2], 0, SEEK_END);
-    void *code = mmap(NULL, code_size, PROT_READ, MAP_PRIVATE, files[2], 0);
-    expect_it_to_store(code, "store", 42);
-    munmap(code, code_size);
-    for (size_t i = 0; i < 3; i++)
-        close(files[i]);
-}
-
-int main(int count, char **arguments)
-{
-    hipcc = arguments[count - 1];
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(without_hipcc_there_is_no_precompiled_header),
-        cmocka_unit_test(a_kernel_is_compiled_with_the_precompiled_header_alone),
         cmocka_unit_test(without_the_library_the_failure_says_so),
         cmocka_unit_test(a_template_is_compiled_and_runs),
         cmocka_unit_test(bitcode_is_linked_and_runs),

@@ -1,22 +1,76 @@
-/* An interprocess event, whose exporter is a child that is forked before the first HIP call. */
+/* Interprocess events. Their exporters are children, forked before the first HIP call. */
 #include "support.h"
+#include "tests/channel.h"
 
 #include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
     RECORDS = 1000,
     HELD_EVERY = 20
 };
 
+static struct channel holder;
+static struct channel recorder;
+
+/* Holds its first record back until it is told, and then records once for each byte that it gets.
+ */
+static void export_event(struct channel importer)
+{
+    hipEvent_t event = new_event(hipEventInterprocess | hipEventDisableTiming);
+    struct latch *latch = latch_create();
+    hipIpcEventHandle_t handle;
+    char word = 0;
+    OK(hipIpcGetEventHandle(&handle, event));
+    latch_hold(latch, NULL);
+    OK(hipEventRecord(event, NULL));
+    channel_send(importer, &handle, sizeof(handle));
+    channel_receive(importer, &word, 1);
+    latch_open(latch);
+    for (uint32_t i = 0; i < RECORDS; i++) {
+        channel_receive(importer, &word, 1);
+        OK(hipEventRecord(event, NULL));
+        channel_send(importer, &word, 1);
+    }
+    OK(hipEventDestroy(event));
+    OK(hipDeviceSynchronize());
+}
+
+TEST(an_event_orders_work_across_processes)
+{
+    hipIpcEventHandle_t handle;
+    hipEvent_t event = NULL;
+    uint32_t *word = pinned_alloc(sizeof(*word), hipHostMallocCoherent);
+    channel_receive(holder, &handle, sizeof(handle));
+    OK(hipIpcOpenEventHandle(&event, handle));
+    OK(hipStreamWaitEvent(NULL, event, 0));
+    launch_store(NULL, word, 1);
+    usleep(20000);
+    EXPECT(hipErrorNotReady, hipEventQuery(event));
+    assert_int_equal(*word, 0);
+    channel_send(holder, "", 1);
+    OK(hipEventSynchronize(event));
+    for (uint32_t i = 0; i < RECORDS; i++) {
+        channel_send(holder, "", 1);
+        channel_receive(holder, &(char){0}, 1);
+        OK(hipStreamWaitEvent(NULL, event, 0));
+    }
+    OK(hipEventDestroy(event));
+    OK(hipDeviceSynchronize());
+    assert_int_equal(*word, 1);
+    OK(hipHostFree(word));
+    channel_await_exit(holder);
+
+    event = new_event(hipEventDisableTiming);
+    EXPECT(hipErrorInvalidConfiguration, hipIpcGetEventHandle(&handle, event));
+    OK(hipEventDestroy(event));
+    EXPECT(hipErrorInvalidValue, hipIpcOpenEventHandle(&event, (hipIpcEventHandle_t){{0}}));
+}
+
 /* Each counts rounds. */
 static struct {
     hipIpcEventHandle_t handle;
-    uint32_t recorded;
     uint32_t queried;
     uint32_t finished; /* by the work that precedes the record */
-    uint32_t awaited;
 } *shared;
 
 static void publish(uint32_t *counter, uint32_t round)
@@ -37,15 +91,15 @@ static void finish_round(hipStream_t stream, hipError_t status, void *unused)
 }
 
 /* The last record is still pending when the other process destroys its event. */
-static void export_and_record(void)
+static void export_and_record(struct channel importer)
 {
     hipEvent_t event = new_event(hipEventInterprocess | hipEventDisableTiming);
     OK(hipIpcGetEventHandle(&shared->handle, event));
     for (uint32_t round = 1; round <= RECORDS; round++) {
         OK(hipStreamAddCallback(NULL, finish_round, NULL, 0));
         OK(hipEventRecord(event, NULL));
-        publish(&shared->recorded, round);
-        wait_until_at_least(&shared->awaited, round);
+        channel_send(importer, "", 1);
+        channel_receive(importer, &(char){0}, 1);
     }
     OK(hipEventSynchronize(event));
     OK(hipEventDestroy(event));
@@ -53,15 +107,8 @@ static void export_and_record(void)
 
 TEST(each_of_a_thousand_records_is_told_truthfully_and_destroying_waits_for_none)
 {
-    shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    require(shared != MAP_FAILED);
-    pid_t exporter = fork();
-    if (exporter == 0) {
-        export_and_record();
-        _exit(EXIT_SUCCESS);
-    }
     hipEvent_t event = NULL;
-    wait_until_at_least(&shared->recorded, 1);
+    channel_receive(recorder, &(char){0}, 1);
     OK(hipIpcOpenEventHandle(&event, shared->handle));
     for (uint32_t round = 1; round < RECORDS; round++) {
         OK(hipStreamWaitEvent(NULL, event, 0));
@@ -73,20 +120,24 @@ TEST(each_of_a_thousand_records_is_told_truthfully_and_destroying_waits_for_none
         OK(hipStreamSynchronize(NULL));
         assert_int_equal(__atomic_load_n(&shared->finished, __ATOMIC_RELAXED), round);
         OK(hipEventQuery(event));
-        publish(&shared->awaited, round);
-        wait_until_at_least(&shared->recorded, round + 1);
+        channel_send(recorder, "", 1);
+        channel_receive(recorder, &(char){0}, 1);
     }
     EXPECT(hipErrorNotReady, hipEventQuery(event));
     OK(hipEventDestroy(event));
     publish(&shared->queried, RECORDS);
-    publish(&shared->awaited, RECORDS);
-    int status = -1;
-    require(waitpid(exporter, &status, 0) == exporter && status == 0);
+    channel_send(recorder, "", 1);
+    channel_await_exit(recorder);
 }
 
 int main(void)
 {
+    shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require(shared != MAP_FAILED);
+    holder = channel_open(export_event);
+    recorder = channel_open(export_and_record);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_event_orders_work_across_processes),
         cmocka_unit_test(
             each_of_a_thousand_records_is_told_truthfully_and_destroying_waits_for_none),
     };

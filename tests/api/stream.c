@@ -64,6 +64,7 @@ TEST(a_query_is_not_ready_until_the_work_is_done)
     latch_open(latch);
     while (hipStreamQuery(stream) == hipErrorNotReady)
         continue;
+    OK(hipStreamQuery(stream));
     assert_int_equal(latch->arrived, 1);
     latch_destroy(latch);
     OK(hipStreamDestroy(stream));
@@ -203,15 +204,6 @@ TEST(callbacks_and_kernels_take_turns)
     assert_int_equal(*word, expected);
     OK(hipStreamDestroy(stream));
     OK(hipHostFree(word));
-}
-
-static void hold_on_host(hipStream_t stream, hipError_t status, void *argument)
-{
-    (void)stream;
-    (void)status;
-    struct latch *latch = argument;
-    __atomic_fetch_add(&latch->arrived, 1, __ATOMIC_RELAXED);
-    wait_until_at_least(&latch->open, 1);
 }
 
 /* With more streams than queues, anything published too early would block one of the others. */

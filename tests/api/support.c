@@ -35,6 +35,20 @@ void use_test_device(void)
     OK(hipSetDevice(test_device()));
 }
 
+int last_device(void)
+{
+    int count = 0;
+    OK(hipGetDeviceCount(&count));
+    return count - 1;
+}
+
+void require_two_devices(void)
+{
+    if (last_device() == 0)
+        skip();
+    OK(hipSetDevice(0));
+}
+
 /* A suite that ran on the wrong runtime would prove nothing. */
 __attribute__((constructor)) static void check_runtime(void)
 {
@@ -156,4 +170,26 @@ void wait_until_at_least(const uint32_t *word, uint32_t value)
     /* Acquire pairs with the release of whoever stores the word. */
     while (__atomic_load_n(word, __ATOMIC_ACQUIRE) < value)
         usleep(100);
+}
+
+void count_call(void *counter)
+{
+    /* Release pairs with the acquire in wait_until_at_least. */
+    __atomic_fetch_add((uint32_t *)counter, 1, __ATOMIC_RELEASE);
+}
+
+void hold_on_host(hipStream_t stream, hipError_t status, void *argument)
+{
+    (void)stream;
+    (void)status;
+    struct latch *latch = argument;
+    __atomic_fetch_add(&latch->arrived, 1, __ATOMIC_RELAXED);
+    wait_until_at_least(&latch->open, 1);
+}
+
+void empty_callback(hipStream_t stream, hipError_t status, void *data)
+{
+    (void)stream;
+    (void)status;
+    (void)data;
 }

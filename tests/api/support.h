@@ -30,6 +30,9 @@ const char *last_message(void);
 /* The device that TEST_DEVICE names, or 0. It is current when `main` begins, if it was named. */
 int test_device(void);
 void use_test_device(void);
+int last_device(void);
+/* Skips the test on a machine with one GPU, and makes the first current. */
+void require_two_devices(void);
 
 /* Each fails the test unless it succeeds. Memory comes zeroed. */
 void *device_alloc(size_t size);
@@ -47,6 +50,13 @@ static inline uint32_t stepped(uint32_t value, uint32_t term)
     return value * STEP_FACTOR + term;
 }
 
+static inline uint32_t stepped_times(uint32_t value, uint32_t term, uint32_t times)
+{
+    while (times-- > 0)
+        value = stepped(value, term);
+    return value;
+}
+
 /* Keeps streams busy for exactly as long as a test wants. */
 struct latch {
     uint32_t arrived;
@@ -61,5 +71,10 @@ void latch_open_soon(struct latch *latch);
 void latch_destroy(struct latch *latch);
 
 void wait_until_at_least(const uint32_t *word, uint32_t value);
+
+/* A host function, and two stream callbacks: one waits for a latch. */
+void count_call(void *counter);
+void hold_on_host(hipStream_t stream, hipError_t status, void *argument);
+void empty_callback(hipStream_t stream, hipError_t status, void *data);
 
 #endif

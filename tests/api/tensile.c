@@ -11,7 +11,9 @@ TEST(an_object_with_a_note_for_each_kernel_loads_and_pays_only_for_what_is_launc
     hipModule_t module = NULL;
     hipFunction_t function = NULL;
     OK(hipModuleLoad(&module, file));
-    for (uint32_t number = 0; number < 2294; number += 2293 / 3) {
+    const uint32_t numbers[] = {0, 764, 1528, 2293};
+    for (size_t i = 0; i < LENGTH(numbers); i++) {
+        uint32_t number = numbers[i];
         char name[16];
         (void)snprintf(name, sizeof(name), "store_%u", number);
         OK(hipModuleGetFunction(&function, module, name));

@@ -2,13 +2,14 @@
  * for a graph: copy its packets and ring once. It uses ROCr alone. Its argument is the copy
  * kernels' code object; given zeros, they do nothing. With a second it only runs one, to time a
  * start-up. */
+#include "timing.h"
+
 #include <fcntl.h>
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* The batches are those of the other benchmarks. */
 enum {
@@ -152,18 +153,6 @@ static void launch_and_wait(hsa_signal_t done)
         continue;
 }
 
-static double nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static inline void measure(const char *name, void (*operation)(size_t), size_t count,
                            hsa_signal_t done)
 {
@@ -175,8 +164,7 @@ static inline void measure(const char *name, void (*operation)(size_t), size_t c
         times[batch] = (nanoseconds() - start) / (double)count;
         launch_and_wait(done);
     }
-    qsort(times + WARM_UP_BATCHES, BATCHES, sizeof(times[0]), ascending);
-    printf("%s\t%.1f\n", name, times[WARM_UP_BATCHES + BATCHES / 2]);
+    printf("%s\t%.1f\n", name, median(times + WARM_UP_BATCHES, BATCHES));
 }
 
 int main(int count, char **arguments)

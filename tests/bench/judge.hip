@@ -1,4 +1,6 @@
 // Seconds for kernels that mix arithmetic, LDS and global access, and the CPU's share while idle.
+#include "bench.h"
+
 #include <hip/hip_runtime.h>
 
 #include <chrono>
@@ -34,12 +36,6 @@ __global__ void mix(unsigned int *out, const unsigned int *in, unsigned int scat
 
 namespace
 {
-
-void check(hipError_t error)
-{
-    if (error != hipSuccess)
-        std::exit(EXIT_FAILURE);
-}
 
 void measure(const char *name, unsigned int *a, unsigned int *b, unsigned int scatter)
 {

@@ -7,11 +7,9 @@
 #include "bench.h"
 
 #include <hip/hip_runtime.h>
-#include <simgpu/counters.h>
 
 #include <algorithm>
 #include <chrono>
-#include <dlfcn.h>
 #include <vector>
 
 __global__ void axpy(float *y, const float *x, float a, size_t count)
@@ -27,14 +25,6 @@ struct batching {
     int warm_ups = 30;
     int batches = 101;
 };
-
-inline simgpu_counters counters()
-{
-    simgpu_counters now{};
-    if (void *read = dlsym(RTLD_DEFAULT, "simgpu_read_counters"))
-        reinterpret_cast<simgpu_read_counters_fn *>(read)(&now, sizeof(now));
-    return now;
-}
 
 inline double median(std::vector<double> values)
 {

@@ -5,15 +5,14 @@ foreach name : ['costs', 'graphs', 'judge']
     output: name,
     depend_files: ['bench.h', 'measure.h'],
     command: [hip_compile, has_gpu ? offload_flags : '--offload-arch=' + sim_target,
-              '-I' + meson.project_source_root() / 'subprojects/simgpu/include',
-              '-pthread', '@INPUT@', '-o', '@OUTPUT@'],
+              counters_flag, '-pthread', '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )}
 endforeach
 
 in_c = {
   'include_directories': includes,
-  'dependencies': [hip_dep, dl_dep, simgpu.get_variable('simgpu_headers_dep')],
+  'dependencies': [hip_dep, dl_dep, counters_dep],
 }
 bench_programs += {'pools': executable('pools', 'pools.c', kwargs: in_c)}
 # It measures sizes and not times.

@@ -3,11 +3,8 @@
  *
  * usage: pools [LIVE_BLOCKS]...    With arguments, it measures only churn among that many. */
 #include "tests/bench/bench.h"
+#include "tests/bench/timing.h"
 #include "tests/random.h"
-
-#include <dlfcn.h>
-#include <simgpu/counters.h>
-#include <time.h>
 
 enum {
     BATCH = 1000,
@@ -22,23 +19,6 @@ static void *scratch;
 static void **live;
 static size_t live_count;
 static uint64_t random_state;
-
-static uint64_t packets(void)
-{
-    struct simgpu_counters now = {0};
-    simgpu_read_counters_fn *read =
-        (simgpu_read_counters_fn *)dlsym(RTLD_DEFAULT, "simgpu_read_counters");
-    if (read)
-        read(&now, sizeof(now));
-    return now.packets;
-}
-
-static double nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static void pair(void)
 {
@@ -71,23 +51,17 @@ static double time_batch(void (*operation)(void))
     return elapsed / (double)BATCH;
 }
 
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void measure(const char *name, void (*operation)(void))
 {
     /* Long enough that most live blocks have been replaced. */
     for (size_t i = 0; i < WARM_UP_BATCHES + 2 * live_count / BATCH; i++)
         time_batch(operation);
     double times[BATCHES];
-    uint64_t before = packets();
+    uint64_t before = counters().packets;
     for (size_t i = 0; i < BATCHES; i++)
         times[i] = time_batch(operation);
-    qsort(times, BATCHES, sizeof(*times), compare);
-    printf("%s\t%.1f\t%.4f\n", name, times[BATCHES / 2],
-           (double)(packets() - before) / (double)(BATCH * BATCHES));
+    printf("%s\t%.1f\t%.4f\n", name, median(times, BATCHES),
+           (double)(counters().packets - before) / (double)(BATCH * BATCHES));
 }
 
 static void measure_churn(size_t count)

@@ -6,8 +6,6 @@
 #include "tests/bench/bench.h"
 #include "tests/random.h"
 
-#include <dlfcn.h>
-#include <simgpu/counters.h>
 #include <stdbool.h>
 
 enum {
@@ -99,16 +97,6 @@ static void backward(struct stack *saved)
     pop(&gradients[1]);
 }
 
-static uint64_t driver_allocations(void)
-{
-    struct simgpu_counters now = {0};
-    simgpu_read_counters_fn *read =
-        (simgpu_read_counters_fn *)dlsym(RTLD_DEFAULT, "simgpu_read_counters");
-    if (read)
-        read(&now, sizeof(now));
-    return now.allocations;
-}
-
 static void train(const struct model *model, struct habit habit, uint64_t random)
 {
     static struct stack lasting;
@@ -122,7 +110,7 @@ static void train(const struct model *model, struct habit habit, uint64_t random
 
     uint64_t at_half = 0;
     for (size_t step = 0; step < STEPS; step++) {
-        at_half = step == STEPS / 2 ? driver_allocations() : at_half;
+        at_half = step == STEPS / 2 ? counters().allocations : at_half;
         forward(&saved, model, 1 + random_below(&random, model->largest_batch));
         backward(&saved);
         /* An optimiser makes its state at its first update. */
@@ -135,7 +123,7 @@ static void train(const struct model *model, struct habit habit, uint64_t random
     check(hipMemPoolGetAttribute(pool, hipMemPoolAttrReservedMemHigh, &reserved));
     printf("%s, %s\t%.0f\t%.0f\t%.1f\n", model->name, habit.name, (double)peak_bytes / (1 << 20),
            (double)reserved / (1 << 20),
-           (double)(driver_allocations() - at_half) * 2 / (double)STEPS);
+           (double)(counters().allocations - at_half) * 2 / (double)STEPS);
     while (lasting.count > 0)
         pop(&lasting);
     check(hipStreamSynchronize(stream));

@@ -5,10 +5,9 @@
 #include "hooks.h"
 #include "injector.h"
 #include "scenario.h"
+#include "tests/channel.h"
 
 #include <aquila/aquila.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
     /* More than any fallback or retry of a call gets past, so that the clean-up fails too. */
@@ -63,20 +62,6 @@ static int start_up(uint32_t step)
                    hipDeviceSynchronize() == error && ledger_find_lost(true) == 0
                ? EXIT_SUCCESS
                : EXIT_FAILURE;
-}
-
-static int in_a_child(int (*function)(uint32_t), uint32_t argument)
-{
-    pid_t child = fork();
-    require(child >= 0);
-    if (child == 0) {
-        /* So that a failed requirement ends the child, and does not return to its test. */
-        setenv("CMOCKA_TEST_ABORT", "1", 1);
-        _exit(function(argument));
-    }
-    int status = -1;
-    require(waitpid(child, &status, 0) == child && WIFEXITED(status));
-    return WEXITSTATUS(status);
 }
 
 TEST(a_failed_start_is_reported_by_every_call)

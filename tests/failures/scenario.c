@@ -64,9 +64,3 @@ uint32_t fetch(hipStream_t stream, const uint32_t *word)
     DO(hipMemcpyWithStream(&value, word, sizeof(value), hipMemcpyDefault, stream));
     return value;
 }
-
-void count_call(void *counter)
-{
-    /* Release pairs with the acquire in wait_until_at_least. */
-    __atomic_fetch_add((uint32_t *)counter, 1, __ATOMIC_RELEASE);
-}

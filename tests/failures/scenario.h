@@ -30,8 +30,6 @@ struct bench bench_open(void);
 void bench_close(struct bench bench);
 uint32_t fetch(hipStream_t stream, const uint32_t *word);
 
-void count_call(void *counter);
-
 /* The paths of a plain module and of one with a managed variable. */
 extern const char *module_path;
 extern const char *managed_module_path;

@@ -1,6 +1,6 @@
 /* Scenarios of memory and events between processes. */
 #include "scenario.h"
-#include "tests/api/pools/channel.h"
+#include "tests/channel.h"
 
 #define DESCRIPTOR hipMemHandleTypePosixFileDescriptor
 

@@ -3,12 +3,11 @@
 import fcntl
 import json
 import os
-import resource
 import tempfile
 import unittest
 from pathlib import Path
 
-from provoked import provoke
+from provoked import peak_bytes, provoke
 
 
 def end_of(event):
@@ -94,8 +93,7 @@ class Trace(unittest.TestCase):
 
     def test_a_long_trace_takes_no_more_memory(self):
         def peak_after(launches):
-            provoke("work", launches, options=["--null", "--trace", str(self.path)])
-            return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss << 10
+            return peak_bytes("work", launches, options=["--null", "--trace", str(self.path)])
 
         short = peak_after("40000")
         self.assertLess(peak_after("400000") - short, 16 << 20)

@@ -5,8 +5,7 @@ foreach name : ['plugin', 'scenes']
     input: name + '.hip',
     output: name + '.o',
     depend_files: 'shared.h',
-    command: [hip_compile, scene_targets, '-fPIC', '-fno-exceptions', '-c', '@INPUT@',
-              '-o', '@OUTPUT@'],
+    command: [hip_compile, scene_targets, to_object],
   )}
 endforeach
 plugin = shared_module('plugin', scene_objects['plugin'], dependencies: hip_dep)

@@ -3,8 +3,7 @@ service_kernels = executable('kernels',
   custom_target(
     input: 'kernels.hip',
     output: 'kernels.o',
-    command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@',
-              '-o', '@OUTPUT@'],
+    command: [hip_compile, offload_flags, to_object],
   ),
   dependencies: hip_dep,
 )
@@ -27,8 +26,7 @@ if hip_major >= 6
     custom_target(
       input: 'buffered.hip',
       output: 'buffered.o',
-      command: [hip_compile, offload_flags, '-mprintf-kind=buffered', '-fPIC', '-fno-exceptions',
-                '-c', '@INPUT@', '-o', '@OUTPUT@'],
+      command: [hip_compile, offload_flags, '-mprintf-kind=buffered', to_object],
     ),
     dependencies: hip_dep,
   )

@@ -19,7 +19,7 @@ static void give_up(int line, const char *subject, const char *complaint)
     abort();
 }
 
-static void count_call(struct actor *actor, hipError_t error, const char *call, int line)
+static void note_call(struct actor *actor, hipError_t error, const char *call, int line)
 {
     if (error)
         give_up(line, call, hipGetErrorName(error));
@@ -28,10 +28,10 @@ static void count_call(struct actor *actor, hipError_t error, const char *call, 
 
 static void count_query(struct actor *actor, hipError_t answer, const char *call, int line)
 {
-    count_call(actor, answer == hipErrorNotReady ? hipSuccess : answer, call, line);
+    note_call(actor, answer == hipErrorNotReady ? hipSuccess : answer, call, line);
 }
 
-#define CALL(call) count_call(actor, call, #call, __LINE__)
+#define CALL(call) note_call(actor, call, #call, __LINE__)
 #define QUERY(call) count_query(actor, call, #call, __LINE__)
 #define ENSURE(condition) ((condition) ? (void)0 : give_up(__LINE__, #condition, "is false"))
 #define ENSURE_RESULT(condition) ENSURE(!actor->commons->kernels_run || (condition))

@@ -27,7 +27,7 @@ endif
 if has_sim and not sanitized
   soak = executable('soak', 'soak.c',
     dependencies: [crowd_dep, rocr_dep.partial_dependency(compile_args: true),
-                   simgpu.get_variable('simgpu_headers_dep')],
+                   counters_dep],
     export_dynamic: true,
   )
   test('soak', aquila_run,

@@ -6,7 +6,6 @@
 
 #include <hsa/hsa.h>
 #include <inttypes.h>
-#include <malloc.h>
 
 enum {
     ROUNDS = 20,
@@ -37,12 +36,10 @@ hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_co
 
 static struct holdings holdings(void)
 {
-    struct simgpu_counters now = counters();
-    struct mallinfo2 heap = mallinfo2();
-    return (struct holdings){.heap_bytes = heap.uordblks + heap.hblkhd,
-                             .driver_bytes = now.vram_bytes_in_use + now.host_bytes_in_use,
+    return (struct holdings){.heap_bytes = heap_bytes(),
+                             .driver_bytes = driver_bytes(),
                              .signals = signals,
-                             .queues = now.compute_queues_created,
+                             .queues = counters().compute_queues_created,
                              .descriptors = count_descriptors()};
 }
 

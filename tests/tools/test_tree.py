@@ -43,6 +43,7 @@ class Tree(TestCase):
         page = (ROOT / "docs/coverage.md").read_text()
         supported = re.findall(r"`(\w+)`", page.split("## Supported")[1].split("## Not")[0])
         code = "".join(path.read_text() for path in sources("tests"))
+        code = re.sub(r"(?m)(^|\s)(/\*(.|\n)*?\*/|// .*)", "", code)
         words = set(re.findall(r"\w+", re.sub(r'"\s+"', "", code)))
         # Compilers emit the calls that begin with two underscores.
         untested = [name for name in supported if name not in words and not name.startswith("__")]

@@ -85,11 +85,6 @@ TEST(streams_fork_and_join_through_events)
     assert_int_equal(read_word(&words[2]), stepped(stepped(2, 2), 3));
 }
 
-static void count_call(void *count)
-{
-    ++*(uint32_t *)count;
-}
-
 TEST(every_call_that_can_be_captured_adds_a_node_and_runs_nothing)
 {
     only_on_aquila();

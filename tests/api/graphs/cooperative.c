@@ -27,12 +27,8 @@ static uint32_t *numbered_words(void)
 static void expect_rotated(uint32_t *words, uint32_t places, uint32_t steps)
 {
     OK(hipDeviceSynchronize());
-    for (uint32_t i = 0; i < BLOCKS; i++) {
-        uint32_t expected = (i + places) % BLOCKS;
-        for (uint32_t step = 0; step < steps; step++)
-            expected = stepped(expected, 1);
-        assert_int_equal(read_word(&words[i]), expected);
-    }
+    for (uint32_t i = 0; i < BLOCKS; i++)
+        assert_int_equal(read_word(&words[i]), stepped_times((i + places) % BLOCKS, 1, steps));
     OK(hipFree(words));
 }
 
@@ -75,6 +71,28 @@ TEST(a_grid_can_be_parked_and_captured)
     OK(hipStreamDestroy(stream));
 }
 
+/* Its first work is in the cooperative queue, so it has no queue of its own to stay on. */
+TEST(a_stream_that_begins_cooperatively_goes_on_while_every_queue_is_busy)
+{
+    only_on_aquila();
+    struct latch *latch = latch_create();
+    uint32_t *word = device_alloc(sizeof(*word));
+    hipStream_t streams[9];
+    for (size_t i = 0; i < LENGTH(streams); i++)
+        streams[i] = new_stream(hipStreamNonBlocking);
+    for (size_t i = 1; i < LENGTH(streams); i++)
+        latch_hold(latch, streams[i]);
+    OK(hipLaunchCooperativeKernel(kernels.store, DIM(1), DIM(1), (void *[]){&word, &(uint32_t){3}},
+                                  0, streams[0]));
+    launch_step(streams[0], word, word, 1, 1);
+    latch_open(latch);
+    for (size_t i = 0; i < LENGTH(streams); i++)
+        OK(hipStreamDestroy(streams[i]));
+    assert_int_equal(read_word(word), stepped(3, 1));
+    OK(hipFree(word));
+    latch_destroy(latch);
+}
+
 TEST(a_grid_that_does_not_fit_at_once_is_refused)
 {
     int per_unit = 0;
@@ -94,10 +112,7 @@ struct pair {
 
 static void pair_init(struct pair *pair, void *stub)
 {
-    int count = 0;
-    OK(hipGetDeviceCount(&count));
-    if (count < 2)
-        skip();
+    require_two_devices();
     pair->words = pinned_alloc(4 * sizeof(uint32_t), hipHostMallocCoherent | hipHostMallocPortable);
     for (int i = 1; i >= 0; i--) {
         OK(hipSetDevice(i));
@@ -180,6 +195,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_grid_synchronises_in_its_place_in_the_stream),
         cmocka_unit_test(a_grid_can_be_parked_and_captured),
+        cmocka_unit_test(a_stream_that_begins_cooperatively_goes_on_while_every_queue_is_busy),
         cmocka_unit_test(a_grid_that_does_not_fit_at_once_is_refused),
         cmocka_unit_test(grids_on_two_devices_synchronise),
         cmocka_unit_test(launches_on_two_devices_follow_both_streams),

@@ -4,6 +4,8 @@
 
 #include "tests/api/support.h"
 
+#define NESTING_LIMIT 1024
+
 /* The dependencies of a new node. */
 #define AFTER(...)                   \
     (hipGraphNode_t[]){__VA_ARGS__}, \

@@ -7,13 +7,6 @@ enum {
     LARGE_COUNT = 40000, /* words: a copy to or from the host goes to an engine */
 };
 
-static uint32_t stepped_times(uint32_t value, uint32_t term, uint32_t times)
-{
-    while (times-- > 0)
-        value = stepped(value, term);
-    return value;
-}
-
 static hipGraph_t chain_of(uint32_t length, uint32_t *word, uint32_t term)
 {
     hipGraph_t graph = new_graph();
@@ -232,13 +225,6 @@ TEST(launches_of_one_executable_keep_their_order_across_streams)
     OK(hipStreamDestroy(streams[1]));
 }
 
-static void park(hipStream_t stream, hipError_t status, void *latch)
-{
-    (void)stream;
-    (void)status;
-    wait_for_latch(latch);
-}
-
 TEST(each_pending_launch_keeps_its_own_arguments)
 {
     only_on_aquila();
@@ -251,7 +237,7 @@ TEST(each_pending_launch_keeps_its_own_arguments)
         hipGraphExec_t executable = instantiate(graph);
         struct latch *latch = latch_create();
         if (is_parked)
-            OK(hipStreamAddCallback(stream, park, latch, 0));
+            OK(hipStreamAddCallback(stream, hold_on_host, latch, 0));
         else
             latch_hold(latch, stream);
 
@@ -380,10 +366,7 @@ TEST(a_stream_with_a_mask_runs_every_branch)
 TEST(one_graph_can_span_devices_and_launch_from_any)
 {
     only_on_aquila();
-    int count = 0;
-    OK(hipGetDeviceCount(&count));
-    if (count < 2)
-        skip();
+    require_two_devices();
     uint32_t *words[2];
     hipStream_t streams[2];
     for (int device = 1; device >= 0; device--) {

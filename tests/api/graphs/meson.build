@@ -1,10 +1,6 @@
 # Where the system's HIP lacks the newer calls, their tests take the project's own headers.
 has_all_graph_calls = hip_version.version_compare('>= 6.4')
-newest_dep = has_all_graph_calls ? api_dep : declare_dependency(
-  compile_args: '-DTEST_ABI_7',
-  link_with: [api_support, drop_ins['7']],
-  dependencies: test_dep,
-)
+newest_dep = has_all_graph_calls ? api_dep : abi7_dep
 
 # Its calls are the same in every ABI.
 graph_support = static_library('graph_support', 'graph_support.c',
@@ -14,7 +10,7 @@ graph_support = static_library('graph_support', 'graph_support.c',
 cooperative_kernels = custom_target(
   input: 'cooperative_kernels.hip',
   output: 'cooperative_kernels.o',
-  command: [hip_compile, offload_flags, '-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  command: [hip_compile, offload_flags, to_object],
 )
 named_module = custom_target(
   input: 'named_kernels.c',
@@ -79,7 +75,7 @@ test('graph plans', executable('plans', 'plans.c', dependencies: [core_dep, test
 if has_sim and not sanitized
   scale = executable('scale', 'scale.c',
     link_with: graph_support,
-    dependencies: [newest_dep, simgpu.get_variable('simgpu_headers_dep')],
+    dependencies: [newest_dep, counters_dep],
   )
   test('graph scale', aquila_run,
     args: [sim, '--', scale, '100000'], suite: 'api', depends: runtime_files, timeout: 300,

@@ -6,7 +6,6 @@
 
 enum {
     WORD_COUNT = 64,
-    NESTING_LIMIT = 1024,
 };
 
 static uint32_t *words;
@@ -382,23 +381,19 @@ TEST(a_fill_node_takes_rows_of_elements)
     destroy_both(executable, graph);
 }
 
-static void add_one(void *count)
-{
-    *(uint32_t *)count += 1;
-}
-
 TEST(a_host_node_can_be_changed)
 {
     uint32_t counts[3] = {0};
     hipGraph_t graph = new_graph();
-    hipGraphNode_t node = add_host(graph, AS_ROOT, add_one, &counts[0]);
-    hipHostNodeParams params = {add_one, &counts[1]};
+    hipGraphNode_t node = add_host(graph, AS_ROOT, count_call, &counts[0]);
+    hipHostNodeParams params = {count_call, &counts[1]};
     OK(hipGraphHostNodeSetParams(node, &params));
     OK(hipGraphHostNodeGetParams(node, &params));
     assert_ptr_equal(params.userData, &counts[1]);
     hipGraphExec_t executable = instantiate(graph);
     launch_and_wait(executable);
-    OK(hipGraphExecHostNodeSetParams(executable, node, &(hipHostNodeParams){add_one, &counts[2]}));
+    OK(hipGraphExecHostNodeSetParams(executable, node,
+                                     &(hipHostNodeParams){count_call, &counts[2]}));
     launch_and_wait(executable);
     assert_memory_equal(counts, ((uint32_t[]){0, 1, 1}), sizeof(counts));
     destroy_both(executable, graph);
@@ -616,11 +611,6 @@ TEST(a_drawing_keeps_names_as_text)
     OK(hipModuleUnload(module));
 }
 
-static void note_destruction(void *count)
-{
-    __atomic_fetch_add((uint32_t *)count, 1, __ATOMIC_RELEASE);
-}
-
 TEST(a_user_object_lives_as_long_as_a_launch_may_use_it)
 {
     only_on_aquila();
@@ -629,8 +619,7 @@ TEST(a_user_object_lives_as_long_as_a_launch_may_use_it)
     struct latch *latch = latch_create();
     hipGraph_t child = new_graph();
     hipGraph_t graph = new_graph();
-    OK(hipUserObjectCreate(&object, &destroyed, note_destruction, 1,
-                           hipUserObjectNoDestructorSync));
+    OK(hipUserObjectCreate(&object, &destroyed, count_call, 1, hipUserObjectNoDestructorSync));
     OK(hipUserObjectRetain(object, 2));
     OK(hipGraphRetainUserObject(child, object, 1, hipGraphUserObjectMove));
     OK(hipGraphRetainUserObject(child, object, 3, 0));

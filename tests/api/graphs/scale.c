@@ -3,11 +3,9 @@
 #include "graph_support.h"
 #include "tests/api/counting.h"
 
-#include <malloc.h>
 #include <pthread.h>
 
 enum {
-    NESTING_LIMIT = 1024,
     RING_PACKETS = 16384,
 };
 
@@ -17,10 +15,7 @@ static hipStream_t stream;
 
 static int64_t bytes_in_use(void)
 {
-    struct mallinfo2 heap = mallinfo2();
-    struct simgpu_counters driver = counters();
-    return (int64_t)(heap.uordblks + heap.hblkhd + driver.vram_bytes_in_use +
-                     driver.host_bytes_in_use);
+    return (int64_t)(heap_bytes() + driver_bytes());
 }
 
 static hipGraphNode_t add_steps(hipGraph_t graph, uint32_t count)
@@ -69,14 +64,6 @@ static hipGraph_t nest_of(uint32_t count)
     return clone;
 }
 
-static uint32_t after_steps(uint32_t count)
-{
-    uint32_t value = 0;
-    while (count-- > 0)
-        value = stepped(value, 1);
-    return value;
-}
-
 /* Returns the memory that a node takes, in the graph and its executable together. */
 static int64_t check_shape(hipGraph_t (*make)(uint32_t), uint32_t count)
 {
@@ -93,9 +80,9 @@ static int64_t check_shape(hipGraph_t (*make)(uint32_t), uint32_t count)
     assert_int_equal(SINCE(start, dispatches), count);
     assert_true(SINCE(start, packets) <= count + 32);
     if (!getenv("SIMGPU_NULL"))
-        assert_int_equal(read_word(words), make == fan_of
-                                               ? stepped(stepped(after_steps(1), count - 3), 0)
-                                               : after_steps(count));
+        assert_int_equal(read_word(words),
+                         make == fan_of ? stepped(stepped(stepped_times(0, 1, 1), count - 3), 0)
+                                        : stepped_times(0, 1, count));
     OK(hipGraphExecDestroy(executable));
     OK(hipGraphDestroy(graph));
     return bytes / count;

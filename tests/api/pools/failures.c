@@ -4,10 +4,7 @@
 #include "base/hsa/rocr.h"
 #include "lib/api.h"
 #include "lib/runtime.h"
-#include "tests/test.h"
-
-#include <sys/wait.h>
-#include <unistd.h>
+#include "tests/channel.h"
 
 enum {
     HELD_LIMIT = 64,
@@ -92,8 +89,9 @@ static hsa_status_t freeze(hsa_executable_t executable, const char *options)
     require(error == hipErrorOutOfMemory && tries < FAILURES_IN_A_ROW)
 
 /* Returns how many things are held at the end, and whether nothing failed. */
-static int use_the_default_pool(void)
+static int use_the_default_pool(uint32_t failure)
 {
+    first_failure = failure;
     real = rocr;
     rocr.amd_memory_pool_allocate = allocate;
     rocr.amd_memory_pool_free = release;
@@ -140,8 +138,9 @@ static hsa_status_t freeze_if_there_is_room(hsa_executable_t executable, const c
 }
 
 /* The first fill loads the runtime's own kernels. Returns how often it tried. */
-static int load_code_beside_an_idle_slab(void)
+static int load_code_beside_an_idle_slab(uint32_t unused)
 {
+    (void)unused;
     real = rocr;
     rocr.executable_freeze = freeze_if_there_is_room;
     void *idle = NULL;
@@ -150,21 +149,6 @@ static int load_code_beside_an_idle_slab(void)
             !api_hipMalloc(&block, 1) && !api_hipMallocAsync(&idle, 4 * MIB, NULL) &&
             !api_hipFreeAsync(idle, NULL) && !api_hipMemset(block, 0, 1));
     return (int)calls;
-}
-
-static int in_a_child(int (*scene)(void), uint32_t failure)
-{
-    pid_t child = fork();
-    require(child >= 0);
-    if (child == 0) {
-        /* So that a failed requirement ends the child, and does not return to its test. */
-        setenv("CMOCKA_TEST_ABORT", "1", 1);
-        first_failure = failure;
-        _exit(scene());
-    }
-    int status = -1;
-    require(waitpid(child, &status, 0) == child && WIFEXITED(status));
-    return WEXITSTATUS(status);
 }
 
 TEST(what_a_failed_set_up_made_is_released_once)

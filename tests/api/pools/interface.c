@@ -313,11 +313,8 @@ static hipMemAccessFlags access_of(hipMemPool_t pool, int device)
 
 TEST(a_peer_with_access_uses_and_frees_old_and_new_blocks)
 {
-    int count = 0;
+    require_two_devices();
     int linked = 0;
-    OK(hipGetDeviceCount(&count));
-    if (count < 2)
-        skip();
     hipMemPool_t pool = new_pool(0);
     hipMemAccessDesc access = {{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite};
     assert_int_equal(access_of(pool, 0), hipMemAccessFlagsProtReadWrite);
@@ -354,10 +351,7 @@ TEST(a_peer_with_access_uses_and_frees_old_and_new_blocks)
 TEST(peer_access_and_peer_copies_cover_pools)
 {
     only_on_aquila();
-    int count = 0;
-    OK(hipGetDeviceCount(&count));
-    if (count < 2)
-        skip();
+    require_two_devices();
     hipMemPool_t pool = new_pool(0);
     uint32_t *copied = pool_alloc(pool, 4 * MIB, NULL);
     uint32_t *earlier = pool_alloc(pool, 4 * MIB, NULL);

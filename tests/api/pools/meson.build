@@ -26,7 +26,9 @@ pool_tests_on_stock = ['interface', 'virtual']
 common = {'depends': runtime_files, 'timeout': 120}
 pool_programs = {}
 foreach name, runs : pool_runs
-  pool_programs += {name: executable(name, name + '.c', dependencies: api_dep)}
+  pool_programs += {name: executable(name, name + '.c',
+    dependencies: [api_dep, counters_dep],
+  )}
   command = ['--', pool_programs[name]]
   foreach run : has_sim ? runs : []
     test('memory @0@ (@1@)'.format(name, run[0]), aquila_run,
@@ -47,31 +49,12 @@ foreach name, runs : pool_runs
 endforeach
 
 if has_sim
-  foreach name : ['copy', 'managed', 'memory']
-    test(name + ' (second GPU)', aquila_run,
-      args: [sim, '--gpus=2', '--seed=2', '--', api_programs[name],
-             extra_arguments.get(name, [])],
-      env: {'TEST_DEVICE': '1'}, suite: 'api', kwargs: common,
-    )
-  endforeach
-  test('ipc (two GPUs)', aquila_run,
-    args: [sim, '--gpus=2', '--seed=2', '--', api_programs['ipc']], suite: 'api', kwargs: common,
-  )
-  test('managed (XNACK)', aquila_run,
-    args: [sim, '--seed=1', '--', api_programs['managed'], extra_arguments['managed']],
-    env: {'SIMGPU_SVM': '1', 'HSA_XNACK': '1'}, suite: 'api', kwargs: common,
-  )
   test('memory large (every byte)', aquila_run,
     args: [sim, '--', pool_programs['large'], 'everything'],
     env: {'SIMGPU_CHECKS': '0'}, suite: 'heavy', depends: runtime_files, timeout: 1800,
   )
-endif
-
-if has_sim
   test('memory abi7', aquila_run,
-    args: [sim, '--',
-           executable('memory_abi7', 'abi7.c',
-             c_args: '-DTEST_ABI_7', link_with: [api_support, drop_ins['7']], dependencies: test_dep)],
+    args: [sim, '--', executable('memory_abi7', 'abi7.c', dependencies: abi7_dep)],
     suite: 'api', kwargs: common,
   )
 endif

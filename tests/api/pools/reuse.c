@@ -1,8 +1,7 @@
 /* When a freed block may be handed out again. */
 #include "pools.h"
-#include "subprojects/simgpu/include/simgpu/counters.h"
+#include "tests/api/counting.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 /* A block that has a slab to itself, so that its address tells whether it was reused. */
@@ -120,7 +119,7 @@ TEST(a_free_that_has_happened_is_found_without_any_wait)
     /* The first miss sends a marker. What is allocated meanwhile is kept, to miss again. */
     uint32_t misses = 0;
     for (; pool_alloc(the.pool, SIZE, the.second) != block && misses < 200; misses++)
-        usleep(10000);
+        usleep(10000 + 1000 * misses);
     assert_true(misses < 200);
 }
 
@@ -165,20 +164,13 @@ TEST(without_internal_dependencies_the_host_waits)
     assert_true(__atomic_load_n(&the.latch->open, __ATOMIC_ACQUIRE));
 }
 
-static void wait_for_latch(hipStream_t stream, hipError_t status, void *latch)
-{
-    (void)stream;
-    (void)status;
-    wait_until_at_least(&((struct latch *)latch)->open, 1);
-}
-
 TEST(a_parked_free_is_never_awaited)
 {
     OK(hipMemPoolDestroy(the.pool));
     the.pool = new_pool(SIZE);
     void *block = pool_alloc(the.pool, SIZE, the.first);
     void *other = NULL;
-    OK(hipStreamAddCallback(the.first, wait_for_latch, the.latch, 0));
+    OK(hipStreamAddCallback(the.first, hold_on_host, the.latch, 0));
     OK(hipFreeAsync(block, the.first));
     EXPECT(hipErrorOutOfMemory, hipMallocFromPoolAsync(&other, SIZE, the.pool, the.second));
     assert_ptr_equal(next_block(SIZE, the.first), block);
@@ -291,15 +283,10 @@ TEST(a_program_that_never_synchronises_gets_its_memory_back)
 
 static struct simgpu_counters counters_when_idle(void)
 {
-    struct simgpu_counters now = {0};
-    simgpu_read_counters_fn *read =
-        (simgpu_read_counters_fn *)dlsym(RTLD_DEFAULT, "simgpu_read_counters");
     OK(hipDeviceSynchronize());
-    if (read)
-        read(&now, sizeof(now));
-    else
+    if (!has_counters())
         skip();
-    return now;
+    return counters();
 }
 
 /* At threshold 0 the slab passes to the heap and back. */

@@ -1,6 +1,6 @@
 /* Pools between processes. */
-#include "channel.h"
 #include "pools.h"
+#include "tests/channel.h"
 
 #define DESCRIPTOR hipMemHandleTypePosixFileDescriptor
 

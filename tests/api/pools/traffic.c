@@ -85,13 +85,6 @@ static void act_on_a_block(struct worker *worker, hipStream_t stream)
     pthread_mutex_unlock(&slot->mutex);
 }
 
-static void do_nothing(hipStream_t stream, hipError_t status, void *data)
-{
-    (void)stream;
-    (void)status;
-    (void)data;
-}
-
 static bool may_park;
 
 static void *work(void *argument)
@@ -105,7 +98,7 @@ static void *work(void *argument)
         else if (choice == 1)
             OK(hipMemPoolTrimTo(pool, 0));
         else if (choice == 2 && may_park)
-            OK(hipStreamAddCallback(stream, do_nothing, NULL, 0));
+            OK(hipStreamAddCallback(stream, empty_callback, NULL, 0));
         else
             act_on_a_block(worker, stream);
     }

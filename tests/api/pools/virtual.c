@@ -1,6 +1,6 @@
 /* Virtual memory management. */
-#include "channel.h"
 #include "pools.h"
+#include "tests/channel.h"
 
 #define PIECE (2 * MIB)
 #define PIECE_WORDS (PIECE / sizeof(uint32_t))
@@ -333,11 +333,8 @@ TEST(a_peer_needs_access_for_kernels_and_none_for_copies)
 {
     only_on_aquila();
     require_support();
-    int count = 0;
+    require_two_devices();
     int linked = 0;
-    OK(hipGetDeviceCount(&count));
-    if (count < 2)
-        skip();
     physical memory = new_physical(1, PIECE);
     uint32_t *far = map_piece(memory, 1);
     uint32_t *near = device_alloc(sizeof(*near));

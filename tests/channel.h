@@ -1,12 +1,29 @@
-/* A child process, forked before the first HIP call, and a socket to it. */
-#ifndef TESTS_API_POOLS_CHANNEL_H
-#define TESTS_API_POOLS_CHANNEL_H
+/* Child processes, forked before the first HIP call, and sockets to them. */
+#ifndef TESTS_CHANNEL_H
+#define TESTS_CHANNEL_H
 
 #include "tests/test.h"
 
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Returns what `function` did. */
+static inline int in_a_child(int (*function)(uint32_t), uint32_t argument)
+{
+    pid_t child = fork();
+    require(child >= 0);
+    if (child == 0) {
+        /* So that a failed requirement ends the child, and does not return to its test. */
+        setenv("CMOCKA_TEST_ABORT", "1", 1);
+        _exit(function(argument));
+    }
+    int status = -1;
+    require(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
 
 struct channel {
     int socket;
@@ -22,6 +39,9 @@ static inline struct channel channel_open(void (*child)(struct channel))
     struct channel channel = {ends[process == 0], process};
     close(ends[process != 0]);
     if (process == 0) {
+        /* A failure on either side must end the other, which may be waiting for it. */
+        setenv("CMOCKA_TEST_ABORT", "1", 1);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         child(channel);
         _exit(EXIT_SUCCESS);
     }
