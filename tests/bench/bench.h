@@ -7,6 +7,7 @@
 #include <simgpu/counters.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static inline void check(hipError_t error)
 {
@@ -19,7 +20,8 @@ static inline void check(hipError_t error)
 /* All zero on hardware. */
 static inline struct simgpu_counters counters(void)
 {
-    struct simgpu_counters now = {0};
+    struct simgpu_counters now;
+    memset(&now, 0, sizeof(now));
     simgpu_read_counters_fn *read =
         (simgpu_read_counters_fn *)dlsym(RTLD_DEFAULT, "simgpu_read_counters");
     if (read)

@@ -42,6 +42,12 @@ class Info(TestCase):
         result = run(INFO, "--xml")
         self.assertEqual((result.returncode, result.stdout), (2, ""))
 
+    def test_output_that_is_lost_is_a_failure(self):
+        for option in ("--help", "--version", "--settings", "--json"):
+            result = run("sh", "-c", '"$0" "$1" >/dev/full', INFO, option)
+            self.assertEqual(result.returncode, 2, option)
+            self.assertIn("cannot write", result.stderr)
+
     def test_the_docs_list_every_setting(self):
         table = run(INFO, "--settings").stdout
         self.assertIn("| `GPU_MAX_HW_QUEUES` | 4 |", table)

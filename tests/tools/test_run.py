@@ -55,6 +55,20 @@ class Run(TestCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn("simgpu: memory fault", result.stderr)
 
+    def test_a_chosen_report_file_is_one_file_in_every_folder(self):
+        (self.folder / "below").mkdir()
+        script = ["sh", "-c", 'cd below; "$0" memory; exit 0', os.path.abspath(os.environ["FAULT"])]
+        for typed in ("relative", f' "{self.folder}/quoted"\r'):
+            result = run("env", "-C", self.folder, *SIM, *script, SIMGPU_REPORT_FILE=typed)
+            self.assertEqual(result.returncode, 1, result.stderr)
+        for name in ("relative", "quoted"):
+            self.assertIn("memory fault", (self.folder / name).read_text())
+
+    def test_skipping_kernels_is_announced_however_it_was_chosen(self):
+        self.assertIn("skipped", run(*SIM, "--null", "true").stderr)
+        self.assertIn("skipped", run(*SIM, "true", SIMGPU_NULL=" Yes ").stderr)
+        self.assertNotIn("skipped", run(*SIM, "true", SIMGPU_NULL="off").stderr)
+
     def test_mistakes_are_named_and_run_nothing(self):
         marker = self.folder / "ran"
         for options, complaint in (

@@ -96,6 +96,20 @@ static void report_setting(struct report *report, enum setting_id id)
         report_number(report, setting->name, value);
 }
 
+static int finish_output(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("aquila-info: cannot write the report");
+    return EXIT_USAGE;
+}
+
+static int print(const char *text)
+{
+    (void)fputs(text, stdout);
+    return finish_output(EXIT_SUCCESS);
+}
+
 static int explain_settings(void)
 {
     printf("| Variable | Default | Meaning |\n|---|---|---|\n");
@@ -113,7 +127,7 @@ static int explain_settings(void)
             printf(" From %u to %u.", setting->minimum, setting->maximum);
         printf(" |\n");
     }
-    return fflush(stdout) != 0;
+    return finish_output(EXIT_SUCCESS);
 }
 
 static int report_all(bool json)
@@ -134,11 +148,7 @@ static int report_all(bool json)
         report_setting(&report, (enum setting_id)id);
     report_close(&report);
     report_close(&report);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        perror("aquila-info: cannot write the report");
-        return EXIT_USAGE;
-    }
-    return error ? EXIT_NO_GPU : EXIT_SUCCESS;
+    return finish_output(error ? EXIT_NO_GPU : EXIT_SUCCESS);
 }
 
 int main(int count, char **arguments)
@@ -146,9 +156,9 @@ int main(int count, char **arguments)
     bool json = false;
     for (int i = 1; i < count; i++) {
         if (strcmp(arguments[i], "--help") == 0 || strcmp(arguments[i], "-h") == 0)
-            return fputs(usage, stdout) < 0;
+            return print(usage);
         if (strcmp(arguments[i], "--version") == 0 || strcmp(arguments[i], "-V") == 0)
-            return puts("aquila-info " AQUILA_VERSION) < 0;
+            return print("aquila-info " AQUILA_VERSION "\n");
         if (strcmp(arguments[i], "--settings") == 0)
             return explain_settings();
         json = strcmp(arguments[i], "--json") == 0;

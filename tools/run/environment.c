@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -15,6 +16,25 @@ void environment_set(const char *name, const char *value)
 {
     if (value && setenv(name, value, 1) != 0)
         die("cannot set %s: %s", name, strerror(errno));
+}
+
+const char *environment_get(const char *name, const char *fallback)
+{
+    const char *given = getenv(name);
+    if (!given)
+        return fallback;
+    given += strspn(given, " \t");
+    size_t length = strlen(given);
+    while (length > 0 && isspace((unsigned char)given[length - 1]))
+        length--;
+    if (length >= 2 && strchr("'\"", given[0]) && given[length - 1] == given[0]) {
+        given++;
+        length -= 2;
+    }
+    const char *value = length > 0 ? strndup(given, length) : fallback;
+    if (!value)
+        die("out of memory");
+    return value;
 }
 
 /* Keeps what the user has there first, as a sanitizer's runtime must be. */

@@ -34,10 +34,15 @@ void execute(char **command)
     _exit(reason == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static const char *setting_or(const char *name, const char *fallback)
+static bool kernels_are_skipped(void)
 {
-    const char *value = getenv(name);
-    return value && value[0] ? value : fallback;
+    static const char *const on[] = {"1", "on", "yes", "true"};
+    const char *value = environment_get("SIMGPU_NULL", "0");
+    for (size_t i = 0; i < sizeof(on) / sizeof(on[0]); i++) {
+        if (strcasecmp(value, on[i]) == 0)
+            return true;
+    }
+    return false;
 }
 
 int main(int count, char **arguments)
@@ -49,8 +54,8 @@ int main(int count, char **arguments)
         execute(options.command);
 
     dprintf(STDERR_FILENO, "aquila-run: %s on %s simulated %s, not on real hardware%s\n",
-            options.stock ? "stock HIP" : "Aquila", setting_or("SIMGPU_GPUS", "1"),
-            setting_or("SIMGPU_TARGET", "gfx90a"),
-            options.null_device ? "; kernels are skipped" : "");
+            options.stock ? "stock HIP" : "Aquila", environment_get("SIMGPU_GPUS", "1"),
+            environment_get("SIMGPU_TARGET", "gfx90a"),
+            kernels_are_skipped() ? "; kernels are skipped" : "");
     supervise(options.command);
 }

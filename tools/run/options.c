@@ -27,7 +27,7 @@ static const char usage[] =
     "  -h, --help      show this text\n"
     "  -V, --version   show the version\n"
     "\n"
-    "The exit status is the program's, but 1 instead of 0 if simgpu reported a fault. It is 125\n"
+    "The exit status is the program's, but 1 instead of 0 if simgpu made a report. It is 125\n"
     "for a mistake in these options, 126 if the program cannot be run and 127 if it is not "
     "found.\n";
 

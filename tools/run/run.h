@@ -29,6 +29,10 @@ void options_parse(int count, char **arguments, struct options *options);
 void environment_prepare(const struct options *options);
 void environment_set(const char *name, const char *value);
 
+/* A setting as simgpu reads it: without spaces or quotes around it. It lasts as long as the
+ * process. */
+const char *environment_get(const char *name, const char *fallback);
+
 /* Exits unless a trace can be written to `file`. Changes no file. */
 void trace_request(const char *file);
 

@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,12 +15,23 @@
 
 #define REPORT_SETTING "SIMGPU_REPORT_FILE"
 
-/* A file that every descendant's simgpu appends to, and that leaves nothing behind. */
+/* Descendants may work in other folders. */
+static const char *anchor_report_file(const char *relative)
+{
+    char current[PATH_MAX];
+    char *path = NULL;
+    if (!getcwd(current, sizeof(current)) || asprintf(&path, "%s/%s", current, relative) < 0)
+        die("cannot find the current folder, for " REPORT_SETTING ": %s", strerror(errno));
+    environment_set(REPORT_SETTING, path);
+    return path;
+}
+
+/* A file that every descendant's simgpu appends to. Our own leaves nothing behind. */
 static const char *choose_report_file(void)
 {
-    const char *chosen = getenv(REPORT_SETTING);
-    if (chosen && chosen[0])
-        return chosen;
+    const char *chosen = environment_get(REPORT_SETTING, "");
+    if (chosen[0])
+        return chosen[0] == '/' ? chosen : anchor_report_file(chosen);
     static char path[64];
     int file = memfd_create("simgpu reports", MFD_CLOEXEC);
     if (file < 0)

@@ -210,7 +210,7 @@ void isa_access_global(struct wave *wave, const struct transfer *transfer,
         wave->stored = true;
     } else if (transfer->scope != ISA_SCOPE_GROUP) {
         size_t lane = first_lane(lanes);
-        isa_wave_note_poll(wave, addresses[lane] * 0x9e3779b1 + transfer->result[lane]);
+        isa_wave_note_poll(wave, addresses[lane], transfer->result[lane]);
     }
 }
 

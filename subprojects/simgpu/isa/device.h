@@ -6,7 +6,6 @@
 #include "wave.h"
 
 enum {
-    GWS_RESOURCES = 64,
     MAX_SCRATCH_SLOTS = 4096, /* what COMPUTE_TMPRING_SIZE.WAVES can count */
 };
 
@@ -26,7 +25,7 @@ struct scratch_ring {
 struct isa_device {
     struct decoder decoder;
     struct code_cache code;
-    struct gws_resource gws[GWS_RESOURCES];
+    struct gws_resource gws[ISA_GWS_RESOURCES];
     struct scratch_ring *rings;
     struct wave *spare_waves;
     uint32_t spare_wave_count;

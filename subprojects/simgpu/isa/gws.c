@@ -9,7 +9,7 @@
 static struct gws_resource *resource_of(const struct wave *wave, const struct instruction *inst)
 {
     uint32_t id = bits(wave->sgprs[SGPR_M0], 21, 16) + (uint32_t)inst->immediate;
-    return &wave->dispatch->device->gws[id % GWS_RESOURCES];
+    return &wave->dispatch->device->gws[id % ISA_GWS_RESOURCES];
 }
 
 /* Counts have 16 bits at most. */

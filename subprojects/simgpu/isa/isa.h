@@ -12,6 +12,31 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The topology reports these too, and a cooperative launch hangs if the two disagree. */
+enum {
+    ISA_MAX_GROUP_SIZE = 1024,
+    ISA_SIMDS_PER_UNIT = 4,
+    ISA_WAVES_PER_SIMD = 8,
+    ISA_GWS_RESOURCES = 64,
+};
+
+/* Code objects v3 and later. ROCr's own kernels have a v2 header, which agrees on the fields
+ * that the interpreter reads. */
+struct kernel_descriptor {
+    uint32_t group_segment_size;
+    uint32_t private_segment_size;
+    uint32_t kernarg_size;
+    uint8_t unused_0[4];
+    int64_t entry_offset;
+    uint8_t unused_1[24];
+    uint32_t rsrc1;
+    uint32_t rsrc2;
+    uint16_t properties;
+    uint16_t preload;
+    uint8_t unused_2[4];
+};
+_Static_assert(sizeof(struct kernel_descriptor) == 64, "the descriptor's layout is fixed");
+
 enum isa_target {
     ISA_GFX90A,
     ISA_GFX942,

@@ -8,19 +8,6 @@
 #include "device.h"
 #include "dispatch.h"
 
-/* Code objects v3 and later. ROCr's own kernels have a v2 header, which agrees on these fields. */
-struct kernel_descriptor {
-    uint8_t unused_0[16];
-    int64_t entry_offset;
-    uint8_t unused_1[24];
-    uint32_t rsrc1;
-    uint32_t rsrc2;
-    uint16_t properties;
-    uint16_t preload;
-    uint8_t unused_2[4];
-};
-_Static_assert(sizeof(struct kernel_descriptor) == 64, "the descriptor's layout is fixed");
-
 /* User SGPRs, in the order in which they are loaded. */
 enum {
     WANTS_SCRATCH_DESCRIPTOR = 1 << 0,
@@ -39,11 +26,8 @@ enum {
 };
 
 enum {
-    MAX_GROUP_SIZE = 1024,
     LDS_BYTES = 65536,
     LDS_GRANULE = 512,
-    SIMDS_PER_UNIT = 4,
-    WAVES_PER_SIMD = 8,
     PRELOAD_PROLOGUE_BYTES = 256, /* loads the same arguments, for firmware that cannot */
 };
 
@@ -127,9 +111,9 @@ static bool size_groups(struct isa_dispatch *dispatch, const struct kernel_descr
     uint64_t items = 1;
     for (size_t axis = 0; axis < 3; axis++) {
         items *= size[axis];
-        if (items == 0 || items > MAX_GROUP_SIZE)
+        if (items == 0 || items > ISA_MAX_GROUP_SIZE)
             return refuse(dispatch, "a workgroup of %u x %u x %u is empty or above %d work-items",
-                          size[0], size[1], size[2], MAX_GROUP_SIZE);
+                          size[0], size[1], size[2], ISA_MAX_GROUP_SIZE);
         setup->group_count[axis] = divide_up(launch->grid_size[axis], size[axis]);
     }
     if (!setup->group_count[0] || !setup->group_count[1])
@@ -142,7 +126,7 @@ static bool size_groups(struct isa_dispatch *dispatch, const struct kernel_descr
 
     uint32_t group_waves = divide_up(items, LANES);
     uint32_t vgprs = (bits(kernel->rsrc1, 5, 0) + 1) * 8;
-    uint32_t unit_waves = SIMDS_PER_UNIT * MIN(VGPR_COUNT / vgprs, WAVES_PER_SIMD);
+    uint32_t unit_waves = ISA_SIMDS_PER_UNIT * MIN(VGPR_COUNT / vgprs, ISA_WAVES_PER_SIMD);
     if (group_waves > unit_waves)
         return refuse(dispatch, "%u waves of %u VGPRs do not fit in a compute unit", group_waves,
                       vgprs);

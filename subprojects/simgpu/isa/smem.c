@@ -46,7 +46,7 @@ static void access_at(struct wave *wave, const struct instruction *inst, uint64_
     if (bytes < form.bytes)
         memset(sgprs + bytes / 4, 0, form.bytes - bytes);
     if (inst->memory.scope != ISA_SCOPE_GROUP)
-        isa_wave_note_poll(wave, address * 0x9e3779b1 + sgprs[0]);
+        isa_wave_note_poll(wave, address, sgprs[0]);
 }
 
 static uint64_t offset_of(const struct wave *wave, const struct instruction *inst)
@@ -78,7 +78,7 @@ static void read_clock(struct wave *wave, const struct instruction *inst)
     const struct isa_launch *launch = &wave->dispatch->launch;
     uint64_t rate = inst->opcode->variant == SHADER_RATE ? launch->cycles_per_tick : 1;
     set_sgpr_pair(wave, inst->dst, launch->host->clock(launch->context) * rate);
-    isa_wave_note_poll(wave, 0);
+    isa_wave_note_poll(wave, 0, 0);
 }
 
 #define SMEM(number, name, ...) OPCODE(ENCODING_SMEM, number, name, __VA_ARGS__)

@@ -43,10 +43,10 @@ void isa_wave_fail(struct wave *wave, enum isa_status status, const char *format
     wave->state = WAVE_FAILED;
 }
 
-void isa_wave_note_poll(struct wave *wave, uint64_t observation)
+void isa_wave_note_poll(struct wave *wave, uint64_t address, uint32_t value)
 {
     struct poll_site *site = &wave->polls[wave->pc / 8 % POLL_SITES];
-    observation ^= wave->pc;
+    uint64_t observation = (address * 0x9e3779b1 + value) ^ wave->pc;
     if (site->observation != observation) {
         *site = (struct poll_site){.observation = observation};
     } else if (++site->repeats == REPEATS_THAT_MAKE_A_POLL) {

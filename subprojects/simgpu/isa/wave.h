@@ -124,6 +124,6 @@ __attribute__((format(printf, 3, 4))) void isa_wave_fail(struct wave *wave, enum
                                                          const char *format, ...);
 
 /* Notes a value that another agent could change. A wave that keeps seeing the same one waits. */
-void isa_wave_note_poll(struct wave *wave, uint64_t observation);
+void isa_wave_note_poll(struct wave *wave, uint64_t address, uint32_t value);
 
 #endif

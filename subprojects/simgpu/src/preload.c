@@ -141,7 +141,7 @@ static struct open_listing {
 static struct open_listing *find_listing(const DIR *stream)
 {
     for (size_t i = 0; stream && i < ARRAY_SIZE(listings); i++) {
-        if (atomic_load(&listings[i].stream) == stream)
+        if (atomic_load_explicit(&listings[i].stream, memory_order_relaxed) == stream)
             return &listings[i];
     }
     return NULL;
@@ -159,7 +159,9 @@ DIR *replace_opendir(const char *path)
         return NULL;
     for (size_t i = 0; i < ARRAY_SIZE(listings); i++) {
         DIR *free_slot = NULL;
-        if (atomic_compare_exchange_strong(&listings[i].stream, &free_slot, stream)) {
+        /* Pairs with the release in replace_closedir. */
+        if (atomic_compare_exchange_strong_explicit(&listings[i].stream, &free_slot, stream,
+                                                    memory_order_acquire, memory_order_relaxed)) {
             listings[i].listing = listing;
             return stream;
         }
@@ -180,8 +182,9 @@ struct dirent *replace_readdir(DIR *stream)
 int replace_closedir(DIR *stream)
 {
     struct open_listing *ours = find_listing(stream);
+    /* Pairs with the acquire in replace_opendir. */
     if (ours)
-        atomic_store(&ours->stream, NULL);
+        atomic_store_explicit(&ours->stream, NULL, memory_order_release);
     return NEXT(closedir)(stream);
 }
 

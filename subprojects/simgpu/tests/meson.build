@@ -32,7 +32,8 @@ foreach target : ['gfx90a', 'gfx942', 'gfx950']
     )
 endforeach
 
-scenario_deps = [cmocka_dep, rocr_dep, amdgpu_dep, hsa_headers_dep, simgpu_headers_dep, dl_dep]
+scenario_deps = [cmocka_dep, rocr_dep, amdgpu_dep, hsa_headers_dep, simgpu_headers_dep, dl_dep,
+    isa_dep.partial_dependency(includes: true)]
 scenario_lib = static_library('scenario', 'support/gpu.c', 'support/scenario.c',
     c_args: '-DKERNEL_DIRECTORY="@0@"'.format(meson.current_build_dir()),
     dependencies: scenario_deps,

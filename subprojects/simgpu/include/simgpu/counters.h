@@ -39,7 +39,7 @@ struct simgpu_counters {
 
     /* Doorbells are polled, so rings in quick succession count as one. */
     uint64_t doorbells;
-    /* Completions that raised an interrupt. */
+    /* Raised by completions, by kernels, and for ROCr's queue handler. */
     uint64_t interrupts;
 
     /* One transfer takes several commands when it exceeds what a command can describe. */

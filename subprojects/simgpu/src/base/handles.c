@@ -40,3 +40,10 @@ void handles_finish(struct handles *handles)
     free(handles->objects);
     *handles = (struct handles){0};
 }
+
+void handles_free_all(struct handles *handles)
+{
+    for (uint32_t handle = 1; handle < handles->capacity; handle++)
+        free(handles->objects[handle]);
+    handles_finish(handles);
+}

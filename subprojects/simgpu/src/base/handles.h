@@ -16,7 +16,8 @@ uint32_t handles_add(struct handles *handles, void *object);
 void *handles_get(const struct handles *handles, uint64_t handle);
 void *handles_remove(struct handles *handles, uint64_t handle);
 
-/* Frees the table, and not the objects. */
+/* Both free the table. The second frees the objects too. */
 void handles_finish(struct handles *handles);
+void handles_free_all(struct handles *handles);
 
 #endif

@@ -10,9 +10,9 @@ static _Thread_local bool mine;
 
 void lock_acquire(void)
 {
-    atomic_fetch_add(&waiting, 1);
+    atomic_fetch_add_explicit(&waiting, 1, memory_order_relaxed);
     pthread_mutex_lock(&mutex);
-    atomic_fetch_sub(&waiting, 1);
+    atomic_fetch_sub_explicit(&waiting, 1, memory_order_relaxed);
     mine = true;
 }
 
@@ -25,7 +25,7 @@ void lock_release(void)
 
 void lock_yield(void)
 {
-    if (atomic_load(&waiting) > 0)
+    if (atomic_load_explicit(&waiting, memory_order_relaxed) > 0)
         pthread_cond_wait(&taken, &mutex);
 }
 
@@ -36,7 +36,7 @@ bool lock_is_mine(void)
 
 void lock_reset(void)
 {
-    atomic_store(&waiting, 0);
+    atomic_store_explicit(&waiting, 0, memory_order_relaxed);
     pthread_cond_init(&taken, NULL);
     lock_release();
 }

@@ -47,9 +47,7 @@ void *page_map_remove(struct page_map *map, uint64_t page)
 {
     if (map->count == 0)
         return NULL;
-    size_t i = page_map_home(map, page);
-    while (map->slots[i].value && map->slots[i].page != page)
-        i = (i + 1) & (map->capacity - 1);
+    size_t i = page_map_probe(map, page);
     void *value = map->slots[i].value;
     if (value)
         vacate(map, i);

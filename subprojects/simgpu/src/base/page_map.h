@@ -23,14 +23,18 @@ static inline size_t page_map_home(const struct page_map *map, uint64_t page)
     return (page / PAGE_BYTES * UINT64_C(0x9e3779b97f4a7c15)) >> 32 & (map->capacity - 1);
 }
 
-static inline void *page_map_get(const struct page_map *map, uint64_t page)
+/* The slot of the page, or else an empty one. The map is not empty. */
+static inline size_t page_map_probe(const struct page_map *map, uint64_t page)
 {
-    if (map->count == 0)
-        return NULL;
     size_t i = page_map_home(map, page);
     while (map->slots[i].value && map->slots[i].page != page)
         i = (i + 1) & (map->capacity - 1);
-    return map->slots[i].value;
+    return i;
+}
+
+static inline void *page_map_get(const struct page_map *map, uint64_t page)
+{
+    return map->count ? map->slots[page_map_probe(map, page)].value : NULL;
 }
 
 /* The page must not be in the map. */

@@ -51,7 +51,7 @@ static void append_to_report_file(const struct message *message)
 
 void report(const char *format, ...)
 {
-    uint64_t earlier = atomic_fetch_add(&reports, 1);
+    uint64_t earlier = atomic_fetch_add_explicit(&reports, 1, memory_order_relaxed);
     if (earlier == MAX_PRINTED_REPORTS)
         note("further reports are counted but not printed");
     if (earlier >= MAX_PRINTED_REPORTS)
@@ -79,5 +79,5 @@ void note(const char *format, ...)
 
 uint64_t report_count(void)
 {
-    return atomic_load(&reports);
+    return atomic_load_explicit(&reports, memory_order_relaxed);
 }

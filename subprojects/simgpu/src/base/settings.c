@@ -257,6 +257,9 @@ static void load_all(void)
              settings.model->target);
         _exit(EXIT_USAGE);
     }
+    /* Over PCIe, a GPU reaches a peer through its BAR. */
+    if (settings.peers == PEERS_PCIE && !settings.large_bar)
+        settings.peers = PEERS_NONE;
     if (settings.null) {
         settings.checks = false;
         settings.seed = 0;

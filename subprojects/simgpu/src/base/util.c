@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "base/report.h"
@@ -50,4 +51,10 @@ uint64_t hash_bytes(const void *bytes, size_t size)
     for (; size > 0; size--)
         hash = hash_step(hash, *next++);
     return hash;
+}
+
+bool host_range_is_mapped(uint64_t address, uint64_t size)
+{
+    /* This does nothing but fail on a range with a hole. */
+    return msync((void *)address, size, MS_ASYNC) == 0;
 }

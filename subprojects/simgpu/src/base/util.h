@@ -1,6 +1,7 @@
 #ifndef SIMGPU_UTIL_H
 #define SIMGPU_UTIL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -59,5 +60,8 @@ uint64_t now_ns(void);
 
 /* Notices changes; it is not meant to resist anyone. */
 uint64_t hash_bytes(const void *bytes, size_t size);
+
+/* The address is that of a page. */
+bool host_range_is_mapped(uint64_t address, uint64_t size);
 
 #endif

@@ -125,8 +125,7 @@ static void touch_coarse_page(struct work *work, unsigned intent, const struct r
 
     struct page_copy copy = {0};
     if (hides_writes(region)) {
-        copy = hidden_page(work->queue->setup.gpu, region_at(region, page_floor(address)),
-                           intent & WRITES);
+        copy = hidden_page(work_gpu(work), region_at(region, page_floor(address)), intent & WRITES);
         prepare_copy(work, intent, &copy, address, size);
         step.writes_through |= synchronises && (intent & WRITES);
     }
@@ -181,7 +180,7 @@ static void touch_range(struct work *work, unsigned intent, const struct isa_ran
 {
     for (uint64_t done = 0; done < range->size;) {
         uint64_t address = range->address + done;
-        const struct region *region = find_region(work->queue->setup.gpu, address, intent & WRITES);
+        const struct region *region = find_region(work_gpu(work), address, intent & WRITES);
         if (!region)
             return;
         uint64_t size = min_u64(range->size - done, region->end - address);
@@ -250,7 +249,7 @@ void check_kernel_window(const struct work *work, const struct region *region, u
                          struct isa_window *window)
 {
     if (work->record && hides_writes(region))
-        *window = hidden_window(work->queue->setup.gpu, region, address);
+        *window = hidden_window(work_gpu(work), region, address);
 }
 
 void check_kernel_paused(struct work *work)
@@ -258,8 +257,8 @@ void check_kernel_paused(struct work *work)
     if (!work->record)
         return;
     if (step.writes_through)
-        hidden_reveal_all(work->queue->setup.gpu);
-    if (hidden_evict_if_full(work->queue->setup.gpu) || step.writes_through)
+        hidden_reveal_all(work_gpu(work));
+    if (hidden_evict_if_full(work_gpu(work)) || step.writes_through)
         access_drop_shortcuts();
     step.writes_through = false;
     memset(step.regions, 0, sizeof(step.regions));

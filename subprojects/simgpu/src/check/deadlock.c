@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/report.h"
+#include "base/settings.h"
 #include "base/util.h"
 #include "check/check.h"
 #include "check/record.h"
@@ -43,8 +44,7 @@ static const struct work *waiting_work(const struct queue *queue)
 static bool holds(const struct work *work, const struct condition *condition)
 {
     int64_t value;
-    return condition_read(work->queue->setup.gpu, condition, &value) &&
-           condition_accepts(condition, value);
+    return condition_read(work_gpu(work), condition, &value) && condition_accepts(condition, value);
 }
 
 /* The first work that will signal a condition. `all_stuck` says whether none of them can run. */
@@ -112,7 +112,7 @@ static void describe_wait(const struct queue *queue, struct text *text)
     find_blockage(queue, &blockage);
     if (blockage.condition) {
         append(text, "\n  %s waits for signal %#" PRIx64, work_name(next).text,
-               blockage.condition->address & ~(uint64_t)(AMD_SIGNAL_ALIGN_BYTES - 1));
+               signal_handle(blockage.condition->address));
         if (blockage.signaller)
             append(text, ", from %s", work_name(blockage.signaller).text);
         else
@@ -130,7 +130,7 @@ static void describe_wait(const struct queue *queue, struct text *text)
 void check_idle(uint64_t idle_before, uint64_t idle)
 {
     /* Once a second is often enough. */
-    if (idle / DEADLOCK_AFTER == idle_before / DEADLOCK_AFTER)
+    if (!settings.checks || idle / DEADLOCK_AFTER == idle_before / DEADLOCK_AFTER)
         return;
     bool deadlocked = mark_stuck_queues();
     if (!deadlocked && (idle < EXPLAIN_AFTER || idle_before >= EXPLAIN_AFTER))

@@ -13,23 +13,24 @@
 #define MAX_KERNARG_BYTES (64 * KIB)
 #define MAX_SOURCE_BYTES (4 * MIB)
 
-static unsigned gpu_of(const struct work *work)
-{
-    return work->queue->setup.gpu;
-}
-
 static uint64_t kernarg_address(const struct work *work)
 {
     return (uintptr_t)work->packet.dispatch.kernarg_address;
 }
 
-static void report_change(const struct work *work, const char *what, uint64_t address,
+static void report_change(const struct work *work, enum finding change, uint64_t address,
                           const char *rule)
 {
+    static const char *const inputs[] = {
+        [FINDING_CHANGED_PACKET] = "packet",
+        [FINDING_CHANGED_KERNARGS] = "kernargs",
+        [FINDING_CHANGED_CODE] = "code",
+        [FINDING_CHANGED_SOURCE] = "source",
+    };
     struct work_label label = work_label(work);
-    if (finding_is_new(FINDING_CHANGED_INPUT, &label, &label))
-        report("%s changed in use: %s, at %#" PRIx64 "\n  %s", what, label_name(&label).text,
-               address, rule);
+    if (finding_is_new(change, &label, &label))
+        report("%s changed in use: %s, at %#" PRIx64 "\n  %s", inputs[change],
+               label_name(&label).text, address, rule);
 }
 
 /* Memory that is no longer mapped has a hash of its own. */
@@ -47,7 +48,7 @@ void inputs_fetch(struct work *work, uint64_t address)
         return;
     inputs->code = must_realloc(inputs->code, inputs->code_lines + 1, sizeof(*inputs->code));
     inputs->code[inputs->code_lines++] =
-        (struct code_line){address, hash_memory(gpu_of(work), address, ISA_FETCH_BYTES)};
+        (struct code_line){address, hash_memory(work_gpu(work), address, ISA_FETCH_BYTES)};
 }
 
 void inputs_publish(struct work *work)
@@ -55,12 +56,12 @@ void inputs_publish(struct work *work)
     struct inputs *inputs = &work->record->inputs;
     uint64_t descriptor = work->packet.dispatch.kernel_object;
     if (work->kind != WORK_DISPATCH ||
-        !vm_read(gpu_of(work), descriptor, &inputs->descriptor, sizeof(inputs->descriptor)))
+        !vm_read(work_gpu(work), descriptor, &inputs->descriptor, sizeof(inputs->descriptor)))
         return;
     inputs_fetch(work, descriptor + (uint64_t)inputs->descriptor.entry_offset);
 
     size_t size = inputs->descriptor.kernarg_size;
-    const void *kernargs = vm_pointer(gpu_of(work), kernarg_address(work), size, VM_READ);
+    const void *kernargs = vm_pointer(work_gpu(work), kernarg_address(work), size, VM_READ);
     if (kernargs && size > 0 && size <= MAX_KERNARG_BYTES) {
         inputs->kernargs = memcpy(must_calloc(size, 1), kernargs, size);
         inputs->kernargs_read_start = (uint32_t)size;
@@ -83,7 +84,7 @@ void inputs_read(struct work *work, const struct isa_range *ranges, size_t count
 
 static uint64_t hash_source(const struct work *work)
 {
-    return hash_memory(gpu_of(work), work->transfer.from.address,
+    return hash_memory(work_gpu(work), work->transfer.from.address,
                        min_u64(work->transfer.row_bytes, MAX_SOURCE_BYTES));
 }
 
@@ -93,9 +94,7 @@ void inputs_launch(struct work *work)
     if (queue->setup.kind == QUEUE_AQL) {
         const void *slot = packet_slot(queue, work->index);
         if (memcmp(slot, &work->packet.barrier, sizeof(work->packet.barrier)) != 0)
-            report_change(work, "packet",
-                          queue->setup.ring_address +
-                              (work->index & (queue->ring_size - 1)) * sizeof(union packet),
+            report_change(work, FINDING_CHANGED_PACKET, packet_address(queue, work->index),
                           "its header became valid before its body, or its slot was reused before "
                           "the read index had passed");
         return;
@@ -105,7 +104,7 @@ void inputs_launch(struct work *work)
     const struct transfer *transfer = &work->transfer;
     struct region region;
     if (work->kind == WORK_COPY && work->held_since &&
-        vm_translate(gpu_of(work), transfer->from.address, VM_READ, &region) &&
+        vm_translate(work_gpu(work), transfer->from.address, VM_READ, &region) &&
         region.in_host_memory) {
         work->record->inputs.has_source_hash = true;
         work->record->inputs.source_hash = hash_source(work);
@@ -116,12 +115,12 @@ static void verify_kernargs(const struct work *work)
 {
     const struct inputs *inputs = &work->record->inputs;
     const unsigned char *now =
-        vm_pointer(gpu_of(work), kernarg_address(work), inputs->descriptor.kernarg_size, VM_READ);
+        vm_pointer(work_gpu(work), kernarg_address(work), inputs->descriptor.kernarg_size, VM_READ);
     if (!inputs->kernargs || !now)
         return;
     for (uint32_t i = inputs->kernargs_read_start; i < inputs->kernargs_read_end; i++) {
         if (now[i] != inputs->kernargs[i]) {
-            report_change(work, "kernargs", kernarg_address(work) + i,
+            report_change(work, FINDING_CHANGED_KERNARGS, kernarg_address(work) + i,
                           "they belong to the kernel until a signal at or after it has completed");
             return;
         }
@@ -135,13 +134,13 @@ static void verify_code(const struct work *work)
     const struct inputs *inputs = &work->record->inputs;
     uint64_t descriptor = work->packet.dispatch.kernel_object;
     if (inputs->code_lines > 0 &&
-        hash_memory(gpu_of(work), descriptor, sizeof(inputs->descriptor)) !=
+        hash_memory(work_gpu(work), descriptor, sizeof(inputs->descriptor)) !=
             hash_bytes(&inputs->descriptor, sizeof(inputs->descriptor)))
-        report_change(work, "code", descriptor, rule);
+        report_change(work, FINDING_CHANGED_CODE, descriptor, rule);
     for (size_t i = 0; i < inputs->code_lines; i++) {
         const struct code_line *line = &inputs->code[i];
-        if (hash_memory(gpu_of(work), line->address, ISA_FETCH_BYTES) != line->hash)
-            report_change(work, "code", line->address, rule);
+        if (hash_memory(work_gpu(work), line->address, ISA_FETCH_BYTES) != line->hash)
+            report_change(work, FINDING_CHANGED_CODE, line->address, rule);
     }
 }
 
@@ -154,7 +153,7 @@ void inputs_verify(struct work *work)
     } else if (inputs->has_source_hash) {
         inputs->has_source_hash = false;
         if (hash_source(work) != inputs->source_hash)
-            report_change(work, "source", work->transfer.from.address,
+            report_change(work, FINDING_CHANGED_SOURCE, work->transfer.from.address,
                           "it belongs to the copy until the copy's signal has completed");
     }
 }

@@ -15,11 +15,6 @@ static struct knowledge *host;
 static uint64_t host_version = 1;
 static uint64_t system_acquires[MAX_GPUS];
 
-static unsigned gpu_of(const struct work *work)
-{
-    return work->queue->setup.gpu;
-}
-
 static struct knowledge **host_knowledge(void)
 {
     if (!host)
@@ -40,19 +35,19 @@ void order_publish(struct work *work)
 
 void order_acquire(struct work *work, hsa_fence_scope_t scope)
 {
-    knowledge_acquire(&work->record->knowledge, gpu_of(work), scope);
+    knowledge_acquire(&work->record->knowledge, work_gpu(work), scope);
     if (scope == HSA_FENCE_SCOPE_SYSTEM) {
-        system_acquires[gpu_of(work)]++;
-        hidden_invalidate(gpu_of(work));
+        system_acquires[work_gpu(work)]++;
+        hidden_invalidate(work_gpu(work));
     }
 }
 
 void order_release(struct work *work, hsa_fence_scope_t scope)
 {
-    knowledge_release(&work->record->knowledge, gpu_of(work), scope);
+    knowledge_release(&work->record->knowledge, work_gpu(work), scope);
     work->record->host_is_told = false;
     if (scope == HSA_FENCE_SCOPE_SYSTEM)
-        hidden_reveal_all(gpu_of(work));
+        hidden_reveal_all(work_gpu(work));
 }
 
 void order_launch(struct work *work)
@@ -72,7 +67,7 @@ void order_launch(struct work *work)
     *record->actor = (struct actor){
         .references = 1,
         .label = work_label(work),
-        .link = knowledge_add_link(&record->knowledge, gpu_of(work), work->kind != WORK_DISPATCH),
+        .link = knowledge_add_link(&record->knowledge, work_gpu(work), work->kind != WORK_DISPATCH),
     };
 }
 
@@ -107,7 +102,7 @@ void order_finish(struct work *work)
 
     if (record->actor) {
         record->actor->finished = true;
-        record->actor->system_acquires = system_acquires[gpu_of(work)];
+        record->actor->system_acquires = system_acquires[work_gpu(work)];
     }
     /* ROCr 5 waits for its PM4 by watching the read index. */
     if (work->kind == WORK_PM4)
@@ -125,7 +120,7 @@ void order_shared_write(struct work *work)
         return;
     struct knowledge *told = knowledge_ref(record->knowledge);
     if (work->kind == WORK_DISPATCH)
-        knowledge_release(&told, gpu_of(work), HSA_FENCE_SCOPE_AGENT);
+        knowledge_release(&told, work_gpu(work), HSA_FENCE_SCOPE_AGENT);
     host_learns(told);
     knowledge_unref(told);
     record->host_is_told = true;
@@ -136,7 +131,7 @@ void order_shared_read(struct work *work)
     if (work->record->host_version_joined == host_version)
         return;
     order_hear_from_host(work);
-    knowledge_acquire(&work->record->knowledge, gpu_of(work), HSA_FENCE_SCOPE_SYSTEM);
+    knowledge_acquire(&work->record->knowledge, work_gpu(work), HSA_FENCE_SCOPE_SYSTEM);
     work->record->host_is_told = false;
 }
 

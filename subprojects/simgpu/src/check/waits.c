@@ -22,11 +22,6 @@ static struct watch **bucket_of(uint64_t address)
     return &watches[address / sizeof(amd_signal_t) / 2 % ARRAY_SIZE(watches)];
 }
 
-static uint64_t signal_handle(uint64_t value_address)
-{
-    return word_of(value_address) - offsetof(amd_signal_t, value);
-}
-
 /* The rest compare values that may rightly come and go. */
 static bool waits_for_completion(const struct watch *watch)
 {
@@ -36,7 +31,7 @@ static bool waits_for_completion(const struct watch *watch)
 
 void waits_publish(struct work *work)
 {
-    unsigned gpu = work->queue->setup.gpu;
+    unsigned gpu = work_gpu(work);
     for (unsigned i = 0; i < work->condition_count; i++) {
         struct watch *watch = &work->record->watches[i];
         struct watch **bucket = bucket_of(work->conditions[i].address);
@@ -85,8 +80,7 @@ void waits_anticipate(struct work *work)
     for (unsigned i = 0; i < work->condition_count; i++) {
         struct watch *watch = &work->record->watches[i];
         int64_t value;
-        if (watch->is_explained ||
-            !condition_read(work->queue->setup.gpu, watch->condition, &value) ||
+        if (watch->is_explained || !condition_read(work_gpu(work), watch->condition, &value) ||
             !condition_accepts(watch->condition, value))
             continue;
         order_hear_from_host(work);

@@ -7,6 +7,8 @@
 #include "chip/dispatch.h"
 #include "chip/pace.h"
 #include "chip/packet.h"
+#include "chip/scratch.h"
+#include "chip/validate.h"
 #include "memory/vm.h"
 
 enum {
@@ -49,7 +51,7 @@ static bool run_pm4(struct work *work)
     uint32_t header = jump[0];
     bool understood = bit_field(header, 8, 8) == PM4_INDIRECT_BUFFER;
     while (understood && address < end) {
-        if (!vm_read(work->queue->setup.gpu, address, &header, sizeof(header))) {
+        if (!vm_read(work_gpu(work), address, &header, sizeof(header))) {
             raise_memory_fault(work, address, VM_READ, NULL);
             return false;
         }

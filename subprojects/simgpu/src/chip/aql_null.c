@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "chip/aql.h"
 #include "chip/packet.h"
+#include "chip/validate.h"
 
 enum {
     MAX_BATCH = 1024,

@@ -58,6 +58,7 @@ struct queue *engine_queues(void)
 
 void engine_wake(void)
 {
+    /* Pairs with the exchange and the store in nap: the engine sees the new work, or is woken. */
     if (atomic_exchange(&nap_state, WOKEN) == NAPPING)
         syscall(SYS_futex, &nap_state, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
@@ -71,6 +72,7 @@ void engine_note_clock_read(void)
 static void nap(uint64_t duration)
 {
     struct timespec timeout = {(time_t)(duration / SECOND), (long)(duration % SECOND)};
+    /* This and the store pair with the exchange in engine_wake. */
     if (atomic_exchange(&nap_state, NAPPING) != WOKEN)
         syscall(SYS_futex, &nap_state, FUTEX_WAIT_PRIVATE, NAPPING, duration ? &timeout : NULL,
                 NULL, 0);
@@ -173,7 +175,7 @@ static void *run(void *unused UNUSED)
         uint64_t now = now_ns();
         if (progress)
             busy_at = now;
-        if (!progress && settings.checks)
+        if (!progress)
             check_idle(idle, now - busy_at);
         idle = now - busy_at;
         if (!pause && idle < SPIN_TIME) {
@@ -229,7 +231,7 @@ int engine_add_queue(struct queue *queue, _Atomic uint64_t *doorbell)
         return error;
     queue->doorbell = doorbell;
     queue->last_doorbell = DOORBELL_NEVER_RUNG;
-    atomic_store(doorbell, DOORBELL_NEVER_RUNG);
+    atomic_store_explicit(doorbell, DOORBELL_NEVER_RUNG, memory_order_relaxed);
     struct queue **link = &queues;
     while (*link)
         link = &(*link)->next;

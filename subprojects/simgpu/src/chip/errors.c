@@ -38,7 +38,8 @@ void notify_queue_handler(struct queue *queue, uint64_t code)
     amd_signal_t *signal = inactive_signal(queue);
     if (!signal)
         return;
-    atomic_store(signal_value(signal), (int64_t)code);
+    /* Pairs with the acquire by which ROCr's handler reads the code. */
+    atomic_store_explicit(signal_value(signal), (int64_t)code, memory_order_release);
     signal_interrupt(queue->setup.gpu, signal);
 }
 
@@ -59,7 +60,9 @@ void raise_queue_error(struct queue *queue, enum queue_error error)
         notify_queue_handler(queue, encodings[error].inactive_bit);
         return;
     }
-    atomic_fetch_or(exceptions, UINT64_C(1) << (encodings[error].exception - 1));
+    /* Pairs with the acquire by which ROCr's handler reads the exceptions. */
+    atomic_fetch_or_explicit(exceptions, UINT64_C(1) << (encodings[error].exception - 1),
+                             memory_order_release);
     events_set(setup->exception_event);
 }
 
@@ -88,7 +91,7 @@ static void stop_queues_of(unsigned gpu)
 void raise_memory_fault(const struct work *work, uint64_t address, unsigned permissions,
                         const char *detail)
 {
-    unsigned gpu = work->queue->setup.gpu;
+    unsigned gpu = work_gpu(work);
     const char *verb = "reads";
     if (permissions & (VM_WRITE | VM_EXECUTE))
         verb = permissions & VM_WRITE ? "writes" : "executes";

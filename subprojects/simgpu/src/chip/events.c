@@ -172,9 +172,9 @@ static bool fire_if_mail(uint32_t id)
     if (!event)
         return false;
     _Atomic uint64_t *mailbox = (_Atomic uint64_t *)mailboxes->host + id;
-    if (atomic_load(mailbox) == MAILBOX_EMPTY)
+    /* Pairs with the release in signal_interrupt, or a kernel's. */
+    if (atomic_exchange_explicit(mailbox, MAILBOX_EMPTY, memory_order_acquire) == MAILBOX_EMPTY)
         return false;
-    atomic_store(mailbox, MAILBOX_EMPTY);
     fire(id, event);
     return true;
 }
@@ -342,17 +342,10 @@ int events_wait(struct kfd_ioctl_wait_events_args *args)
     return error;
 }
 
-static void forget_all(struct handles *events)
-{
-    for (uint32_t handle = 1; handle < events->capacity; handle++)
-        free(handles_get(events, handle));
-    handles_finish(events);
-}
-
 void events_forget(void)
 {
-    forget_all(&signal_events);
-    forget_all(&other_events);
+    handles_free_all(&signal_events);
+    handles_free_all(&other_events);
     mailboxes = NULL;
     waiters = NULL;
 }

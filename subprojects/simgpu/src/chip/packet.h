@@ -1,16 +1,20 @@
-/* Reading AQL packets. */
+/* An AQL packet in its ring: reading it, completing it and handing its slot back. */
 #ifndef SIMGPU_PACKET_H
 #define SIMGPU_PACKET_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "chip/errors.h"
 #include "chip/queue.h"
 
 static inline union packet *packet_slot(const struct queue *queue, uint64_t index)
 {
     return (union packet *)queue->ring + (index & (queue->ring_size - 1));
+}
+
+static inline uint64_t packet_address(const struct queue *queue, uint64_t index)
+{
+    return queue->setup.ring_address + (index & (queue->ring_size - 1)) * sizeof(union packet);
 }
 
 static inline _Atomic uint32_t *packet_header(union packet *slot)
@@ -28,9 +32,6 @@ bool packet_decode(struct queue *queue, uint64_t index, struct work *work);
 
 /* Adds a packet to the counters, once. */
 void packet_count(struct queue *queue, enum work_kind kind, const union packet *packet);
-
-/* Reports what is wrong with a packet, if anything is. */
-enum queue_error packet_validate(const struct work *work);
 
 /* Stamps and decrements the completion signal, if there is one. */
 void packet_signal_completion(struct work *work);

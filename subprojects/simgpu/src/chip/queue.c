@@ -61,18 +61,17 @@ void queue_destroy(struct queue *queue)
     free(queue);
 }
 
-bool queue_poll_doorbell(struct queue *queue)
+void queue_poll_doorbell(struct queue *queue)
 {
     /* Pairs with the producer's release of the doorbell, which follows that of the write index. */
     uint64_t value = atomic_load_explicit(queue->doorbell, memory_order_acquire);
     if (value == queue->last_doorbell)
-        return false;
+        return;
     queue->last_doorbell = value;
     /* Not the doorbell's value: a late ring with a lower one may have overwritten the highest. */
     queue->rung = atomic_load_explicit(queue->write_index, memory_order_relaxed);
     counters.doorbells++;
     check_doorbell(queue);
-    return true;
 }
 
 void queue_append(struct queue *queue, const struct work *decoded)
@@ -112,7 +111,7 @@ bool work_conditions_hold(struct work *work)
     unsigned holding = 0;
     for (unsigned i = 0; i < work->condition_count; i++) {
         const struct condition *condition = &work->conditions[i];
-        if (!condition_read(work->queue->setup.gpu, condition, &values[i])) {
+        if (!condition_read(work_gpu(work), condition, &values[i])) {
             raise_memory_fault(work, condition->address, VM_READ, NULL);
             return false;
         }

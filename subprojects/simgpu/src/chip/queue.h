@@ -73,12 +73,17 @@ struct queue {
     struct queue_record *record; /* what the checks know of it, or NULL */
 };
 
+static inline unsigned work_gpu(const struct work *work)
+{
+    return work->queue->setup.gpu;
+}
+
 /* Returns NULL unless the GPU can reach the ring and its indices. */
 struct queue *queue_create(const struct queue_setup *setup);
 void queue_destroy(struct queue *queue);
 
-/* Returns whether the doorbell has been rung since the last look. */
-bool queue_poll_doorbell(struct queue *queue);
+/* Takes note of work that the doorbell has announced since the last look. */
+void queue_poll_doorbell(struct queue *queue);
 
 /* Appends a copy of decoded work, and moves `fetched` past it. */
 void queue_append(struct queue *queue, const struct work *decoded);

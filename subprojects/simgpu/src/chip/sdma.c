@@ -27,7 +27,7 @@ static uint64_t address_in(const struct box *box, const struct transfer *transfe
 static bool reach(struct work *work, uint64_t address, uint64_t *size, unsigned permissions,
                   struct region *region)
 {
-    if (!vm_translate(work->queue->setup.gpu, address, permissions, region)) {
+    if (!vm_translate(work_gpu(work), address, permissions, region)) {
         raise_memory_fault(work, address, permissions, NULL);
         return false;
     }
@@ -74,7 +74,7 @@ static bool run_transfer(struct work *work)
 
 static void *reach_word(struct work *work, uint64_t address, size_t size)
 {
-    void *word = vm_pointer(work->queue->setup.gpu, address, size, VM_WRITE);
+    void *word = vm_pointer(work_gpu(work), address, size, VM_WRITE);
     if (word && address % size == 0)
         return word;
     raise_memory_fault(work, address, VM_WRITE, NULL);

@@ -7,6 +7,7 @@
 #include "chip/sdma.h"
 
 enum {
+    MAX_SDMA_WORDS = 13,
     OP_NOP = 0,
     OP_COPY = 1,
     OP_FENCE = 5,

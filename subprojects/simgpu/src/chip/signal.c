@@ -20,7 +20,8 @@ void signal_interrupt(unsigned gpu, const amd_signal_t *signal)
         vm_pointer(gpu, signal->event_mailbox_ptr, sizeof(uint64_t), VM_WRITE);
     if (!mailbox)
         return;
-    atomic_store(mailbox, signal->event_id);
+    /* Pairs with the exchange that empties the mailbox in events.c. */
+    atomic_store_explicit(mailbox, signal->event_id, memory_order_release);
     counters.interrupts++;
     events_interrupt(signal->event_id);
 }

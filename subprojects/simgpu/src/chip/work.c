@@ -12,7 +12,7 @@ struct work_label work_label(const struct work *work)
 {
     return (struct work_label){
         .kind = work->kind,
-        .gpu = work->queue->setup.gpu,
+        .gpu = work_gpu(work),
         .queue_number = work->queue->number,
         .index = work->index,
         .kernel_descriptor = work->kind == WORK_DISPATCH ? work->packet.dispatch.kernel_object : 0,

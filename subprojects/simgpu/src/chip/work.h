@@ -8,9 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "isa.h"
+
 enum {
     MAX_CONDITIONS = 5,
-    MAX_SDMA_WORDS = 13,
 };
 
 enum work_kind {
@@ -82,16 +83,6 @@ union packet {
 
 _Static_assert(sizeof(union packet) == 64, "an AQL packet has 64 bytes");
 
-/* The start of a kernel descriptor. */
-struct kernel_descriptor {
-    uint32_t group_segment_size;
-    uint32_t private_segment_size;
-    uint32_t kernarg_size;
-    uint32_t reserved;
-    int64_t entry_offset;
-    uint32_t rest[10];
-};
-
 /* Rows of bytes in slices, as SDMA addresses them. */
 struct box {
     uint64_t address;
@@ -141,6 +132,12 @@ struct work {
 static inline uint64_t signal_value_address(hsa_signal_t signal)
 {
     return signal.handle + offsetof(amd_signal_t, value);
+}
+
+/* Of the signal whose value holds that address, which may be of its upper half. */
+static inline uint64_t signal_handle(uint64_t value_address)
+{
+    return value_address / sizeof(int64_t) * sizeof(int64_t) - offsetof(amd_signal_t, value);
 }
 
 /* Enough to name work in a report, even after it has retired. */

@@ -28,6 +28,9 @@ struct ioctl {
     bool is_event_traffic;
 };
 
+#define HANDLED(name, handler, type) {#name, handler, sizeof(type), false}
+#define UNSUPPORTED(name) {#name, NULL, 0, false}
+
 enum {
     IOCTL_NUMBERS = 256,
 };

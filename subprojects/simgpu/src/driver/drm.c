@@ -135,26 +135,24 @@ static int gem_va(unsigned gpu, void *argument)
     return vm_map(gpu, args->va_address, args->map_size, &mapping);
 }
 
-#define CORE(name, handler, type) {#name, handler, sizeof(type), false}
 #define AMDGPU(number) (DRM_COMMAND_BASE + DRM_AMDGPU_##number)
-#define UNSUPPORTED(name) {#name, NULL, 0, false}
 
 const struct ioctl drm_ioctls[IOCTL_NUMBERS] = {
-    [_IOC_NR(DRM_IOCTL_VERSION)] = CORE(version, get_version, struct drm_version),
-    [_IOC_NR(DRM_IOCTL_GET_CLIENT)] = CORE(get_client, get_client, struct drm_client),
-    [_IOC_NR(DRM_IOCTL_GET_CAP)] = CORE(get_cap, get_cap, struct drm_get_cap),
-    [_IOC_NR(DRM_IOCTL_GEM_CLOSE)] = CORE(gem_close, gem_close, struct drm_gem_close),
+    [_IOC_NR(DRM_IOCTL_VERSION)] = HANDLED(version, get_version, struct drm_version),
+    [_IOC_NR(DRM_IOCTL_GET_CLIENT)] = HANDLED(get_client, get_client, struct drm_client),
+    [_IOC_NR(DRM_IOCTL_GET_CAP)] = HANDLED(get_cap, get_cap, struct drm_get_cap),
+    [_IOC_NR(DRM_IOCTL_GEM_CLOSE)] = HANDLED(gem_close, gem_close, struct drm_gem_close),
     [_IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD)] =
-        CORE(prime_handle_to_fd, prime_handle_to_fd, struct drm_prime_handle),
+        HANDLED(prime_handle_to_fd, prime_handle_to_fd, struct drm_prime_handle),
     [_IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE)] =
-        CORE(prime_fd_to_handle, prime_fd_to_handle, struct drm_prime_handle),
+        HANDLED(prime_fd_to_handle, prime_fd_to_handle, struct drm_prime_handle),
     [_IOC_NR(DRM_IOCTL_SYNCOBJ_CREATE)] = UNSUPPORTED(syncobj_create),
-    [AMDGPU(GEM_CREATE)] = CORE(gem_create, gem_create, union drm_amdgpu_gem_create),
-    [AMDGPU(GEM_MMAP)] = CORE(gem_mmap, gem_mmap, union drm_amdgpu_gem_mmap),
+    [AMDGPU(GEM_CREATE)] = HANDLED(gem_create, gem_create, union drm_amdgpu_gem_create),
+    [AMDGPU(GEM_MMAP)] = HANDLED(gem_mmap, gem_mmap, union drm_amdgpu_gem_mmap),
     [AMDGPU(CTX)] = UNSUPPORTED(ctx),
     [AMDGPU(BO_LIST)] = UNSUPPORTED(bo_list),
     [AMDGPU(CS)] = UNSUPPORTED(cs),
-    [AMDGPU(INFO)] = CORE(info, drm_info, struct drm_amdgpu_info),
+    [AMDGPU(INFO)] = HANDLED(info, drm_info, struct drm_amdgpu_info),
     [AMDGPU(GEM_METADATA)] = UNSUPPORTED(gem_metadata),
     [AMDGPU(GEM_WAIT_IDLE)] = UNSUPPORTED(gem_wait_idle),
     /* Newer headers have a longer structure than older libraries pass. */

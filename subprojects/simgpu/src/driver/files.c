@@ -164,7 +164,8 @@ static int open_device(int fd, const struct device_file *device)
     if (ftruncate(fd, (off_t)length) != 0)
         return close_after_error(fd);
     driver_start();
-    atomic_store(&device_opened, true);
+    /* Pairs with the acquire in files_in_use, whose callers go on to read the settings. */
+    atomic_store_explicit(&device_opened, true, memory_order_release);
     return fd;
 }
 
@@ -250,7 +251,8 @@ bool files_next(struct listing *listing, struct dirent *entry)
 
 bool files_in_use(void)
 {
-    return atomic_load(&device_opened);
+    /* Pairs with the release in open_device. */
+    return atomic_load_explicit(&device_opened, memory_order_acquire);
 }
 
 bool files_recognise(const struct stat *status, struct device_file *device)

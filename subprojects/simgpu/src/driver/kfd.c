@@ -193,8 +193,6 @@ static int wait_events(unsigned unused UNUSED, void *argument)
 
 #define STANDARD(name, handler) {#name, handler, sizeof(struct kfd_ioctl_##name##_args), false}
 #define EVENT_TRAFFIC(name) {#name, name, sizeof(struct kfd_ioctl_##name##_args), true}
-#define EXTRA(name, handler, type) {#name, handler, sizeof(type), false}
-#define UNSUPPORTED(name) {#name, NULL, 0, false}
 
 const struct ioctl kfd_ioctls[IOCTL_NUMBERS] = {
     [0x01] = STANDARD(get_version, get_version),
@@ -233,12 +231,12 @@ const struct ioctl kfd_ioctls[IOCTL_NUMBERS] = {
     [0x20] = STANDARD(svm, kfd_svm),
     [0x21] = STANDARD(set_xnack_mode, kfd_set_xnack_mode),
     [0x22] = UNSUPPORTED(criu_op),
-    [0x23] = EXTRA(available_memory, kfd_available_memory, struct kfd_available_memory),
-    [0x24] = EXTRA(export_dmabuf, kfd_export_dmabuf, struct kfd_export_dmabuf),
-    [0x25] = EXTRA(runtime_enable, runtime_enable, struct kfd_runtime_enable),
+    [0x23] = HANDLED(available_memory, kfd_available_memory, struct kfd_available_memory),
+    [0x24] = HANDLED(export_dmabuf, kfd_export_dmabuf, struct kfd_export_dmabuf),
+    [0x25] = HANDLED(runtime_enable, runtime_enable, struct kfd_runtime_enable),
     [0x26] = UNSUPPORTED(dbg_trap),
-    [0x80] = EXTRA(ipc_import_handle, kfd_ipc_import, struct kfd_ipc_import),
-    [0x81] = EXTRA(ipc_export_handle, kfd_ipc_export, struct kfd_ipc_export),
+    [0x80] = HANDLED(ipc_import_handle, kfd_ipc_import, struct kfd_ipc_import),
+    [0x81] = HANDLED(ipc_export_handle, kfd_ipc_export, struct kfd_ipc_export),
     [0x82] = {"dbg_trap_out_of_tree", refuse_probe, 0, false},
     [0x83] = UNSUPPORTED(cross_memory_copy),
     [0x84] = UNSUPPORTED(rlc_spm),

@@ -8,10 +8,6 @@
 #include "driver/driver.h"
 #include "memory/buffer.h"
 
-enum {
-    GWS_RESOURCES = 64,
-};
-
 extern const struct ioctl kfd_ioctls[IOCTL_NUMBERS];
 
 bool kfd_find_gpu(uint32_t gpu_id, unsigned *gpu);

@@ -265,7 +265,5 @@ int kfd_ipc_import(unsigned unused UNUSED, void *argument)
 
 void kfd_memory_forget(void)
 {
-    for (uint32_t handle = 1; handle < allocations.capacity; handle++)
-        free(handles_get(&allocations, handle));
-    handles_finish(&allocations);
+    handles_free_all(&allocations);
 }

@@ -150,7 +150,7 @@ int kfd_alloc_queue_gws(unsigned unused UNUSED, void *argument)
 {
     struct kfd_ioctl_alloc_queue_gws_args *args = argument;
     struct queue *queue = handles_get(&queues, args->queue_id);
-    if (!queue || args->num_gws > GWS_RESOURCES)
+    if (!queue || args->num_gws > ISA_GWS_RESOURCES)
         return -EINVAL;
     queue->cooperative = args->num_gws > 0;
     args->first_gws = 0;

@@ -130,8 +130,7 @@ int kfd_svm(unsigned unused UNUSED, void *argument)
         return -EPERM;
     if (args->size == 0 || (args->start_addr | args->size) % PAGE_BYTES != 0)
         return -EINVAL;
-    /* This does nothing but fail on a range with a hole. */
-    if (msync((void *)(uintptr_t)args->start_addr, args->size, MS_ASYNC) != 0)
+    if (!host_range_is_mapped(args->start_addr, args->size))
         return -EFAULT;
     if (args->op == KFD_IOCTL_SVM_OP_SET_ATTR)
         return set_attributes(args);

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "driver/files.h"
 #include "driver/kfd.h"
+#include "isa.h"
 #include "memory/buffer.h"
 
 /* The numbers of KFD's sysfs files, which no installed header has in full. */
@@ -186,26 +187,25 @@ static void add_gpu(add_file_fn *add_file, unsigned gpu)
     const struct model *model = settings.model;
     unsigned node = gpu + 1;
     unsigned xgmi_peers = settings.peers == PEERS_XGMI ? settings.gpus - 1 : 0;
-    unsigned pcie_peers =
-        settings.peers == PEERS_PCIE && settings.large_bar ? settings.gpus - 1 : 0;
+    unsigned pcie_peers = settings.peers == PEERS_PCIE ? settings.gpus - 1 : 0;
     const struct property properties[] = {
         {"cpu_cores_count", 0},
-        {"simd_count", UINT64_C(4) * model->compute_units},
+        {"simd_count", (uint64_t)ISA_SIMDS_PER_UNIT * model->compute_units},
         {"mem_banks_count", 1},
         {"caches_count", 2},
         {"io_links_count", 1 + xgmi_peers},
         {"p2p_links_count", pcie_peers},
         {"cpu_core_id_base", 0},
         {"simd_id_base", first_simd_id(gpu)},
-        {"max_waves_per_simd", 8},
+        {"max_waves_per_simd", ISA_WAVES_PER_SIMD},
         {"lds_size_in_kb", model->lds_kib},
         {"gds_size_in_kb", 0},
-        {"num_gws", GWS_RESOURCES},
+        {"num_gws", ISA_GWS_RESOURCES},
         {"wave_front_size", 64},
         {"array_count", model->shader_engines},
         {"simd_arrays_per_engine", 1},
         {"cu_per_simd_array", (model->compute_units - 1) / model->shader_engines + 1},
-        {"simd_per_cu", 4},
+        {"simd_per_cu", ISA_SIMDS_PER_UNIT},
         {"max_slots_scratch_cu", 32},
         {"gfx_target_version", model->target_version},
         {"vendor_id", AMD_VENDOR_ID},

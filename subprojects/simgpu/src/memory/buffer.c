@@ -111,8 +111,7 @@ int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, bool f
 {
     if (size == 0 || address != page_floor(address))
         return -EINVAL;
-    /* This does nothing but fail on a range with a hole. */
-    if (msync((void *)address, size, MS_ASYNC) != 0)
+    if (!host_range_is_mapped(address, size))
         return -EFAULT;
     *created = enrol(&(struct buffer){
         .kind = BUFFER_USER,

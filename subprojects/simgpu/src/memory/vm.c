@@ -28,7 +28,7 @@ static bool can_reach(unsigned gpu, const struct buffer *buffer)
 {
     if (buffer->kind != BUFFER_VRAM || buffer->gpu == gpu)
         return true;
-    return settings.peers == PEERS_XGMI || (settings.peers == PEERS_PCIE && settings.large_bar);
+    return settings.peers != PEERS_NONE;
 }
 
 int vm_map(unsigned gpu, uint64_t address, uint64_t size, const struct mapping *mapping)
