@@ -18,6 +18,7 @@ static hipStream_t stream;
 static void *scratch;
 static void **live;
 static size_t live_count;
+static size_t next_victim;
 static uint64_t random_state;
 
 static void pair(void)
@@ -32,9 +33,12 @@ static void allocate_any_size(void **block)
     check(hipMallocAsync(block, 1 + random_below(&random_state, CHURN_BYTES), stream));
 }
 
+/* Each victim is drawn a turn ahead, so that a cache miss in our own table is not in the time. */
 static void churn(void)
 {
-    void **block = &live[random_below(&random_state, live_count)];
+    void **block = &live[next_victim];
+    next_victim = random_below(&random_state, live_count);
+    __builtin_prefetch((const void *)&live[next_victim], 1);
     check(hipFreeAsync(*block, stream));
     allocate_any_size(block);
 }
@@ -67,6 +71,7 @@ static void measure(const char *name, void (*operation)(void))
 static void measure_churn(size_t count)
 {
     live_count = count;
+    next_victim = 0;
     live = (void **)calloc(count, sizeof(*live));
     if (!live)
         check(hipErrorOutOfMemory);
