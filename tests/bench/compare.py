@@ -10,7 +10,7 @@ from pathlib import Path
 import chart
 from runs import medians, start_ups
 
-ROUNDS = 9
+ROUNDS = 25
 # Times cheaper than stock.
 GOALS = {
     "Launch": 12,
@@ -82,7 +82,7 @@ def growth(sim, graphs):
 
 def start_up(sim, costs, floor, kernels):
     commands = [[*sim, "--stock", costs, "once"], [*sim, costs, "once"], [*sim, floor, kernels, "once"]]
-    results = start_ups(commands, 3 * ROUNDS)
+    results = start_ups(commands, ROUNDS)
     print("\n| From start to one kernel done and exit | Stock | Aquila | ROCr alone |\n|---|--:|--:|--:|")
     for what, figures in zip(("Time, ms", "Peak memory, MB"), zip(*results)):
         print(f"| {what} | " + " | ".join(f"{figure:.1f}" for figure in figures) + " |")

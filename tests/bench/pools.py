@@ -9,7 +9,7 @@ import sys
 
 from runs import medians, run
 
-ROUNDS = 5
+ROUNDS = 25
 SEEDS = 5
 # Times cheaper than stock.
 GOALS = {"Pair of 64 KiB": 50, "Churn among 1000 blocks": 40}
