@@ -103,7 +103,7 @@ void queue_publish_shared(struct queue *queue, uint32_t first_word)
 
     union packet *slot = (union packet *)queue->hsa->base_address + index % queue->hsa->size;
     slot_copy_body(slot, queue->slots);
-    slot_validate(slot, first_word);
+    slot_validate_fenced(slot, first_word);
     rocr.signal_store_screlease(queue->doorbell, (hsa_signal_value_t)index);
     queue->written = index + 1;
 }

@@ -80,10 +80,18 @@ static inline void slot_validate(union packet *slot, uint32_t first_word)
     __atomic_store_n(&slot->first_word, first_word, __ATOMIC_RELEASE);
 }
 
+/* For the header that lets the packet processor go on. With HSA_ALLOCATE_QUEUE_DEV_MEM=1, ROCr puts
+ * the slots in device memory, where stores are write-combined and a release does not order them. */
+static inline void slot_validate_fenced(union packet *slot, uint32_t first_word)
+{
+    cpu_store_fence();
+    slot_validate(slot, first_word);
+}
+
 /* Shows the packet processor all slots below `end`, of which only the next is still INVALID. */
 static inline void queue_publish_until(struct queue *queue, uint32_t first_word, uint64_t end)
 {
-    slot_validate(queue_slot(queue), first_word);
+    slot_validate_fenced(queue_slot(queue), first_word);
     queue->written = end;
     rocr.queue_store_write_index_screlease(queue->hsa, end);
     /* Through ROCr, since a profiler's proxy queue has a function where the doorbell would be. */

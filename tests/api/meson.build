@@ -110,6 +110,9 @@ foreach name : api_tests
       runs += [['api', 'XNACK', [sim, '--seed=1'], {'SIMGPU_SVM': '1', 'HSA_XNACK': '1'}]]
     elif name == 'programs'
       runs += [['api', 'one queue', [machine, '--seed=4'], {'GPU_MAX_HW_QUEUES': '1'}]]
+      if hip_major >= 6
+        runs += [['api', 'queues in VRAM', [machine, '--seed=2'], {'HSA_ALLOCATE_QUEUE_DEV_MEM': '1'}]]
+      endif
     endif
     if hip_major >= 6 and name in result_tests
       runs += [['api', 'gfx90a', ['--sim=gfx90a'], {}], ['api', 'MI300A', ['--sim=mi300a'], {}]]
