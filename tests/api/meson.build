@@ -227,7 +227,12 @@ endif
 
 shared_event = executable('shared_event', 'shared_event.c', dependencies: api_dep)
 runs = has_gpu ? [['hardware', 'on the GPU', []]] : []
-runs += has_sim ? [['api', 'seed 1', [sim, '--seed=1']]] : []
+if has_sim
+  foreach seed : ['1', '2', '3']
+    runs += [['api', 'seed ' + seed, [sim, '--seed=' + seed]]]
+  endforeach
+  runs += [['api', 'two GPUs', [sim, '--gpus=2', '--seed=2']]]
+endif
 foreach run : runs
   test('shared event (@0@)'.format(run[1]), aquila_run,
     args: [run[2], '--', shared_event],

@@ -1,5 +1,6 @@
 /* The precompiled header. usage: precompiled HIPCC */
 #include "compiled.h"
+#include "tests/channel.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -9,20 +10,20 @@ void __hipGetPCH(const char **header, unsigned int *size);
 
 static char *hipcc;
 
-TEST(without_hipcc_there_is_no_precompiled_header)
+static int gets_a_header_without_hipcc(uint32_t unused)
 {
+    (void)unused;
     const char *header = "";
     unsigned int size = 1;
-    pid_t child = fork();
-    if (child == 0) {
-        setenv("PATH", "/nowhere", 1);
-        setenv("ROCM_PATH", "/nowhere", 1);
-        __hipGetPCH(&header, &size);
-        _exit(header != NULL || size != 0);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    setenv("PATH", "/nowhere", 1);
+    setenv("ROCM_PATH", "/nowhere", 1);
+    __hipGetPCH(&header, &size);
+    return header != NULL || size != 0;
+}
+
+TEST(without_hipcc_there_is_no_precompiled_header)
+{
+    assert_int_equal(in_a_child(gets_a_header_without_hipcc, 0), 0);
 }
 
 TEST(a_kernel_is_compiled_with_the_precompiled_header_alone)

@@ -236,7 +236,7 @@ TEST(a_program_that_sleeps_after_its_work_uses_no_processor)
     usleep(200000);
     double before = processor_seconds();
     usleep(500000);
-    assert_true(processor_seconds() - before < 0.1);
+    assert_true(processor_seconds() - before < 0.025);
     OK(hipFree(word));
 }
 
