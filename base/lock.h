@@ -37,6 +37,7 @@ enum lock_rank {
     LOCK_TRACE,
     LOCK_SIGNALS,
     LOCK_WORKERS,
+    LOCK_PARTITION,
     LOCK_ADDRESS_MAP,
     LOCK_HANDLES,
 };

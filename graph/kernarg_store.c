@@ -43,7 +43,7 @@ static struct kernarg_store *store_of(struct gpu *gpu)
     return *store;
 }
 
-static hipError_t add_slab(struct kernarg_store *store, size_t bytes, struct block **whole)
+static hipError_t add_slab(struct kernarg_store *store, size_t bytes, struct hole **whole)
 {
     size_t size =
         align_up(max_u64(bytes, min_u64(store->slab_bytes, LARGEST_SHARED_SLAB)), SMALLEST_SLAB);
@@ -56,7 +56,7 @@ static hipError_t add_slab(struct kernarg_store *store, size_t bytes, struct blo
         return error;
     }
     store->slab_bytes += size;
-    *whole = tlsf_add_region(&store->tlsf, (uintptr_t)slab->base, size, slab);
+    *whole = tlsf_add_zone(&store->tlsf, (uintptr_t)slab->base, size, slab)->whole;
     return hipSuccess;
 }
 
@@ -65,13 +65,13 @@ static hipError_t take_space(struct gpu *gpu, size_t bytes, struct kernarg_block
     struct kernarg_store *store = store_of(gpu);
     if (!store || !tlsf_reserve(&store->tlsf))
         return fail_no_host_memory();
-    struct block *space = tlsf_find(&store->tlsf, bytes);
+    struct hole *space = tlsf_find(&store->tlsf, bytes);
     hipError_t error = space ? hipSuccess : add_slab(store, bytes, &space);
     if (error)
         return error;
-    tlsf_take(&store->tlsf, space, bytes);
-    *block =
-        (struct kernarg_block){.base = (uint8_t *)space->address, .store = store, .space = space};
+    *block = (struct kernarg_block){
+        .base = (uint8_t *)space->address, .size = bytes, .store = store, .zone = space->zone};
+    tlsf_take(&store->tlsf, space, bytes, TLSF_BLANK_LABEL);
     return hipSuccess;
 }
 
@@ -93,22 +93,23 @@ hipError_t kernarg_block_create(struct gpu *gpu, size_t bytes, struct kernarg_bl
 
 void kernarg_block_flush(const struct kernarg_block *block)
 {
-    const struct kernarg_slab *slab = block->space->region;
+    const struct kernarg_slab *slab = block->zone->owner;
     if (slab->crosses_pcie)
-        kernargs_flush(block->base + block->space->size - 1);
+        kernargs_flush(block->base + block->size - 1);
 }
 
 /* An empty slab is kept while little else is free, so that a loop does not call ROCr. */
 static void give_back(struct kernarg_block *block)
 {
     struct kernarg_store *store = block->store;
-    struct block *space = tlsf_free(&store->tlsf, block->space);
+    struct zone *zone = block->zone;
+    tlsf_free(&store->tlsf, zone, (uintptr_t)block->base);
     free(block);
-    if (!block_spans_region(space) || store->tlsf.free.bytes <= 2 * SMALLEST_SLAB)
+    if (!zone->whole || store->tlsf.free.bytes <= 2 * SMALLEST_SLAB)
         return;
-    struct kernarg_slab *slab = space->region;
-    store->slab_bytes -= space->size;
-    tlsf_remove_region(&store->tlsf, space);
+    struct kernarg_slab *slab = zone->owner;
+    store->slab_bytes -= zone->whole->size;
+    tlsf_remove_zone(&store->tlsf, zone);
     raw_free(slab->base);
     free(slab);
 }
@@ -134,7 +135,7 @@ static struct kernarg_block *add_stale(struct kernarg_block *block, bool must_ke
         struct kernarg_block *next = block->next_stale;
         block->next_stale = store->stale;
         store->stale = block;
-        store->stale_bytes += block->space->size;
+        store->stale_bytes += block->size;
         block = next;
     }
     if (!must_keep && store->stale_bytes >= STALE_BYTES_LIMIT) {

@@ -6,8 +6,9 @@
 
 struct kernarg_block {
     uint8_t *base; /* aligned to KERNARG_ALIGNMENT */
+    size_t size;
     struct kernarg_store *store;
-    struct block *space;
+    struct zone *zone;
     struct kernarg_block *next_stale;
     struct deferral deferral;
 };

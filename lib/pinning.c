@@ -13,7 +13,7 @@ static hipError_t check_unclaimed(uintptr_t base, size_t size)
     if (size > UINTPTR_MAX - base)
         return fail(hipErrorInvalidValue, "%zu bytes at %p leave the address space", size,
                     (void *)base);
-    if (!address_map_find_below(base + size - 1, &other) || other.base + other.size <= base)
+    if (!address_map_find_claim(base, size, &other))
         return hipSuccess;
     return fail(memory_is_host((enum memory_kind)other.kind) ? hipErrorHostMemoryAlreadyRegistered
                                                              : hipErrorInvalidValue,

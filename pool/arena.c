@@ -72,19 +72,20 @@ static void mark(struct shelf *shelf)
         shelf->marked = shelf->newest;
 }
 
-void arena_free(struct arena *arena, struct block *block, struct point point)
+void arena_free(struct arena *arena, struct zone *zone, struct cell block, struct point point)
 {
     if (!point.timeline) {
-        tlsf_free(&arena->tlsf, block);
+        tlsf_free_into(&arena->tlsf, zone, block, &(struct destination){.bins = &arena->tlsf.free});
         return;
     }
     struct shelf *shelf = pointer_map_get(&arena->shelf_of, point.timeline);
     /* Settled neighbours would be lost to other timelines, so only a lone user absorbs them. */
     bool is_alone = arena->last_taker == point.timeline && shelf->link.next == shelf->link.previous;
-    size_t pile = shelf->bins.bytes + block->size;
+    size_t pile = shelf->bins.bytes;
     shelf->oldest = min_u64(shelf->oldest, point.sequence);
     shelf->newest = max_u64(shelf->newest, point.sequence);
-    tlsf_free_into(&arena->tlsf, block, &shelf->bins, point.sequence, is_alone);
+    pile += tlsf_free_into(&arena->tlsf, zone, block,
+                           &(struct destination){&shelf->bins, point.sequence, is_alone});
     if (UNLIKELY(pile >= shelf->pile_bytes)) {
         shelf->pile_bytes = 2 * pile;
         mark(shelf);
@@ -94,11 +95,11 @@ void arena_free(struct arena *arena, struct block *block, struct point point)
 /* Removes the shelf if that leaves it empty. */
 static void settle_up_to(struct arena *arena, struct shelf *shelf, uint64_t horizon)
 {
-    struct block *next =
+    struct hole *next =
         horizon < shelf->oldest ? NULL : bins_withdraw(&shelf->bins, horizon, &shelf->oldest);
-    for (struct block *block = next; block; block = next) {
-        next = block->next_free;
-        tlsf_free(&arena->tlsf, block);
+    for (struct hole *hole = next; hole; hole = next) {
+        next = hole->next;
+        tlsf_put(&arena->tlsf, hole, &(struct destination){.bins = &arena->tlsf.free});
     }
     if (shelf->bins.bytes == 0)
         remove_shelf(arena, shelf);
@@ -124,21 +125,21 @@ void arena_mark(struct arena *arena)
         mark(shelf_at(link));
 }
 
-static struct block *smaller(struct block *preferred, struct block *other)
+static struct hole *smaller(struct hole *preferred, struct hole *other)
 {
     return preferred && (!other || preferred->size <= other->size) ? preferred : other;
 }
 
-struct block *arena_find(struct arena *arena, struct timeline *taker, size_t size)
+struct hole *arena_find(struct arena *arena, struct timeline *taker, size_t size)
 {
     const struct shelf *own = pointer_map_get(&arena->shelf_of, taker);
     arena->last_taker = taker;
     return smaller(own ? bins_find(&own->bins, size) : NULL, bins_find(&arena->tlsf.free, size));
 }
 
-static struct block *find_awaited(struct arena *arena, struct timeline *taker, size_t size)
+static struct hole *find_awaited(struct arena *arena, struct timeline *taker, size_t size)
 {
-    struct block *best = NULL;
+    struct hole *best = NULL;
     list_for_each (link, &arena->shelves) {
         const struct shelf *shelf = shelf_at(link);
         uint64_t horizon =
@@ -149,27 +150,27 @@ static struct block *find_awaited(struct arena *arena, struct timeline *taker, s
     return best;
 }
 
-/* Before the pool grows, it is worth joining the taker's blocks to their settled neighbours. */
-static struct block *find_after_merging(struct arena *arena, struct timeline *taker, size_t size)
+/* Before the pool grows, it is worth joining the taker's holes to their settled neighbours. */
+static struct hole *find_after_merging(struct arena *arena, struct timeline *taker, size_t size)
 {
     struct shelf *own = pointer_map_get(&arena->shelf_of, taker);
     if (!own)
         return NULL;
     uint64_t none_left = 0;
-    struct block *next =
+    struct hole *next =
         arena->tlsf.free.bytes > 0 ? bins_withdraw(&own->bins, UINT64_MAX, &none_left) : NULL;
-    for (struct block *block = next; block; block = next) {
-        next = block->next_free;
-        tlsf_free_into(&arena->tlsf, block, &own->bins, block->stamp, true);
+    for (struct hole *hole = next; hole; hole = next) {
+        next = hole->next;
+        tlsf_put(&arena->tlsf, hole, &(struct destination){&own->bins, hole->stamp, true});
     }
     return bins_search(&own->bins, size, UINT64_MAX);
 }
 
-struct block *arena_search(struct arena *arena, struct timeline *taker, size_t size, uint32_t reuse)
+struct hole *arena_search(struct arena *arena, struct timeline *taker, size_t size, uint32_t reuse)
 {
-    struct block *block = reuse & REUSE_AWAITED ? find_awaited(arena, taker, size) : NULL;
-    if (block)
-        return block;
+    struct hole *hole = reuse & REUSE_AWAITED ? find_awaited(arena, taker, size) : NULL;
+    if (hole)
+        return hole;
 
     arena_settle(arena, reuse);
     /* Markers go out even if enough has settled, or the next search would come up empty. */
@@ -180,18 +181,18 @@ struct block *arena_search(struct arena *arena, struct timeline *taker, size_t s
             shelf->pile_bytes = max_u64(FIRST_PILE_BYTES, 2 * shelf->bins.bytes);
         }
     }
-    block = bins_search(&arena->tlsf.free, size, 0);
-    return block ? block : find_after_merging(arena, taker, size);
+    hole = bins_search(&arena->tlsf.free, size, 0);
+    return hole ? hole : find_after_merging(arena, taker, size);
 }
 
-struct block *arena_find_pending(struct arena *arena, size_t size, struct point *freed_at)
+struct hole *arena_find_pending(struct arena *arena, size_t size, struct point *freed_at)
 {
     list_for_each (link, &arena->shelves) {
         const struct shelf *shelf = shelf_at(link);
-        struct block *block = bins_search(&shelf->bins, size, progress_published(shelf->timeline));
-        if (block) {
-            *freed_at = (struct point){shelf->timeline, block->stamp};
-            return block;
+        struct hole *hole = bins_search(&shelf->bins, size, progress_published(shelf->timeline));
+        if (hole) {
+            *freed_at = (struct point){shelf->timeline, hole->stamp};
+            return hole;
         }
     }
     return NULL;

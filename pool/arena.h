@@ -1,8 +1,8 @@
-/* A TLSF in stream order: it decides which free block a timeline may reuse.
+/* A TLSF in stream order: it decides which hole a timeline may reuse.
  *
  * A block that is freed at a point still in flight goes on that timeline's *shelf*, stamped with
- * the point's sequence number. Neighbours on one shelf merge and keep the later stamp; blocks on
- * different shelves never merge. Once its point is complete a block *settles* into the allocator's
+ * the point's sequence number. Neighbours on one shelf merge and keep the later stamp; holes on
+ * different shelves never merge. Once its point is complete a hole *settles* into the allocator's
  * own bins, where any timeline may take it. The owner's lock guards all of this. */
 #ifndef POOL_ARENA_H
 #define POOL_ARENA_H
@@ -29,24 +29,23 @@ struct arena {
 
 void arena_init(struct arena *arena);
 
-/* In constant time: the best fit on the taker's own shelf and among settled blocks, or NULL. */
-struct block *arena_find(struct arena *arena, struct timeline *taker, size_t size);
+/* In constant time: the best fit on the taker's own shelf and among settled holes, or NULL. */
+struct hole *arena_find(struct arena *arena, struct timeline *taker, size_t size);
 
 /* For when that fails. It asks the other timelines how far they are, and may send them markers. */
-struct block *arena_search(struct arena *arena, struct timeline *taker, size_t size,
-                           uint32_t reuse);
+struct hole *arena_search(struct arena *arena, struct timeline *taker, size_t size, uint32_t reuse);
 
-/* A block that the taker may use once it has waited for `*freed_at`, which is not parked. */
-struct block *arena_find_pending(struct arena *arena, size_t size, struct point *freed_at);
+/* A hole that the taker may use once it has waited for `*freed_at`, which is not parked. */
+struct hole *arena_find_pending(struct arena *arena, size_t size, struct point *freed_at);
 
-/* The blocks that are pending on a timeline, or NULL. */
+/* The holes that are pending on a timeline, or NULL. */
 const struct bins *arena_shelf_of(const struct arena *arena, const struct timeline *timeline);
 
 /* Makes room for one arena_free at a point of this timeline. */
 bool arena_reserve(struct arena *arena, struct timeline *timeline);
 
 /* With no timeline in the point, the block settles at once. */
-void arena_free(struct arena *arena, struct block *block, struct point point);
+void arena_free(struct arena *arena, struct zone *zone, struct cell block, struct point point);
 
 /* Settles what the program has seen complete and, with REUSE_COMPLETE, what the markers show to be.
  */

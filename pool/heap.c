@@ -11,15 +11,14 @@ void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind ki
 static void attach_slab(struct heap *heap, struct slab *slab, bool has_small_blocks)
 {
     slab->has_small_blocks = has_small_blocks;
-    slab->first = tlsf_add_region(&heap->tlsf, (uintptr_t)slab->base, slab->size, slab);
+    slab->zone = tlsf_add_zone(&heap->tlsf, (uintptr_t)slab->base, slab->size, slab);
     heap->shared_bytes += has_small_blocks ? slab->size : 0;
     list_append(&heap->slabs, &slab->link);
 }
 
-static struct slab *detach_slab(struct heap *heap, struct block *whole)
+static struct slab *detach_slab(struct heap *heap, struct slab *slab)
 {
-    struct slab *slab = whole->region;
-    tlsf_remove_region(&heap->tlsf, whole);
+    tlsf_remove_zone(&heap->tlsf, slab->zone);
     heap->shared_bytes -= slab->has_small_blocks ? slab->size : 0;
     list_remove(&slab->link);
     return slab;
@@ -31,20 +30,20 @@ enum slab_use {
     FOR_ONE_CONTIGUOUS_BLOCK,
 };
 
-static hipError_t add_slab(struct heap *heap, size_t size, enum slab_use use, struct block **whole)
+static hipError_t add_slab(struct heap *heap, size_t size, enum slab_use use, struct hole **whole)
 {
     struct slab *slab = NULL;
     hipError_t error = slab_create(heap->agent, heap->kind, size, use == FOR_ONE_CONTIGUOUS_BLOCK,
                                    heap->peers, &slab);
     if (!error) {
         attach_slab(heap, slab, use == FOR_SMALL_BLOCKS);
-        *whole = slab->first;
+        *whole = slab->zone->whole;
     }
     return error;
 }
 
 /* Each new slab about doubles the heap. When memory is short, a smaller one will do. */
-static hipError_t grow(struct heap *heap, struct block **whole)
+static hipError_t grow(struct heap *heap, struct hole **whole)
 {
     size_t size = min_u64(max_u64(heap->shared_bytes, SMALLEST_SLAB), LARGEST_SMALL_BLOCK_SLAB);
     hipError_t error = add_slab(heap, size, FOR_SMALL_BLOCKS, whole);
@@ -53,41 +52,42 @@ static hipError_t grow(struct heap *heap, struct block **whole)
                : error;
 }
 
-static hipError_t take_block(struct heap *heap, size_t size, bool is_contiguous,
-                             struct block **taken)
+static hipError_t take_block(struct heap *heap, size_t size, bool is_contiguous, struct zone **zone,
+                             uintptr_t *address)
 {
     if (!tlsf_reserve(&heap->tlsf))
         return fail_no_host_memory();
     size = slab_block_size(heap->kind, size);
     bool shares_slab = size <= SMALL_BLOCK_LIMIT && !is_contiguous;
-    struct block *block = shares_slab ? tlsf_find(&heap->tlsf, size) : NULL;
-    if (!block) {
+    struct hole *hole = shares_slab ? tlsf_find(&heap->tlsf, size) : NULL;
+    if (!hole) {
         enum slab_use alone = is_contiguous ? FOR_ONE_CONTIGUOUS_BLOCK : FOR_ONE_BLOCK;
-        hipError_t error = shares_slab ? grow(heap, &block) : add_slab(heap, size, alone, &block);
+        hipError_t error = shares_slab ? grow(heap, &hole) : add_slab(heap, size, alone, &hole);
         if (error)
             return error;
     }
-    if (block == heap->idle)
+    if (hole->zone->owner == heap->idle)
         heap->idle = NULL;
-    tlsf_take(&heap->tlsf, block, size);
-    *taken = block;
+    *zone = hole->zone;
+    *address = hole->address;
+    tlsf_take(&heap->tlsf, hole, size, TLSF_BLANK_LABEL);
     return hipSuccess;
 }
 
-static void return_block(struct heap *heap, struct block *block)
+static void return_block(struct heap *heap, struct zone *zone, uintptr_t address)
 {
-    block = tlsf_free(&heap->tlsf, block);
-    if (!block_spans_region(block))
+    tlsf_free(&heap->tlsf, zone, address);
+    if (!zone->whole)
         return;
-    const struct slab *slab = block->region;
+    struct slab *slab = zone->owner;
     if (slab->has_small_blocks && !slab->is_exported &&
-        (!heap->idle || block->size < heap->idle->size)) {
-        struct block *larger = heap->idle;
-        heap->idle = block;
-        block = larger;
+        (!heap->idle || slab->size < heap->idle->size)) {
+        struct slab *larger = heap->idle;
+        heap->idle = slab;
+        slab = larger;
     }
-    if (block)
-        slab_destroy(detach_slab(heap, block));
+    if (slab)
+        slab_destroy(detach_slab(heap, slab));
 }
 
 hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
@@ -97,14 +97,15 @@ hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t
         return fail(hipErrorOutOfMemory,
                     "cannot allocate %zu bytes: that is more than the address space", size);
 
-    struct block *block = NULL;
+    struct zone *zone = NULL;
+    uintptr_t address = 0;
     lock_acquire(&heap->lock);
-    hipError_t error = take_block(heap, size, traits & TRAIT_CONTIGUOUS, &block);
+    hipError_t error = take_block(heap, size, traits & TRAIT_CONTIGUOUS, &zone, &address);
     if (!error) {
         error = address_map_insert(&(struct allocation){
-            .base = block->address,
+            .base = address,
             .size = size,
-            .owner = block,
+            .partition = &zone->partition,
             .guard = &heap->lock,
             .flags = flags,
             .device = (uint8_t)heap->agent->ordinal,
@@ -114,9 +115,9 @@ hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t
             .serial = allocation_next_serial(),
         });
         if (error)
-            return_block(heap, block);
+            return_block(heap, zone, address);
         else
-            *pointer = (void *)block->address;
+            *pointer = (void *)address;
     }
     lock_release(&heap->lock);
     return error;
@@ -133,7 +134,7 @@ bool heap_free(const struct allocation *allocation)
     lock_acquire(&heap->lock);
     bool is_live = address_map_remove_same(allocation);
     if (is_live)
-        return_block(heap, allocation->owner);
+        return_block(heap, zone_of(allocation->partition), allocation->base);
     lock_release(&heap->lock);
     return is_live;
 }
@@ -150,14 +151,14 @@ void heap_return(const struct allocation *withdrawn)
 {
     struct heap *heap = heap_of(withdrawn);
     lock_acquire(&heap->lock);
-    return_block(heap, withdrawn->owner);
+    return_block(heap, zone_of(withdrawn->partition), withdrawn->base);
     lock_release(&heap->lock);
 }
 
 bool heap_trim(struct heap *heap)
 {
     lock_acquire(&heap->lock);
-    struct block *idle = heap->idle;
+    struct slab *idle = heap->idle;
     heap->idle = NULL;
     if (idle)
         slab_destroy(detach_slab(heap, idle));
@@ -218,7 +219,7 @@ void heap_return_slab(struct heap *heap, struct slab *slab)
                 !(heap->peers & ~slab->gpus) && tlsf_reserve(&heap->tlsf);
     if (keep) {
         attach_slab(heap, slab, true);
-        heap->idle = slab->first;
+        heap->idle = slab;
     }
     lock_release(&heap->lock);
     if (!keep)

@@ -14,7 +14,7 @@ struct heap {
     uint64_t peers; /* other GPUs for which every new slab is mapped */
     struct list slabs;
     size_t shared_bytes; /* in the slabs of small blocks */
-    struct block *idle;  /* the one empty slab that is kept, so that a loop does not call ROCr */
+    struct slab *idle;   /* the one empty slab that is kept, so that a loop does not call ROCr */
     struct tlsf tlsf;
 };
 

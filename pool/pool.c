@@ -7,6 +7,8 @@
 enum {
     /* A slab that is too large to share still serves a block that is this part smaller. */
     CLOSE_FIT_DIVISOR = 8,
+    /* What is left of a hole is a sliver if it is at most this part of the block. */
+    SLIVER_DIVISOR = 32,
     SERIALS_AT_A_TIME = 256,
 };
 
@@ -35,55 +37,58 @@ void pool_open(struct pool *pool, struct heap *heap, size_t size_limit)
     lock_release(&pool->lock);
 }
 
-static bool is_close_fit(const struct block *block, size_t size)
+static bool is_close_fit(const struct hole *hole, size_t size)
 {
-    return block->size - size <= block->size / CLOSE_FIT_DIVISOR;
+    return hole->size - size <= hole->size / CLOSE_FIT_DIVISOR;
 }
 
-static struct block *if_suitable(const struct pool *pool, struct block *block, size_t size)
+static struct hole *if_suitable(const struct pool *pool, struct hole *hole, size_t size)
 {
-    return block && (LIKELY(block->size <= pool->split_limit) || is_close_fit(block, size)) ? block
-                                                                                            : NULL;
+    return hole && (LIKELY(hole->size <= pool->split_limit) || is_close_fit(hole, size)) ? hole
+                                                                                         : NULL;
 }
 
-static struct block *search_anywhere(struct pool *pool, struct timeline *taker, size_t size)
+static struct hole *search_anywhere(struct pool *pool, struct timeline *taker, size_t size)
 {
-    struct block *block = arena_search(&pool->small_blocks, taker, size, pool->settings.reuse);
-    return block ? block : arena_search(&pool->large_blocks, taker, size, pool->settings.reuse);
+    struct hole *hole = arena_search(&pool->small_blocks, taker, size, pool->settings.reuse);
+    return hole ? hole : arena_search(&pool->large_blocks, taker, size, pool->settings.reuse);
 }
 
 static COLD hipError_t find_slowly(struct pool *pool, struct arena *arena, size_t size,
-                                   struct pool_request *request, struct block **block)
+                                   struct pool_request *request, struct hole **hole)
 {
-    *block =
+    *hole =
         if_suitable(pool, arena_search(arena, request->taker, size, pool->settings.reuse), size);
-    hipError_t error = *block ? hipSuccess : supply_grow(pool, size, request, block);
+    hipError_t error = *hole ? hipSuccess : supply_grow(pool, size, request, hole);
     if (error != hipErrorOutOfMemory)
         return error;
 
     request->obstacle = supply_has_room(pool, size) ? OBSTACLE_MEMORY : OBSTACLE_SIZE_LIMIT;
     if (request->is_last_try)
-        *block = search_anywhere(pool, request->taker, size);
-    if (!*block && pool->settings.reuse & REUSE_BY_WAITING)
-        *block = if_suitable(pool, arena_find_pending(arena, size, &request->wait), size);
-    return *block ? hipSuccess : error;
+        *hole = search_anywhere(pool, request->taker, size);
+    if (!*hole && pool->settings.reuse & REUSE_BY_WAITING)
+        *hole = if_suitable(pool, arena_find_pending(arena, size, &request->wait), size);
+    return *hole ? hipSuccess : error;
 }
 
 static hipError_t find(struct pool *pool, size_t size, struct pool_request *request,
-                       struct block **block)
+                       struct arena **arena, struct hole **hole)
 {
     bool is_small = size <= SMALL_BLOCK_LIMIT;
-    struct arena *arena = is_small ? &pool->small_blocks : &pool->large_blocks;
-    *block = arena_find(arena, request->taker, size);
-    if (!is_small && *block &&
-        UNLIKELY(supply_should_regroup(pool, *block, size, request->taker))) {
+    *arena = is_small ? &pool->small_blocks : &pool->large_blocks;
+    *hole = arena_find(*arena, request->taker, size);
+    if (!is_small && *hole && UNLIKELY(supply_should_regroup(pool, *hole, size, request->taker))) {
         hipError_t error = supply_regroup(pool, request);
         if (error)
             return error;
-        *block = arena_find(arena, request->taker, size);
+        *hole = arena_find(*arena, request->taker, size);
     }
-    return LIKELY(if_suitable(pool, *block, size)) ? hipSuccess
-                                                   : find_slowly(pool, arena, size, request, block);
+    if (LIKELY(if_suitable(pool, *hole, size)))
+        return hipSuccess;
+    hipError_t error = find_slowly(pool, *arena, size, request, hole);
+    if (!error)
+        *arena = supply_arena(pool, (*hole)->zone->owner);
+    return error;
 }
 
 static COLD hipError_t refuse(const struct pool *pool, size_t size)
@@ -107,42 +112,47 @@ static uint64_t next_serial(struct pool *pool)
     return pool->next_serial++;
 }
 
+/* A sliver seldom finds a use, yet costs a record, and a merge whenever a neighbour is freed. A
+ * pool with a size limit must be able to use every byte. */
+static size_t size_to_take(const struct pool *pool, const struct hole *hole, size_t size)
+{
+    if (UNLIKELY(hole->size > pool->split_limit))
+        return is_close_fit(hole, size) ? hole->size : size;
+    bool leaves_sliver = hole->size - size <= size / SLIVER_DIVISOR;
+    return leaves_sliver && size <= SMALL_BLOCK_LIMIT && pool->size_limit == TLSF_SIZE_LIMIT
+               ? hole->size
+               : size;
+}
+
 static hipError_t allocate(struct pool *pool, struct pool_request *request)
 {
     if (UNLIKELY(!pool->is_open || request->size > pool->size_limit - pool->usage.used))
         return refuse(pool, request->size);
 
     size_t size = slab_block_size(pool->heap->kind, request->size);
-    struct block *block = NULL;
-    hipError_t error = find(pool, size, request, &block);
+    struct arena *arena = NULL;
+    struct hole *hole = NULL;
+    hipError_t error = find(pool, size, request, &arena, &hole);
     if (UNLIKELY(error))
         return error;
-    block_prefetch(block->next_free);
-    block_prefetch(block->after);
-    struct tlsf *tlsf = &supply_arena(pool, block->region)->tlsf;
-    if (UNLIKELY(!tlsf_reserve(tlsf)))
+    if (UNLIKELY(!tlsf_reserve(&arena->tlsf)))
         return fail_no_host_memory();
-    error = address_map_insert(&(struct allocation){
-        .base = block->address,
-        .size = request->size,
-        .owner = block,
-        .guard = &pool->lock,
-        .device = (uint8_t)pool->heap->agent->ordinal,
-        .kind = (uint8_t)pool->heap->kind,
-        .origin = ORIGIN_POOL,
-        .traits = TRAIT_PROGRAMS,
-        .serial = next_serial(pool),
-    });
-    if (UNLIKELY(error))
-        return error;
+    uint64_t label = TLSF_BLANK_LABEL;
+    if (arena == &pool->small_blocks) {
+        label = address_map_label(request->size, next_serial(pool));
+    } else {
+        struct allocation entry = supply_describe(pool, hole->zone, hole->address, request->size);
+        entry.serial = next_serial(pool);
+        error = address_map_insert(&entry);
+        if (UNLIKELY(error))
+            return error;
+    }
 
-    if (UNLIKELY(block->size > pool->split_limit) && is_close_fit(block, size))
-        size = block->size;
-    tlsf_take(tlsf, block, size);
+    request->pointer = (void *)hole->address;
+    tlsf_take(&arena->tlsf, hole, size_to_take(pool, hole, size), label);
     pool->usage.used += request->size;
     pool->usage.used_high = max_u64(pool->usage.used_high, pool->usage.used);
     pool->recent_peak = max_u64(pool->recent_peak, pool->usage.used);
-    request->pointer = (void *)block->address;
     return hipSuccess;
 }
 
@@ -166,22 +176,18 @@ static bool is_past(const struct pool *pool, struct point point)
 static hipError_t free_block(struct pool *pool, const struct allocation *allocation,
                              struct point point)
 {
-    /* The record may belong to another block by now, but records are never freed. */
-    struct block *block = allocation->owner;
-    block_prefetch(block);
+    struct arena *arena =
+        allocation->traits & TRAIT_LABELLED ? &pool->small_blocks : &pool->large_blocks;
     if (is_past(pool, point))
         point.timeline = NULL;
-    else if (UNLIKELY(!arena_reserve(&pool->small_blocks, point.timeline) ||
-                      !arena_reserve(&pool->large_blocks, point.timeline)))
+    else if (UNLIKELY(!arena_reserve(arena, point.timeline)))
         return fail_no_host_memory();
-    if (UNLIKELY(!address_map_remove_same(allocation)))
+    struct cell block = address_map_remove_block(allocation);
+    if (UNLIKELY(!block.leaf))
         return fail_freed_meanwhile(allocation);
 
-    block_prefetch(block->before);
-    block_prefetch(block->after);
-    struct arena *arena = supply_arena(pool, block->region);
     pool->usage.used -= allocation->size;
-    arena_free(arena, block, point);
+    arena_free(arena, zone_of(allocation->partition), block, point);
     /* Nothing will ask a closed pool for memory, and so send the marker. */
     if (UNLIKELY(!pool->is_open && pool->usage.used == 0)) {
         arena_mark(&pool->small_blocks);

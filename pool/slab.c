@@ -53,7 +53,7 @@ static struct slab *slab_if_live(const struct allocation *block)
 {
     struct allocation now;
     return address_map_find(block->base, &now) && now.serial == block->serial
-               ? ((const struct block *)block->owner)->region
+               ? zone_of(block->partition)->owner
                : NULL;
 }
 

@@ -20,7 +20,7 @@ struct slab {
     void *base;
     size_t size;
     uint64_t gpus; /* that have it mapped */
-    struct block *first;
+    struct zone *zone;
     bool has_small_blocks;
     bool is_exported; /* others may have it mapped, so it never passes to another owner */
 };

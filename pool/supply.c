@@ -42,7 +42,7 @@ static struct slab *slab_at(struct list *link)
 
 static bool lies_whole_in(const struct slab *slab, const struct bins *bins)
 {
-    return slab->first->bins == bins && block_spans_region(slab->first);
+    return slab->zone->whole && slab->zone->whole->bins == bins;
 }
 
 static bool is_idle(struct pool *pool, const struct slab *slab)
@@ -50,8 +50,15 @@ static bool is_idle(struct pool *pool, const struct slab *slab)
     return lies_whole_in(slab, &supply_arena(pool, slab)->tlsf.free);
 }
 
+static hipError_t enter_into_map(struct pool *pool, const struct slab *slab)
+{
+    struct allocation entry = supply_describe(pool, slab->zone, (uintptr_t)slab->base, slab->size);
+    entry.traits |= TRAIT_LABELLED;
+    return address_map_insert(&entry);
+}
+
 static hipError_t add_slab(struct pool *pool, size_t size, bool has_small_blocks,
-                           struct block **whole)
+                           struct hole **whole)
 {
     struct tlsf *tlsf = has_small_blocks ? &pool->small_blocks.tlsf : &pool->large_blocks.tlsf;
     if (!supply_has_room(pool, size))
@@ -64,7 +71,14 @@ static hipError_t add_slab(struct pool *pool, size_t size, bool has_small_blocks
     if (error)
         return error;
     slab->has_small_blocks = has_small_blocks;
-    *whole = slab->first = tlsf_add_region(tlsf, (uintptr_t)slab->base, size, slab);
+    slab->zone = tlsf_add_zone(tlsf, (uintptr_t)slab->base, size, slab);
+    error = has_small_blocks ? enter_into_map(pool, slab) : hipSuccess;
+    if (error) {
+        tlsf_remove_zone(tlsf, slab->zone);
+        heap_return_slab(pool->heap, slab);
+        return error;
+    }
+    *whole = slab->zone->whole;
     list_append(&pool->slabs, &slab->link);
     pool->small_block_bytes += has_small_blocks ? size : 0;
     pool->usage.reserved += size;
@@ -74,7 +88,9 @@ static hipError_t add_slab(struct pool *pool, size_t size, bool has_small_blocks
 
 static void remove_slab(struct pool *pool, struct slab *slab)
 {
-    tlsf_remove_region(&supply_arena(pool, slab)->tlsf, slab->first);
+    if (slab->has_small_blocks)
+        address_map_remove((uintptr_t)slab->base);
+    tlsf_remove_zone(&supply_arena(pool, slab)->tlsf, slab->zone);
     list_remove(&slab->link);
     pool->usage.reserved -= slab->size;
     pool->small_block_bytes -= slab->has_small_blocks ? slab->size : 0;
@@ -116,7 +132,7 @@ static struct tally tally_whole_slabs(struct pool *pool, const struct bins *bins
         const struct slab *slab = slab_at(link);
         if (bins && slab->size <= largest && lies_whole_in(slab, bins))
             tally = (struct tally){tally.count + 1, tally.bytes + slab->size,
-                                   max_u64(tally.stamp, slab->first->stamp)};
+                                   max_u64(tally.stamp, slab->zone->whole->stamp)};
     }
     return tally;
 }
@@ -148,7 +164,7 @@ static size_t next_slab_size(const struct pool *pool, size_t block_size)
 }
 
 hipError_t supply_grow(struct pool *pool, size_t size, struct pool_request *request,
-                       struct block **whole)
+                       struct hole **whole)
 {
     /* No free slab suits the request. Past the slack, they go before the new one comes. */
     bool is_small = size <= SMALL_BLOCK_LIMIT;
@@ -174,15 +190,15 @@ static size_t largest_to_regroup(const struct pool *pool)
     return pool->split_limit / 2;
 }
 
-bool supply_should_regroup(struct pool *pool, const struct block *block, size_t size,
+bool supply_should_regroup(struct pool *pool, const struct hole *hole, size_t size,
                            struct timeline *taker)
 {
-    if (!block_spans_region(block) || block->size > largest_to_regroup(pool) ||
-        block->size % size <= block->size / SLACK_DIVISOR)
+    if (!hole_spans_zone(hole) || hole->size > largest_to_regroup(pool) ||
+        hole->size % size <= hole->size / SLACK_DIVISOR)
         return false;
     const struct bins *own = arena_shelf_of(&pool->large_blocks, taker);
     size_t whole_bytes = pool->large_blocks.tlsf.free.whole_bytes + (own ? own->whole_bytes : 0);
-    return whole_bytes > block->size && is_worthwhile(pool, whole_bytes);
+    return whole_bytes > hole->size && is_worthwhile(pool, whole_bytes);
 }
 
 hipError_t supply_regroup(struct pool *pool, struct pool_request *request)
@@ -202,7 +218,7 @@ hipError_t supply_regroup(struct pool *pool, struct pool_request *request)
             remove_slab(pool, slab_at(link));
     }
     /* If another process takes the memory meanwhile, the pool is only smaller. */
-    struct block *whole = NULL;
+    struct hole *whole = NULL;
     for (size_t pieces = (idle.bytes - 1) / pool->split_limit + 1; pieces > 0; pieces--) {
         size_t size = min_u64(align_up(idle.bytes / pieces, pool->slab_granule), idle.bytes);
         if (add_slab(pool, size, false, &whole))

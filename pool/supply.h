@@ -9,6 +9,20 @@ static inline struct arena *supply_arena(struct pool *pool, const struct slab *s
     return slab->has_small_blocks ? &pool->small_blocks : &pool->large_blocks;
 }
 
+/* What the address map holds for a part of a slab, less its serial. */
+static inline struct allocation supply_describe(struct pool *pool, struct zone *zone,
+                                                uintptr_t base, size_t size)
+{
+    return (struct allocation){.base = base,
+                               .size = size,
+                               .partition = &zone->partition,
+                               .guard = &pool->lock,
+                               .device = (uint8_t)pool->heap->agent->ordinal,
+                               .kind = (uint8_t)pool->heap->kind,
+                               .origin = ORIGIN_POOL,
+                               .traits = TRAIT_PROGRAMS};
+}
+
 /* Sets the sizes that depend on the pool's heap and limit. */
 void supply_configure(struct pool *pool);
 
@@ -24,14 +38,14 @@ size_t supply_release(struct pool *pool, size_t keep);
 /* Adds a slab for a block of `size`. Like supply_regroup, it may instead return hipErrorNotReady,
  * as pool_allocate does. */
 hipError_t supply_grow(struct pool *pool, size_t size, struct pool_request *request,
-                       struct block **whole);
+                       struct hole **whole);
 
 /* Slabs that were cut to earlier requests waste their ends on requests of other sizes. This says
- * whether `block`, the best fit for `size`, is a case of that, and many slabs are free. */
-bool supply_should_regroup(struct pool *pool, const struct block *block, size_t size,
+ * whether `hole`, the best fit for `size`, is a case of that, and many slabs are free. */
+bool supply_should_regroup(struct pool *pool, const struct hole *hole, size_t size,
                            struct timeline *taker);
 
-/* Exchanges the idle slabs for a few large ones. Blocks that were found before are stale. */
+/* Exchanges the idle slabs for a few large ones. Holes that were found before are stale. */
 hipError_t supply_regroup(struct pool *pool, struct pool_request *request);
 
 #endif

@@ -1,226 +1,274 @@
 #include "pool/tlsf.h"
 
 enum {
-    SEARCH_LIMIT = 64
+    SEARCH_LIMIT = 64,
+    /* One for a new zone, and one for what an allocation leaves. */
+    RESERVED_HOLES = 2,
 };
 
-struct size_class {
-    uint32_t first;
-    uint32_t second;
-};
-
-/* Level 0 has a class for each of the smallest sizes. Each level above splits a power of two. */
-static struct size_class class_of(size_t size)
+/* The smallest sizes have a class each. Above them, each level of classes splits a power of two. */
+static size_t class_of(size_t size)
 {
     size_t granules = size / TLSF_GRANULE;
-    if (granules < TLSF_SECOND_LEVELS)
-        return (struct size_class){0, (uint32_t)granules};
-    uint32_t shift = highest_bit(granules) - TLSF_SECOND_BITS;
-    return (struct size_class){shift + 1, (uint32_t)(granules >> shift) - TLSF_SECOND_LEVELS};
+    size_t shift = highest_bit(granules | TLSF_SECOND_LEVELS) - TLSF_SECOND_BITS;
+    return shift * TLSF_SECOND_LEVELS + (granules >> shift);
 }
 
-static void insert_free(struct bins *bins, struct block *block)
+static ALWAYS_INLINE void insert_free(struct bins *bins, struct hole *hole)
 {
-    struct size_class class = class_of(block->size);
-    struct block **head = &bins->lists[class.first][class.second];
-    block->bins = bins;
-    block->previous_free = NULL;
-    block->next_free = *head;
-    if (*head)
-        (*head)->previous_free = block;
-    *head = block;
-    bins->second_level[class.first] |= 1U << class.second;
-    bins->first_level |= UINT64_C(1) << class.first;
-    bins->bytes += block->size;
-    bins->whole_bytes += block_spans_region(block) ? block->size : 0;
+    size_t class = class_of(hole->size);
+    struct hole *head = bins->lists[class];
+    hole->bins = bins;
+    hole->previous = NULL;
+    hole->next = head;
+    if (head)
+        head->previous = hole;
+    bins->lists[class] = hole;
+    bins->second_level[class / TLSF_SECOND_LEVELS] |= 1U << class % TLSF_SECOND_LEVELS;
+    bins->first_level |= UINT64_C(1) << class / TLSF_SECOND_LEVELS;
+    bins->bytes += hole->size;
+    if (hole->size == partition_size(&hole->zone->partition)) {
+        hole->zone->whole = hole;
+        bins->whole_bytes += hole->size;
+    }
 }
 
-static void remove_free(struct block *block)
+static ALWAYS_INLINE void remove_free(struct hole *hole)
 {
-    struct bins *bins = block->bins;
+    struct bins *bins = hole->bins;
     INVARIANT(bins != NULL);
-    block->bins = NULL;
-    bins->bytes -= block->size;
-    bins->whole_bytes -= block_spans_region(block) ? block->size : 0;
-    if (block->next_free)
-        block->next_free->previous_free = block->previous_free;
-    if (block->previous_free) {
-        block->previous_free->next_free = block->next_free;
+    hole->bins = NULL;
+    bins->bytes -= hole->size;
+    if (hole_spans_zone(hole)) {
+        hole->zone->whole = NULL;
+        bins->whole_bytes -= hole->size;
+    }
+    if (hole->next)
+        hole->next->previous = hole->previous;
+    if (hole->previous) {
+        hole->previous->next = hole->next;
         return;
     }
-    struct size_class class = class_of(block->size);
-    bins->lists[class.first][class.second] = block->next_free;
-    if (block->next_free)
+    size_t class = class_of(hole->size);
+    bins->lists[class] = hole->next;
+    if (hole->next)
         return;
-    bins->second_level[class.first] &= ~(1U << class.second);
-    if (bins->second_level[class.first] == 0)
-        bins->first_level &= ~(UINT64_C(1) << class.first);
+    size_t level = class / TLSF_SECOND_LEVELS;
+    bins->second_level[level] &= ~(1U << class % TLSF_SECOND_LEVELS);
+    if (bins->second_level[level] == 0)
+        bins->first_level &= ~(UINT64_C(1) << level);
 }
 
-static struct block *take_record(struct tlsf *tlsf)
+static struct hole *take_record(struct tlsf *tlsf, struct zone *zone, uintptr_t address,
+                                size_t size)
 {
-    struct block *record = tlsf->spare_records;
-    tlsf->spare_records = record->next_free;
-    return record;
+    struct hole *hole = tlsf->spare_holes;
+    tlsf->spare_holes = hole->next;
+    hole->zone = zone;
+    hole->address = address;
+    hole->size = size;
+    return hole;
 }
 
-static void return_record(struct tlsf *tlsf, struct block *record)
+static void return_record(struct tlsf *tlsf, struct hole *hole)
 {
-    record->next_free = tlsf->spare_records;
-    tlsf->spare_records = record;
+    hole->next = tlsf->spare_holes;
+    tlsf->spare_holes = hole;
 }
 
 void tlsf_finish(struct tlsf *tlsf)
 {
     INVARIANT(tlsf->free.bytes == 0);
-    tlsf->spare_records = NULL;
     records_finish(&tlsf->records);
+    partition_store_finish(&tlsf->nodes);
+    *tlsf = (struct tlsf){0};
 }
 
 bool tlsf_reserve(struct tlsf *tlsf)
 {
-    while (UNLIKELY(!tlsf->spare_records || !tlsf->spare_records->next_free)) {
-        struct block *record = records_take(&tlsf->records, sizeof(*record));
-        if (!record)
+    for (; UNLIKELY(tlsf->unpromised < RESERVED_HOLES); tlsf->unpromised++) {
+        struct hole *hole = records_take(&tlsf->records, sizeof(*hole));
+        if (!hole)
             return false;
-        return_record(tlsf, record);
+        return_record(tlsf, hole);
     }
-    return true;
+    if (UNLIKELY(!tlsf->spare_zones))
+        tlsf->spare_zones = records_take(&tlsf->records, sizeof(struct zone));
+    return tlsf->spare_zones && partition_reserve(&tlsf->nodes);
 }
 
-struct block *tlsf_add_region(struct tlsf *tlsf, uintptr_t address, size_t size, void *region)
+struct zone *tlsf_add_zone(struct tlsf *tlsf, uintptr_t address, size_t size, void *owner)
 {
     INVARIANT(size > 0 && size <= TLSF_SIZE_LIMIT && size % TLSF_GRANULE == 0);
-    struct block *block = take_record(tlsf);
-    *block = (struct block){.address = address, .size = size, .region = region};
-    insert_free(&tlsf->free, block);
-    return block;
+    struct zone *zone = tlsf->spare_zones;
+    tlsf->spare_zones = zone->next_spare;
+    zone->owner = owner;
+    struct hole *hole = take_record(tlsf, zone, address, size);
+    hole->stamp = 0;
+    tlsf->unpromised--;
+    hole->bookmark = partition_open(&zone->partition, &tlsf->nodes, address, size, (uintptr_t)hole);
+    insert_free(&tlsf->free, hole);
+    return zone;
 }
 
-void tlsf_remove_region(struct tlsf *tlsf, struct block *whole)
+void tlsf_remove_zone(struct tlsf *tlsf, struct zone *zone)
 {
-    INVARIANT(block_spans_region(whole));
-    remove_free(whole);
-    return_record(tlsf, whole);
+    struct hole *hole = zone->whole;
+    remove_free(hole);
+    return_record(tlsf, hole);
+    tlsf->unpromised++;
+    partition_close(&zone->partition, &tlsf->nodes);
+    zone->next_spare = tlsf->spare_zones;
+    tlsf->spare_zones = zone;
 }
 
 /* The head of the first list above `class` that has one. */
-static struct block *first_above(const struct bins *bins, struct size_class class)
+static struct hole *first_above(const struct bins *bins, size_t class)
 {
-    uint32_t larger = bins->second_level[class.first] & UINT32_MAX << class.second << 1;
+    size_t level = class / TLSF_SECOND_LEVELS;
+    uint32_t larger = bins->second_level[level] & UINT32_MAX << class % TLSF_SECOND_LEVELS << 1;
     if (!larger) {
-        uint64_t levels = bins->first_level & UINT64_MAX << (class.first + 1);
+        uint64_t levels = bins->first_level & UINT64_MAX << (level + 1);
         if (!levels)
             return NULL;
-        class.first = lowest_bit(levels);
-        larger = bins->second_level[class.first];
+        level = lowest_bit(levels);
+        larger = bins->second_level[level];
     }
-    return bins->lists[class.first][lowest_bit(larger)];
+    return bins->lists[level * TLSF_SECOND_LEVELS + lowest_bit(larger)];
 }
 
-static struct block *first_from(const struct bins *bins, struct size_class class)
+static struct hole *first_from(const struct bins *bins, size_t class)
 {
-    struct block *head = bins->lists[class.first][class.second];
-    return head ? head : first_above(bins, class);
+    return bins->lists[class] ? bins->lists[class] : first_above(bins, class);
 }
 
-static struct block *next_in_bins(const struct block *block)
+static struct hole *next_in_bins(const struct hole *hole)
 {
-    return block->next_free ? block->next_free : first_above(block->bins, class_of(block->size));
+    return hole->next ? hole->next : first_above(hole->bins, class_of(hole->size));
 }
 
-struct block *bins_find(const struct bins *bins, size_t size)
+struct hole *bins_find(const struct bins *bins, size_t size)
 {
     INVARIANT(size > 0 && size <= TLSF_SIZE_LIMIT && size % TLSF_GRANULE == 0);
     /* The head of its own class is tried first: it is often what was just freed at this size. */
-    struct size_class class = class_of(size);
-    struct block *head = bins->lists[class.first][class.second];
+    size_t class = class_of(size);
+    struct hole *head = bins->lists[class];
     return head && head->size >= size ? head : first_above(bins, class);
 }
 
-struct block *bins_search(const struct bins *bins, size_t size, uint64_t horizon)
+struct hole *bins_search(const struct bins *bins, size_t size, uint64_t horizon)
 {
-    struct block *block = first_from(bins, class_of(size));
-    for (uint32_t looks = 0; block && looks < SEARCH_LIMIT; looks++, block = next_in_bins(block)) {
-        if (block->size >= size && block->stamp <= horizon)
-            return block;
+    struct hole *hole = first_from(bins, class_of(size));
+    for (uint32_t looks = 0; hole && looks < SEARCH_LIMIT; looks++, hole = next_in_bins(hole)) {
+        if (hole->size >= size && hole->stamp <= horizon)
+            return hole;
     }
-    block = bins_find(bins, size);
-    return block && block->stamp <= horizon ? block : NULL;
+    hole = bins_find(bins, size);
+    return hole && hole->stamp <= horizon ? hole : NULL;
 }
 
-struct block *bins_withdraw(struct bins *bins, uint64_t horizon, uint64_t *least_left)
+struct hole *bins_withdraw(struct bins *bins, uint64_t horizon, uint64_t *least_left)
 {
-    struct block *withdrawn = NULL;
-    struct block *next = first_from(bins, (struct size_class){0, 0});
+    struct hole *withdrawn = NULL;
+    struct hole *next = first_from(bins, 0);
     *least_left = UINT64_MAX;
-    for (struct block *block = next; block; block = next) {
-        next = next_in_bins(block);
-        if (block->stamp > horizon) {
-            *least_left = min_u64(*least_left, block->stamp);
+    for (struct hole *hole = next; hole; hole = next) {
+        next = next_in_bins(hole);
+        if (hole->stamp > horizon) {
+            *least_left = min_u64(*least_left, hole->stamp);
             continue;
         }
-        remove_free(block);
-        block->next_free = withdrawn;
-        withdrawn = block;
+        remove_free(hole);
+        hole->next = withdrawn;
+        withdrawn = hole;
     }
     return withdrawn;
 }
 
-void tlsf_take(struct tlsf *tlsf, struct block *block, size_t size)
+static ALWAYS_INLINE struct cell cell_of(const struct hole *hole)
 {
-    INVARIANT(size > 0 && size <= block->size && size % TLSF_GRANULE == 0);
-    struct bins *bins = block->bins;
-    remove_free(block);
-    if (size == block->size)
+    return partition_revisit(&hole->zone->partition, hole->address, hole->bookmark,
+                             (uintptr_t)hole);
+}
+
+void tlsf_take(struct tlsf *tlsf, struct hole *hole, size_t size, uint64_t label)
+{
+    INVARIANT(size > 0 && size <= hole->size && size % TLSF_GRANULE == 0 && label % 2 == 1);
+    struct partition *partition = &hole->zone->partition;
+    struct bins *bins = hole->bins;
+    struct cell cell = cell_of(hole);
+    cell_set_word(cell, label);
+    remove_free(hole);
+    if (size == hole->size || UNLIKELY(!partition_can_cut(partition, hole->address + size))) {
+        return_record(tlsf, hole);
         return;
-
-    struct block *rest = take_record(tlsf);
-    *rest = (struct block){.address = block->address + size,
-                           .size = block->size - size,
-                           .stamp = block->stamp,
-                           .region = block->region,
-                           .before = block,
-                           .after = block->after};
-    if (rest->after)
-        rest->after->before = rest;
-    block->after = rest;
-    block->size = size;
-    insert_free(bins, rest);
-}
-
-static void absorb_next(struct tlsf *tlsf, struct block *block)
-{
-    struct block *next = block->after;
-    block->size += next->size;
-    block->stamp = max_u64(block->stamp, next->stamp);
-    block->after = next->after;
-    if (block->after)
-        block->after->before = block;
-    return_record(tlsf, next);
-}
-
-static bool lies_in(const struct block *block, const struct bins *one, const struct bins *other)
-{
-    return block && (block->bins == one || block->bins == other);
-}
-
-struct block *tlsf_free_into(struct tlsf *tlsf, struct block *block, struct bins *bins,
-                             uint64_t stamp, bool greedy)
-{
-    INVARIANT(!block->bins);
-    const struct bins *other = greedy ? &tlsf->free : bins;
-    block->stamp = stamp;
-    /* Each loop runs more than once only where the two sets of bins alternate. */
-    while (lies_in(block->after, bins, other)) {
-        remove_free(block->after);
-        absorb_next(tlsf, block);
     }
-    while (lies_in(block->before, bins, other)) {
-        block = block->before;
-        remove_free(block);
-        absorb_next(tlsf, block);
+    hole->address += size;
+    hole->size -= size;
+    hole->bookmark = partition_cut(partition, &tlsf->nodes, cell, hole->address, (uintptr_t)hole);
+    tlsf->unpromised--;
+    insert_free(bins, hole);
+}
+
+/* Adds a neighbour to a hole that is in no bins, if there is one and the destination allows it. */
+static ALWAYS_INLINE bool absorb(struct tlsf *tlsf, struct hole *hole, struct cell neighbour,
+                                 const struct destination *destination)
+{
+    if (!neighbour.leaf || cell_word(neighbour) % 2 == 1)
+        return false;
+    struct hole *other = (struct hole *)cell_word(neighbour);
+    if (other->bins != destination->bins && (other->bins != &tlsf->free || !destination->is_greedy))
+        return false;
+    remove_free(other);
+    hole->address = min_u64(hole->address, other->address);
+    hole->size += other->size;
+    hole->stamp = max_u64(hole->stamp, other->stamp);
+    return_record(tlsf, other);
+    return true;
+}
+
+static void coalesce(struct tlsf *tlsf, struct hole *hole, struct cell cell,
+                     const struct destination *destination)
+{
+    struct partition *partition = &hole->zone->partition;
+    size_t absorbed = 0;
+    hole->stamp = destination->stamp;
+    /* Each loop absorbs more than one only where the two sets of bins alternate. */
+    for (struct cell next = partition_next(partition, cell); absorb(tlsf, hole, next, destination);
+         next = partition_next(partition, next))
+        absorbed++;
+    for (struct cell previous = partition_previous(partition, cell);
+         absorb(tlsf, hole, previous, destination);
+         previous = partition_previous(partition, cell)) {
+        cell = previous;
+        absorbed++;
     }
-    insert_free(bins, block);
-    return block;
+    cell_set_word(cell, (uintptr_t)hole);
+    hole->bookmark = cell_bookmark(cell);
+    if (absorbed > 0)
+        partition_join(partition, &tlsf->nodes, cell, absorbed);
+    tlsf->unpromised += absorbed;
+    insert_free(destination->bins, hole);
+}
+
+size_t tlsf_free_into(struct tlsf *tlsf, struct zone *zone, struct cell block,
+                      const struct destination *destination)
+{
+    INVARIANT(cell_word(block) % 2 == 1);
+    size_t size = cell_size(&zone->partition, block);
+    coalesce(tlsf, take_record(tlsf, zone, cell_address(&zone->partition, block), size), block,
+             destination);
+    return size;
+}
+
+void tlsf_put(struct tlsf *tlsf, struct hole *hole, const struct destination *destination)
+{
+    INVARIANT(!hole->bins);
+    coalesce(tlsf, hole, cell_of(hole), destination);
+}
+
+void tlsf_free(struct tlsf *tlsf, struct zone *zone, uintptr_t address)
+{
+    tlsf_free_into(tlsf, zone, partition_find(&zone->partition, address),
+                   &(struct destination){.bins = &tlsf->free});
 }

@@ -1,16 +1,21 @@
 /* Two-level segregated fit: constant-time allocation and freeing, with immediate coalescing.
  * It manages addresses and never touches them, so they can be device memory.
  *
- * Free blocks lie in bins. An allocator has one set of its own. Its user may keep others, for
- * memory that is free only for some purposes; blocks in different sets do not merge unasked. */
+ * A zone is a partition into blocks, which are taken, and holes. A block is only its cell, whose
+ * word is a label of the user's. A hole's word is its record, which lies in bins. An allocator has
+ * one set of bins of its own. Its user may keep others, for memory that is free only for some
+ * purposes; holes in different sets do not merge unasked. */
 #ifndef POOL_TLSF_H
 #define POOL_TLSF_H
 
-#include "base/records.h"
+#include "base/partition.h"
 
 /* Every size is a multiple of this, and at most TLSF_SIZE_LIMIT. */
-#define TLSF_GRANULE 256
+#define TLSF_GRANULE PARTITION_GRANULE
 #define TLSF_SIZE_LIMIT ((size_t)1 << 47)
+
+/* Any odd word is a label. This is for a user with nothing to note. */
+#define TLSF_BLANK_LABEL UINT64_C(1)
 
 enum {
     TLSF_SECOND_BITS = 5,
@@ -18,16 +23,24 @@ enum {
     TLSF_FIRST_LEVELS = 37
 };
 
-struct block {
-    struct bins *bins; /* NULL unless it is free */
-    size_t size;
-    struct block *before; /* its neighbours in the region */
-    struct block *after;
-    struct block *previous_free;
-    struct block *next_free;
-    uint64_t stamp; /* of a free block: the greatest that any part of it was freed with */
+struct zone {
+    _Alignas(CACHE_LINE) struct partition partition;
+    union {
+        void *owner; /* as given to tlsf_add_zone */
+        struct zone *next_spare;
+    };
+    struct hole *whole; /* if one hole in bins spans it */
+};
+
+struct hole {
+    _Alignas(CACHE_LINE) struct bins *bins; /* NULL while it is withdrawn */
+    struct hole *previous;
+    struct hole *next;
+    struct zone *zone;
     uintptr_t address;
-    void *region; /* as given to tlsf_add_region */
+    size_t size;
+    uint64_t stamp; /* the greatest that any part of it was freed with */
+    uintptr_t bookmark;
 };
 
 /* Zero is empty. */
@@ -35,68 +48,76 @@ struct bins {
     uint64_t first_level;
     uint32_t second_level[TLSF_FIRST_LEVELS];
     size_t bytes;
-    size_t whole_bytes; /* of blocks that span their region */
-    struct block *lists[TLSF_FIRST_LEVELS][TLSF_SECOND_LEVELS];
+    size_t whole_bytes; /* of holes that span their zone */
+    struct hole *lists[TLSF_FIRST_LEVELS * TLSF_SECOND_LEVELS];
 };
 
-/* Zero is an allocator with no regions. */
+/* Zero is an allocator with no zones. */
 struct tlsf {
-    struct block *spare_records;
+    /* There is one for each block, so that a free cannot fail, and `unpromised` more. */
+    struct hole *spare_holes;
+    size_t unpromised;
+    struct zone *spare_zones;
     struct records records;
+    struct partition_store nodes;
     struct bins free;
 };
 
-/* Every region must have been removed. */
+static inline struct zone *zone_of(struct partition *partition)
+{
+    return CONTAINER_OF(partition, struct zone, partition);
+}
+
+static inline bool hole_spans_zone(const struct hole *hole)
+{
+    return hole->zone->whole == hole;
+}
+
+/* Every zone must have been removed. */
 void tlsf_finish(struct tlsf *tlsf);
 
-/* Sets aside the records for one tlsf_add_region and one allocation, so that neither can fail. */
+/* Sets aside the records for one tlsf_add_zone and one allocation, so that neither can fail. */
 bool tlsf_reserve(struct tlsf *tlsf);
 
-/* Returns the free block that spans it, which stays the region's first. Blocks of different regions
- * never merge. */
-struct block *tlsf_add_region(struct tlsf *tlsf, uintptr_t address, size_t size, void *region);
-void tlsf_remove_region(struct tlsf *tlsf, struct block *whole);
+/* The zone starts as one hole, and must be one to be removed. Holes of different zones never
+ * merge. */
+struct zone *tlsf_add_zone(struct tlsf *tlsf, uintptr_t address, size_t size, void *owner);
+void tlsf_remove_zone(struct tlsf *tlsf, struct zone *zone);
 
-static inline bool block_spans_region(const struct block *block)
-{
-    return !block->before && !block->after;
-}
+/* A hole of at least `size`, or NULL. One that is under 1/32 larger may be overlooked. */
+struct hole *bins_find(const struct bins *bins, size_t size);
 
-/* Among many blocks each record is a cache miss, and those that start together cost one. A record
- * may lie in two lines. */
-static inline void block_prefetch(const struct block *block)
-{
-    __builtin_prefetch(block, 1);
-    __builtin_prefetch((const void *)((uintptr_t)block + sizeof(*block) - 1), 1);
-}
-
-/* A block of at least `size`, or NULL. One that is under 1/32 larger may be overlooked. */
-struct block *bins_find(const struct bins *bins, size_t size);
-
-static inline struct block *tlsf_find(const struct tlsf *tlsf, size_t size)
+static inline struct hole *tlsf_find(const struct tlsf *tlsf, size_t size)
 {
     return bins_find(&tlsf->free, size);
 }
 
-/* As bins_find, among blocks whose stamp is at most `horizon`. It looks at a bounded number of
- * them. */
-struct block *bins_search(const struct bins *bins, size_t size, uint64_t horizon);
+/* As bins_find, among holes whose stamp is at most `horizon`. It looks at a bounded number of them.
+ */
+struct hole *bins_search(const struct bins *bins, size_t size, uint64_t horizon);
 
-/* Takes out the blocks whose stamp is at most `horizon`, as if they were allocated, and chains them
- * by `next_free`. `least_left` receives the least stamp of the others, or UINT64_MAX. */
-struct block *bins_withdraw(struct bins *bins, uint64_t horizon, uint64_t *least_left);
+/* Takes out the holes whose stamp is at most `horizon`, for tlsf_put, and chains them by `next`.
+ * `least_left` receives the least stamp of the others, or UINT64_MAX. */
+struct hole *bins_withdraw(struct bins *bins, uint64_t horizon, uint64_t *least_left);
 
-/* Allocates the first `size` bytes of a free block; the block then stands for those. */
-void tlsf_take(struct tlsf *tlsf, struct block *block, size_t size);
+/* Makes a block of a hole's first `size` bytes, or of all if that would be a cut past
+ * PARTITION_CUT_LIMIT. The hole then stands for what is left, or is stale if nothing is. */
+void tlsf_take(struct tlsf *tlsf, struct hole *hole, size_t size, uint64_t label);
 
-/* Puts a block into `bins`. It absorbs its neighbours from there and, if `greedy`, those from the
- * allocator's own. Returns the free block that it has become part of. */
-struct block *tlsf_free_into(struct tlsf *tlsf, struct block *block, struct bins *bins,
-                             uint64_t stamp, bool greedy);
+/* Where a hole goes. It absorbs its neighbours from the same bins and, if `is_greedy`, those from
+ * the allocator's own. */
+struct destination {
+    struct bins *bins;
+    uint64_t stamp;
+    bool is_greedy;
+};
 
-static inline struct block *tlsf_free(struct tlsf *tlsf, struct block *block)
-{
-    return tlsf_free_into(tlsf, block, &tlsf->free, 0, false);
-}
+/* For a block, whose size it returns, and for a hole that was withdrawn. */
+size_t tlsf_free_into(struct tlsf *tlsf, struct zone *zone, struct cell block,
+                      const struct destination *destination);
+void tlsf_put(struct tlsf *tlsf, struct hole *hole, const struct destination *destination);
+
+/* Frees the block at `address` into the allocator's own bins. */
+void tlsf_free(struct tlsf *tlsf, struct zone *zone, uintptr_t address);
 
 #endif

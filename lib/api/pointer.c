@@ -143,7 +143,7 @@ hipError_t api_hipPointerSetAttribute(const void *value, hipPointer_attribute at
     uint32_t setting = *(const uint32_t *)value;
     if (setting > 1)
         return fail(hipErrorInvalidValue, "the attribute is 0 or 1, not %u", setting);
-    return address_map_set_trait((uintptr_t)pointer, TRAIT_SYNCHRONOUS, setting)
+    return address_map_set_synchronous((uintptr_t)pointer, setting)
                ? hipSuccess
                : fail(hipErrorInvalidDevicePointer, "%p was not allocated by HIP", pointer);
 }

@@ -19,7 +19,7 @@ _Static_assert(HEAP_BYTES <= STAGING_BYTES, "one staging buffer clears the heap"
 /* What hipLimitMallocHeapSize sets aside on each GPU. */
 static struct tlsf *_Atomic reserves[AGENT_LIMIT];
 
-/* From an address that a kernel holds to its block of a reserve, or else to ROCr's allocation. */
+/* From an address that a kernel holds to the zone of a reserve, or else to ROCr's allocation. */
 static struct pointer_map carved;
 static struct pointer_map granted;
 
@@ -78,7 +78,7 @@ static void set_aside(const struct agent *agent, uint64_t size)
     uintptr_t address =
         reserve && tlsf_reserve(reserve) ? allocate_aligned(agent, size, SLAB_BYTES, &base) : 0;
     if (address) {
-        tlsf_add_region(reserve, address, size, reserve);
+        tlsf_add_zone(reserve, address, size, reserve);
         /* Release pairs with the acquire in malloc_serve. */
         atomic_store_explicit(&reserves[agent->ordinal], reserve, memory_order_release);
         return;
@@ -111,22 +111,21 @@ hipError_t malloc_create_heap(struct device *device, void **heap)
 
 static uintptr_t carve(struct tlsf *reserve, uint64_t size, uint64_t alignment)
 {
-    struct block *block = tlsf_find(reserve, size);
-    if (block && block->address % alignment != 0)
-        block = tlsf_find(reserve, size + alignment);
-    if (!block || !tlsf_reserve(reserve))
+    struct hole *hole = tlsf_find(reserve, size);
+    if (hole && hole->address % alignment != 0)
+        hole = tlsf_find(reserve, size + alignment);
+    if (!hole || !tlsf_reserve(reserve))
         return 0;
-    struct block *gap = block->address % alignment != 0 ? block : NULL;
-    if (gap) {
-        tlsf_take(reserve, gap, align_up(gap->address, alignment) - gap->address);
-        block = gap->after;
-    }
-    uintptr_t address = block->address;
-    bool has_room = tlsf_reserve(reserve) && pointer_map_set(&carved, (const void *)address, block);
+    struct zone *zone = hole->zone;
+    uintptr_t address = align_up(hole->address, alignment);
+    size_t gap = address - hole->address;
+    if (gap > 0)
+        tlsf_take(reserve, hole, gap, TLSF_BLANK_LABEL);
+    bool has_room = tlsf_reserve(reserve) && pointer_map_set(&carved, (const void *)address, zone);
     if (has_room)
-        tlsf_take(reserve, block, size);
-    if (gap)
-        tlsf_free(reserve, gap);
+        tlsf_take(reserve, hole, size, TLSF_BLANK_LABEL);
+    if (gap > 0)
+        tlsf_free(reserve, zone, address - gap);
     return has_room ? address : 0;
 }
 
@@ -149,11 +148,11 @@ static uintptr_t grant(const struct agent *agent, struct tlsf *reserve, uint64_t
 
 static void take_back(struct tlsf *reserve, const void *address)
 {
-    struct block *block = pointer_map_get(&carved, address);
+    struct zone *zone = pointer_map_get(&carved, address);
     void *base = pointer_map_get(&granted, address);
-    if (block && reserve && block->region == reserve) {
+    if (zone && reserve && zone->owner == reserve) {
         pointer_map_set(&carved, address, NULL);
-        tlsf_free(reserve, block);
+        tlsf_free(reserve, zone, (uintptr_t)address);
     } else if (base) {
         pointer_map_set(&granted, address, NULL);
         raw_free(base);

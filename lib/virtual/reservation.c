@@ -39,7 +39,7 @@ hipError_t reservation_create(size_t size, size_t alignment, uintptr_t hint, voi
     error = address_map_insert(&(struct allocation){
         .base = start,
         .size = size,
-        .owner = reservation,
+        .reservation = reservation,
         .kind = MEMORY_DEVICE,
         .origin = ORIGIN_RESERVED,
         .serial = allocation_next_serial(),
@@ -70,7 +70,7 @@ static hipError_t destroy(uintptr_t base, size_t size)
     hipError_t error = find_reservation(base, size, &entry);
     if (error)
         return error;
-    struct reservation *reservation = entry.owner;
+    struct reservation *reservation = entry.reservation;
     if (size != entry.size)
         return fail(hipErrorInvalidValue, "the %zu bytes at %p can only be freed whole", entry.size,
                     (void *)entry.base);
@@ -136,7 +136,7 @@ static hipError_t map(uintptr_t address, size_t size, hipMemGenericAllocationHan
     if (size > physical->size)
         return fail(hipErrorInvalidValue, "cannot map %zu bytes of memory that has only %zu", size,
                     physical->size);
-    struct reservation *reservation = entry.owner;
+    struct reservation *reservation = entry.reservation;
     size_t index = first_ending_above(reservation, address);
     if (index < reservation->count && reservation->mappings[index].address < address + size)
         return fail(hipErrorInvalidValue, "%zu bytes at %p overlap what is mapped at %p", size,
@@ -169,7 +169,7 @@ static hipError_t find_run(uintptr_t address, size_t size, struct run *run)
     hipError_t error = find_reservation(address, size, &entry);
     if (error)
         return error;
-    struct reservation *reservation = entry.owner;
+    struct reservation *reservation = entry.reservation;
     size_t first = first_ending_above(reservation, address);
     size_t end = first;
     for (uintptr_t next = address; next < address + size;

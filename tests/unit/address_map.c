@@ -139,12 +139,99 @@ TEST(the_next_allocation_and_recent_removals_are_found)
     assert_false(address_map_find_freed(top + 256, &found));
 }
 
+static const uintptr_t slab = (uintptr_t)1 << 50;
+
+/* Its KiBs are: no label, a block of 100 bytes, a label of no size, a whole block, and no label. */
+static void enter_labelled_slab(struct partition *partition, struct partition_store *store,
+                                struct lock *guard)
+{
+    const uint64_t words[] = {address_map_label(100, 7), address_map_label(0, 0),
+                              address_map_label(KIB, (UINT64_C(1) << 32) + 8), 4096};
+    require(partition_reserve(store));
+    partition_open(partition, store, slab, 5 * KIB, 4096);
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        uintptr_t address = slab + (i + 1) * KIB;
+        partition_cut(partition, store, partition_find(partition, address), address, words[i]);
+    }
+    require(!address_map_insert(&(struct allocation){.base = slab,
+                                                     .size = 5 * KIB,
+                                                     .partition = partition,
+                                                     .guard = guard,
+                                                     .device = 3,
+                                                     .traits = TRAIT_LABELLED}));
+}
+
+static void check_labelled_searches(void)
+{
+    struct allocation found;
+    assert_true(address_map_find(slab + KIB + 99, &found) && found.base == slab + KIB &&
+                found.size == 100 && found.serial == 7 && found.device == 3);
+    assert_true(address_map_find(slab + 4 * KIB - 1, &found) && found.serial == 8);
+    const size_t unallocated[] = {0, KIB + 100, 2 * KIB, 4 * KIB, 5 * KIB};
+    for (size_t i = 0; i < LENGTH(unallocated); i++)
+        assert_false(address_map_find(slab + unallocated[i], &found));
+
+    assert_true(address_map_find_below(slab + MIB, &found) && found.serial == 8);
+    assert_true(address_map_find_below(slab + 3 * KIB - 1, &found) && found.serial == 7);
+    assert_true(address_map_find_below(slab + KIB - 1, &found) && found.serial == 6);
+    assert_true(address_map_find_above(slab - 1, &found) && found.serial == 7);
+    assert_true(address_map_find_above(slab + KIB, &found) && found.serial == 8);
+
+    assert_true(address_map_find_claim(slab, 2 * KIB, &found) && found.serial == 7);
+    assert_true(address_map_find_claim(slab - 1, 2, &found) && found.size == 5 * KIB);
+    assert_false(address_map_find_claim(slab + 5 * KIB, KIB, &found));
+}
+
+static bool is_synchronous(uintptr_t address)
+{
+    struct allocation found;
+    require(address_map_find(address, &found));
+    return found.traits & TRAIT_SYNCHRONOUS;
+}
+
+TEST(labels_stand_for_allocations_and_their_slab_for_none)
+{
+    static struct partition partition;
+    static struct partition_store store;
+    static struct lock guard = LOCK_INITIALIZER(LOCK_POOL);
+    require(!address_map_insert(&(struct allocation){.base = slab - KIB, .size = 1, .serial = 6}));
+    enter_labelled_slab(&partition, &store, &guard);
+    check_labelled_searches();
+
+    struct allocation block;
+    require(address_map_find(slab + KIB, &block));
+    const uintptr_t marked[] = {slab - KIB, slab + KIB + 1};
+    for (size_t i = 0; i < LENGTH(marked); i++) {
+        assert_true(address_map_set_synchronous(marked[i], true) && is_synchronous(marked[i]));
+        assert_true(address_map_set_synchronous(marked[i], false) && !is_synchronous(marked[i]));
+        assert_true(address_map_set_synchronous(marked[i], true) &&
+                    !is_synchronous(slab + 3 * KIB));
+    }
+    assert_false(address_map_set_synchronous(slab, true));
+
+    /* The copy was made before the trait changed, and outlives the block and then the slab. */
+    struct cell cell = address_map_remove_block(&block);
+    require(cell.leaf && cell_address(&partition, cell) == block.base);
+    assert_null(address_map_remove_block(&block).leaf);
+    cell_set_word(cell, address_map_label(block.size, block.serial + 2));
+    assert_null(address_map_remove_block(&block).leaf);
+    require(address_map_remove(slab) && address_map_remove(slab - KIB));
+    partition_join(&partition, &store, partition_find(&partition, slab), 4);
+    partition_close(&partition, &store);
+    assert_null(address_map_remove_block(&block).leaf);
+
+    assert_true(address_map_find_freed(slab + KIB, &block) && block.size == 100);
+    assert_false(address_map_find_freed(slab, &block));
+    partition_store_finish(&store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lookups_match_a_list),
         cmocka_unit_test(a_reader_is_never_misled_by_a_writer),
         cmocka_unit_test(the_next_allocation_and_recent_removals_are_found),
+        cmocka_unit_test(labels_stand_for_allocations_and_their_slab_for_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

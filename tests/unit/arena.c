@@ -6,18 +6,24 @@
 #include "tests/test.h"
 
 enum {
-    REGIONS = 3,
-    REGION_GRANULES = 700,
-    GRANULES = REGIONS * REGION_GRANULES,
+    ZONES = 3,
+    ZONE_GRANULES = 700,
+    GRANULES = ZONES * ZONE_GRANULES,
     TIMELINES = 4,
     SLOTS = 60,
     STEPS = 20000,
 };
 
+struct block {
+    struct zone *zone; /* NULL in an empty slot */
+    uintptr_t address;
+    size_t size;
+};
+
 static struct {
     struct arena arena;
     struct timeline timelines[TIMELINES];
-    struct block *slots[SLOTS];
+    struct block slots[SLOTS];
     bool is_used[GRANULES];
     struct point freed_at[GRANULES];
     size_t used_bytes;
@@ -46,21 +52,22 @@ static void check_reusable(struct timeline *taker, struct point freed_at)
     the.reuses_by_event++;
 }
 
-static void allocate(struct block **slot, struct timeline *taker)
+static void allocate(struct block *slot, struct timeline *taker)
 {
     size_t granules = 1 + random_below(&the.random, (size_t)1 << random_below(&the.random, 9));
     size_t size = granules * TLSF_GRANULE;
-    *slot = arena_find(&the.arena, taker, size);
-    if (!*slot)
-        *slot = arena_search(&the.arena, taker, size, the.reuse);
-    if (!*slot)
+    struct hole *hole = arena_find(&the.arena, taker, size);
+    if (!hole)
+        hole = arena_search(&the.arena, taker, size, the.reuse);
+    if (!hole)
         return;
+    *slot = (struct block){hole->zone, hole->address, size};
     require(tlsf_reserve(&the.arena.tlsf));
-    tlsf_take(&the.arena.tlsf, *slot, size);
+    tlsf_take(&the.arena.tlsf, hole, size, TLSF_BLANK_LABEL);
 
-    size_t first = (*slot)->address / TLSF_GRANULE;
-    require((*slot)->address % TLSF_GRANULE == 0 && first < GRANULES &&
-            first % REGION_GRANULES + granules <= REGION_GRANULES);
+    size_t first = slot->address / TLSF_GRANULE;
+    require(slot->address % TLSF_GRANULE == 0 && first < GRANULES &&
+            first % ZONE_GRANULES + granules <= ZONE_GRANULES);
     for (size_t i = first; i < first + granules; i++) {
         require(!the.is_used[i]);
         check_reusable(taker, the.freed_at[i]);
@@ -69,17 +76,18 @@ static void allocate(struct block **slot, struct timeline *taker)
     the.used_bytes += size;
 }
 
-static void release(struct block **slot, struct point point)
+static void release(struct block *slot, struct point point)
 {
-    size_t first = (*slot)->address / TLSF_GRANULE;
-    for (size_t i = first; i < first + (*slot)->size / TLSF_GRANULE; i++) {
+    size_t first = slot->address / TLSF_GRANULE;
+    for (size_t i = first; i < first + slot->size / TLSF_GRANULE; i++) {
         the.is_used[i] = false;
         the.freed_at[i] = point;
     }
-    the.used_bytes -= (*slot)->size;
+    the.used_bytes -= slot->size;
     require(!point.timeline || arena_reserve(&the.arena, point.timeline));
-    arena_free(&the.arena, *slot, point);
-    *slot = NULL;
+    arena_free(&the.arena, slot->zone, partition_find(&slot->zone->partition, slot->address),
+               point);
+    slot->zone = NULL;
 }
 
 static void complete(struct timeline *timeline, uint64_t sequence, bool is_seen)
@@ -116,7 +124,7 @@ static void check_every_byte_is_counted(void)
 static void check_all_comes_back_whole(void)
 {
     for (size_t i = 0; i < SLOTS; i++) {
-        if (the.slots[i])
+        if (the.slots[i].zone)
             release(&the.slots[i], timeline_end(any_timeline()));
     }
     for (size_t i = 0; i < TIMELINES; i++)
@@ -128,13 +136,13 @@ static void check_all_comes_back_whole(void)
 
 TEST(no_block_is_reused_early_under_any_policy)
 {
-    const size_t region_bytes = (size_t)REGION_GRANULES * TLSF_GRANULE;
+    const size_t zone_bytes = (size_t)ZONE_GRANULES * TLSF_GRANULE;
     arena_init(&the.arena);
     for (size_t i = 0; i < TIMELINES; i++)
         timeline_init(&the.timelines[i], NULL, PRIORITY_NORMAL);
-    for (size_t i = 0; i < REGIONS; i++) {
+    for (size_t i = 0; i < ZONES; i++) {
         require(tlsf_reserve(&the.arena.tlsf));
-        tlsf_add_region(&the.arena.tlsf, i * region_bytes, region_bytes, NULL);
+        tlsf_add_zone(&the.arena.tlsf, i * zone_bytes, zone_bytes, NULL);
     }
 
     for (the.reuse = 0; the.reuse <= (REUSE_AWAITED | REUSE_COMPLETE); the.reuse++) {
@@ -143,8 +151,8 @@ TEST(no_block_is_reused_early_under_any_policy)
         for (uint32_t step = 0; step < STEPS; step++) {
             /* One timeline has the arena to itself at first, and so absorbs what has settled. */
             struct timeline *timeline = step < STEPS / 10 ? the.timelines : any_timeline();
-            struct block **slot = &the.slots[random_below(&the.random, SLOTS)];
-            if (!*slot)
+            struct block *slot = &the.slots[random_below(&the.random, SLOTS)];
+            if (!slot->zone)
                 allocate(slot, timeline);
             else
                 release(slot, step % 16 ? timeline_end(timeline) : (struct point){0});

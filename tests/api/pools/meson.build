@@ -6,6 +6,7 @@ pool_runs = {
     ['no links', ['--gpus=2', '--seed=3'], {'SIMGPU_PEERS': 'none'}],
   ],
   'reuse': [['seed 1', ['--seed=1'], {}], ['seed 2', ['--seed=2'], {}]],
+  'small_blocks': [['seed 1', ['--seed=1'], {}]],
   'pressure': [['seed 1', ['--seed=1'], {'SIMGPU_VRAM': '1G'}]],
   'traffic': [
     ['seed 1', ['--seed=1'], {}],

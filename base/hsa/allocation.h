@@ -1,0 +1,80 @@
+/* What is known about a range of addresses. */
+#ifndef BASE_HSA_ALLOCATION_H
+#define BASE_HSA_ALLOCATION_H
+
+#include "base/compiler.h"
+
+struct lock;
+struct partition;
+
+enum allocation_origin {
+    ORIGIN_HEAP,           /* hipMalloc and hipHostMalloc */
+    ORIGIN_POOL,           /* hipMallocAsync */
+    ORIGIN_MODULE,         /* a variable in a code object */
+    ORIGIN_SHARED_VIRTUAL, /* host pages that the driver migrates */
+    ORIGIN_REGISTERED,     /* the program's own pages, at the host's address */
+    ORIGIN_REGISTERED_GPU, /* the same pages at the GPUs' address, if that is another */
+    ORIGIN_IMPORTED,       /* device memory of another process */
+    ORIGIN_RESERVED,       /* hipMemAddressReserve, whatever is mapped there */
+};
+
+enum allocation_trait {
+    TRAIT_PROGRAMS = 1, /* the program asked for it, and may free it */
+    TRAIT_MANAGED = 2,
+    TRAIT_SYNCHRONOUS = 4, /* HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS */
+    TRAIT_CONTIGUOUS = 8,  /* in physical memory, as far as the driver can manage */
+    TRAIT_LABELLED = 16,   /* a label in its partition stands for it; see address_map.h */
+};
+
+struct allocation {
+    uintptr_t base;
+    size_t size;
+    union {
+        struct partition *partition; /* for a block, that of its slab */
+        void *reservation;
+        uintptr_t twin; /* for registered memory, its base as the other side sees it */
+        void *mapping;  /* for ORIGIN_IMPORTED, the start of the exporter's slab */
+    };
+    struct lock *guard; /* for a block, the lock of its heap or pool */
+    uint32_t flags;     /* as the program gave them */
+    uint8_t device;
+    uint8_t kind;       /* enum memory_kind */
+    uint8_t origin;     /* enum allocation_origin */
+    uint8_t traits;     /* enum allocation_trait */
+    uint64_t serial;    /* tells it from earlier allocations at the same address */
+    uintptr_t bookmark; /* with TRAIT_LABELLED, of its cell */
+};
+
+/* Returns the first of that many. */
+uint64_t allocation_take_serials(uint64_t count);
+
+static inline uint64_t allocation_next_serial(void)
+{
+    return allocation_take_serials(1);
+}
+
+static inline bool allocation_holds(const struct allocation *allocation, uintptr_t address)
+{
+    return address - allocation->base < allocation->size;
+}
+
+static inline bool allocation_is_in_slab(const struct allocation *allocation)
+{
+    return allocation->origin == ORIGIN_HEAP || allocation->origin == ORIGIN_POOL;
+}
+
+/* Where kernels, and where the host, find the byte at `address` in the allocation. */
+static inline uintptr_t allocation_for_gpu(const struct allocation *allocation, uintptr_t address)
+{
+    return allocation->origin == ORIGIN_REGISTERED ? allocation->twin + (address - allocation->base)
+                                                   : address;
+}
+
+static inline uintptr_t allocation_for_host(const struct allocation *allocation, uintptr_t address)
+{
+    return allocation->origin == ORIGIN_REGISTERED_GPU
+               ? allocation->twin + (address - allocation->base)
+               : address;
+}
+
+#endif
