@@ -186,6 +186,9 @@ static hipError_t free_block(struct pool *pool, const struct allocation *allocat
     if (UNLIKELY(!block.leaf))
         return fail_freed_meanwhile(allocation);
 
+    if (arena == &pool->small_blocks)
+        pool->recent_frees[pool->free_count++ % POOL_RECENT_FREES] =
+            (struct freed_block){allocation->base, allocation->size};
     pool->usage.used -= allocation->size;
     arena_free(arena, zone_of(allocation->partition), block, point);
     /* Nothing will ask a closed pool for memory, and so send the marker. */

@@ -20,6 +20,13 @@ struct pool_usage {
     uint64_t reserved_high;
 };
 
+#define POOL_RECENT_FREES 256
+
+struct freed_block {
+    uintptr_t base;
+    size_t size;
+};
+
 /* Its memory is recycled and never freed, since a stale copy of an allocation leads to its lock. */
 struct pool {
     struct lock lock;
@@ -40,6 +47,10 @@ struct pool {
     size_t small_block_bytes; /* in slabs for small blocks */
     struct arena small_blocks;
     struct arena large_blocks;
+    /* Of labelled blocks. Using one cannot fault until its slab has gone, so only then is the
+     * address map told, and a free takes no global lock. */
+    uint64_t free_count;
+    struct freed_block recent_frees[POOL_RECENT_FREES];
 };
 
 void pool_init(struct pool *pool);

@@ -57,6 +57,22 @@ static hipError_t enter_into_map(struct pool *pool, const struct slab *slab)
     return address_map_insert(&entry);
 }
 
+static void remove_from_map(struct pool *pool, const struct slab *slab)
+{
+    address_map_remove((uintptr_t)slab->base);
+    for (uint64_t age = min_u64(pool->free_count, POOL_RECENT_FREES); age > 0; age--) {
+        struct freed_block *freed =
+            &pool->recent_frees[(pool->free_count - age) % POOL_RECENT_FREES];
+        if (freed->base - (uintptr_t)slab->base < slab->size) {
+            struct allocation block = supply_describe(pool, slab->zone, freed->base, freed->size);
+            address_map_remember_freed(&block);
+            freed->base = 0;
+        }
+    }
+    if (pool->small_block_bytes == slab->size)
+        pool->free_count = 0;
+}
+
 static hipError_t add_slab(struct pool *pool, size_t size, bool has_small_blocks,
                            struct hole **whole)
 {
@@ -89,7 +105,7 @@ static hipError_t add_slab(struct pool *pool, size_t size, bool has_small_blocks
 static void remove_slab(struct pool *pool, struct slab *slab)
 {
     if (slab->has_small_blocks)
-        address_map_remove((uintptr_t)slab->base);
+        remove_from_map(pool, slab);
     tlsf_remove_zone(&supply_arena(pool, slab)->tlsf, slab->zone);
     list_remove(&slab->link);
     pool->usage.reserved -= slab->size;

@@ -14,15 +14,21 @@ static size_t class_of(size_t size)
     return shift * TLSF_SECOND_LEVELS + (granules >> shift);
 }
 
+/* Whether a list is empty cannot be predicted, so a store that is not needed goes to a harmless
+ * place, which costs less than a branch. */
+static struct hole *or_else(struct hole *hole, struct hole *other)
+{
+    return hole ? hole : other;
+}
+
 static ALWAYS_INLINE void insert_free(struct bins *bins, struct hole *hole)
 {
     size_t class = class_of(hole->size);
     struct hole *head = bins->lists[class];
     hole->bins = bins;
+    or_else(head, hole)->previous = hole;
     hole->previous = NULL;
     hole->next = head;
-    if (head)
-        head->previous = hole;
     bins->lists[class] = hole;
     bins->second_level[class / TLSF_SECOND_LEVELS] |= 1U << class % TLSF_SECOND_LEVELS;
     bins->first_level |= UINT64_C(1) << class / TLSF_SECOND_LEVELS;
@@ -43,20 +49,12 @@ static ALWAYS_INLINE void remove_free(struct hole *hole)
         hole->zone->whole = NULL;
         bins->whole_bytes -= hole->size;
     }
-    if (hole->next)
-        hole->next->previous = hole->previous;
-    if (hole->previous) {
-        hole->previous->next = hole->next;
-        return;
-    }
     size_t class = class_of(hole->size);
-    bins->lists[class] = hole->next;
-    if (hole->next)
-        return;
     size_t level = class / TLSF_SECOND_LEVELS;
-    bins->second_level[level] &= ~(1U << class % TLSF_SECOND_LEVELS);
-    if (bins->second_level[level] == 0)
-        bins->first_level &= ~(UINT64_C(1) << level);
+    or_else(hole->next, hole)->previous = hole->previous;
+    *(hole->previous ? &hole->previous->next : &bins->lists[class]) = hole->next;
+    bins->second_level[level] &= ~((uint32_t)!bins->lists[class] << class % TLSF_SECOND_LEVELS);
+    bins->first_level &= ~((uint64_t)!bins->second_level[level] << level);
 }
 
 static struct hole *take_record(struct tlsf *tlsf, struct zone *zone, uintptr_t address,

@@ -124,7 +124,7 @@ bool address_map_set_synchronous(uintptr_t address, bool value)
     return cell.leaf != NULL;
 }
 
-static void remember_removal(const struct allocation *allocation)
+void address_map_remember_freed(const struct allocation *allocation)
 {
     lock_acquire(&removals.lock);
     removals.newest[removals.count++ % REMEMBERED_REMOVALS] = *allocation;
@@ -137,7 +137,7 @@ static bool remove_entry(uintptr_t base, uint64_t serial)
     bool found = address_tree_remove(base, serial, &removed);
     /* A slab would hide the blocks that it had. */
     if (found && !(removed.traits & TRAIT_LABELLED))
-        remember_removal(&removed);
+        address_map_remember_freed(&removed);
     return found;
 }
 
@@ -158,10 +158,8 @@ struct cell address_map_remove_block(const struct allocation *block)
         return address_map_remove_same(block) ? partition_find(block->partition, block->base)
                                               : (struct cell){0};
     struct cell cell = find_labelled_cell(block);
-    if (LIKELY(cell.leaf)) {
+    if (LIKELY(cell.leaf))
         cell_set_word(cell, address_map_label(0, 0));
-        remember_removal(block);
-    }
     return cell;
 }
 

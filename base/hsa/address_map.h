@@ -43,8 +43,7 @@ bool address_map_remove(uintptr_t base);
 /* The same, but not of a later allocation at that base. */
 bool address_map_remove_same(const struct allocation *allocation);
 
-/* The same for a block, labelled or not, whose guard the caller holds. It gives the block's cell.
- */
+/* The same for a block whose guard the caller holds. It gives the block's cell, or none. */
 struct cell address_map_remove_block(const struct allocation *block);
 
 /* Copies out the allocation that holds `address`. */
@@ -59,8 +58,11 @@ bool address_map_find_above(uintptr_t address, struct allocation *allocation);
 /* Copies out an allocation that overlaps the range, or else a slab of labelled ones that does. */
 bool address_map_find_claim(uintptr_t base, size_t size, struct allocation *claim);
 
-/* Copies out the newest of the last 256 removed allocations that held `address`. What its pointers
- * lead to is gone. */
+/* Every removal does this but that of a labelled block, which is left to its pool. */
+void address_map_remember_freed(const struct allocation *allocation);
+
+/* Copies out the newest of the last 256 remembered allocations that held `address`. What its
+ * pointers lead to is gone. */
 bool address_map_find_freed(uintptr_t address, struct allocation *allocation);
 
 /* Sets or clears TRAIT_SYNCHRONOUS of the allocation that holds `address`, if one does. It may take

@@ -94,6 +94,18 @@ int *allocate_before_a_gap(size_t size)
     return reinterpret_cast<int *>(blocks[4]);
 }
 
+// Returns the last, whose slab is too large to be kept in reserve.
+int *free_small_blocks_of_a_pool(hipStream_t stream)
+{
+    void *blocks[16];
+    for (void *&block : blocks)
+        check(hipMallocAsync(&block, (1 << 20) - 4096, stream));
+    for (void *block : blocks)
+        check(hipFreeAsync(block, stream));
+    check(hipStreamSynchronize(stream));
+    return static_cast<int *>(blocks[15]);
+}
+
 void poke_in_a_graph(hipStream_t stream, int *word)
 {
     hipGraph_t graph = nullptr;
@@ -131,6 +143,8 @@ void provoke(const std::string &fault, hipStream_t stream, int *word)
         int *gone = allocate(large);
         check(hipFree(gone));
         poke<<<1, 1, 0, stream>>>(gone, 1024);
+    } else if (fault == "pooled") {
+        poke<<<1, 1, 0, stream>>>(free_small_blocks_of_a_pool(stream), 1024);
     } else if (fault == "peer") {
         check(hipSetDevice(1));
         int *foreign = allocate(1024);

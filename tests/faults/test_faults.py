@@ -39,6 +39,11 @@ class Faults(unittest.TestCase):
     def test_a_use_after_free(self):
         self.expect_as_in_the_manual("freed", "hipErrorIllegalAddress", "long)", "which was freed")
 
+    def test_a_use_of_a_pools_small_block_after_its_slab_has_gone(self):
+        self.expect(
+            "pooled", "hipErrorIllegalAddress", "long)", "4,096 bytes into a 1,044,480-byte", "which was freed"
+        )
+
     def test_a_peers_memory(self):
         self.expect(
             "peer", "hipErrorIllegalAddress", "long)", "a 1,024-byte block of device 1", "peer access",

@@ -220,6 +220,7 @@ TEST(labels_stand_for_allocations_and_their_slab_for_none)
     partition_close(&partition, &store);
     assert_null(address_map_remove_block(&block).leaf);
 
+    address_map_remember_freed(&block);
     assert_true(address_map_find_freed(slab + KIB, &block) && block.size == 100);
     assert_false(address_map_find_freed(slab, &block));
     partition_store_finish(&store);
