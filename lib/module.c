@@ -169,7 +169,8 @@ hipError_t module_list_kernels(struct module *module, hipFunction_t *handles, ui
 static hipError_t enter_variable(struct module *module, uintptr_t address, size_t size)
 {
     struct allocation allocation;
-    if (size == 0 || address_map_find(address, &allocation))
+    if (size == 0 ||
+        (address_map_find(address, &allocation) && allocation.origin != ORIGIN_REGISTERED))
         return hipSuccess;
     if (!fifo_reserve(&module->variables, 1))
         return fail_no_host_memory();

@@ -33,7 +33,7 @@ static hipError_t enter_both_addresses(const struct allocation *on_host)
     on_gpu.origin = ORIGIN_REGISTERED_GPU;
     error = address_map_insert(&on_gpu);
     if (error)
-        address_map_remove(on_host->base);
+        address_map_remove_same(on_host);
     return error;
 }
 
@@ -85,7 +85,7 @@ hipError_t pinning_register(struct device *device, void *host, size_t size, uint
 
 static hipError_t find_registered(void *host, struct allocation *allocation)
 {
-    if (!address_map_find((uintptr_t)host, allocation) || allocation->origin != ORIGIN_REGISTERED)
+    if (!address_map_find_registered((uintptr_t)host, allocation))
         return fail(hipErrorHostMemoryNotRegistered, "%p is not registered", host);
     if (allocation->base != (uintptr_t)host)
         return fail(hipErrorInvalidValue,
@@ -107,7 +107,7 @@ hipError_t pinning_unregister(void *host)
     /* Another thread may have got there during the wait. */
     error = find_registered(host, &allocation);
     if (!error) {
-        address_map_remove(allocation.base);
+        address_map_remove_same(&allocation);
         if (allocation.twin != allocation.base)
             address_map_remove(allocation.twin);
         raw_unpin(host);

@@ -6,6 +6,11 @@ enum {
     REMEMBERED_REMOVALS = 256
 };
 
+/* A program may unmap memory that it has registered, and the addresses may then become ours. So
+ * registrations lie apart, and our own memory comes first. */
+static struct address_tree own = ADDRESS_TREE_INITIALIZER;
+static struct address_tree registered = ADDRESS_TREE_INITIALIZER;
+
 static struct {
     struct lock lock;
     uint64_t count;
@@ -18,9 +23,15 @@ uint64_t allocation_take_serials(uint64_t count)
     return atomic_fetch_add_explicit(&taken, count, memory_order_relaxed) + 1;
 }
 
+static struct address_tree *tree_for(const struct allocation *allocation)
+{
+    return allocation->origin == ORIGIN_REGISTERED ? &registered : &own;
+}
+
 hipError_t address_map_insert(const struct allocation *allocation)
 {
-    return address_tree_insert(allocation) ? hipSuccess : fail_no_host_memory();
+    return address_tree_insert(tree_for(allocation), allocation) ? hipSuccess
+                                                                 : fail_no_host_memory();
 }
 
 /* Turns a slab's entry into the allocation that one of its cells stands for, if there is one. */
@@ -38,14 +49,25 @@ static bool apply_label(const struct cell_sighting *cell, struct allocation *ent
     return true;
 }
 
-bool address_map_find(uintptr_t address, struct allocation *allocation)
+static ALWAYS_INLINE bool find_own(uintptr_t address, struct allocation *allocation)
 {
     struct cell_sighting cell;
-    return address_tree_find_below(address, allocation) &&
+    return address_tree_find_below(&own, address, allocation) &&
            (!(allocation->traits & TRAIT_LABELLED) ||
             (partition_read(allocation->partition, address, &cell) &&
              apply_label(&cell, allocation))) &&
            allocation_holds(allocation, address);
+}
+
+bool address_map_find_registered(uintptr_t address, struct allocation *allocation)
+{
+    return address_tree_find_below(&registered, address, allocation) &&
+           allocation_holds(allocation, address);
+}
+
+bool address_map_find(uintptr_t address, struct allocation *allocation)
+{
+    return find_own(address, allocation) || address_map_find_registered(address, allocation);
 }
 
 static bool find_label_below(uintptr_t address, struct allocation *entry)
@@ -60,13 +82,24 @@ static bool find_label_below(uintptr_t address, struct allocation *entry)
     return false;
 }
 
-bool address_map_find_below(uintptr_t address, struct allocation *allocation)
+static bool find_own_below(uintptr_t address, struct allocation *allocation)
 {
-    for (; address_tree_find_below(address, allocation); address = allocation->base - 1) {
+    for (; address_tree_find_below(&own, address, allocation); address = allocation->base - 1) {
         if (!(allocation->traits & TRAIT_LABELLED) || find_label_below(address, allocation))
             return true;
     }
     return false;
+}
+
+bool address_map_find_below(uintptr_t address, struct allocation *allocation)
+{
+    struct allocation registration;
+    bool found = find_own_below(address, allocation);
+    if (!address_tree_find_below(&registered, address, &registration))
+        return found;
+    if (!found || registration.base > allocation->base)
+        *allocation = registration;
+    return true;
 }
 
 /* Only a fault's message needs this, so it bisects with the search that the tree is made for. */
@@ -87,11 +120,17 @@ bool address_map_find_above(uintptr_t address, struct allocation *allocation)
     return found;
 }
 
+static bool ends_above(const struct allocation *allocation, uintptr_t address)
+{
+    return allocation->base + allocation->size > address;
+}
+
 bool address_map_find_claim(uintptr_t base, size_t size, struct allocation *claim)
 {
     uintptr_t last = base + size - 1;
-    return (address_map_find_below(last, claim) && claim->base + claim->size > base) ||
-           (address_tree_find_below(last, claim) && claim->base + claim->size > base);
+    return (find_own_below(last, claim) && ends_above(claim, base)) ||
+           (address_tree_find_below(&own, last, claim) && ends_above(claim, base)) ||
+           (address_tree_find_below(&registered, last, claim) && ends_above(claim, base));
 }
 
 /* The caller holds the block's guard. Its copy may be old. */
@@ -112,7 +151,7 @@ bool address_map_set_synchronous(uintptr_t address, bool value)
     if (!(block.traits & TRAIT_LABELLED)) {
         block.traits =
             (uint8_t)((block.traits & ~TRAIT_SYNCHRONOUS) | (value ? TRAIT_SYNCHRONOUS : 0));
-        return address_tree_replace(&block);
+        return address_tree_replace(tree_for(&block), &block);
     }
 
     lock_acquire(block.guard);
@@ -131,10 +170,10 @@ void address_map_remember_freed(const struct allocation *allocation)
     lock_release(&removals.lock);
 }
 
-static bool remove_entry(uintptr_t base, uint64_t serial)
+static bool remove_entry(struct address_tree *tree, uintptr_t base, uint64_t serial)
 {
     struct allocation removed;
-    bool found = address_tree_remove(base, serial, &removed);
+    bool found = address_tree_remove(tree, base, serial, &removed);
     /* A slab would hide the blocks that it had. */
     if (found && !(removed.traits & TRAIT_LABELLED))
         address_map_remember_freed(&removed);
@@ -143,13 +182,13 @@ static bool remove_entry(uintptr_t base, uint64_t serial)
 
 bool address_map_remove(uintptr_t base)
 {
-    return remove_entry(base, 0);
+    return remove_entry(&own, base, 0);
 }
 
 bool address_map_remove_same(const struct allocation *allocation)
 {
     INVARIANT(!(allocation->traits & TRAIT_LABELLED));
-    return remove_entry(allocation->base, allocation->serial);
+    return remove_entry(tree_for(allocation), allocation->base, allocation->serial);
 }
 
 struct cell address_map_remove_block(const struct allocation *block)

@@ -18,7 +18,7 @@
 #define fail_freed_meanwhile(allocation) \
     fail(hipErrorInvalidValue, "another thread freed %p first", (void *)(allocation)->base)
 
-/* The range must not overlap another. */
+/* The range must not overlap another, but for a registration that has outlived its memory. */
 hipError_t address_map_insert(const struct allocation *allocation);
 
 /* A label holds a size and the low half of a serial. A word without its tag, and a label of no
@@ -37,10 +37,10 @@ static inline uint64_t address_map_label(size_t size, uint64_t serial)
     return serial << LABEL_SERIAL_SHIFT | size << LABEL_SIZE_SHIFT | LABEL_TAG;
 }
 
-/* Removes an entry. Of racing removals of one base, one succeeds. */
+/* Removes an entry that is no registration. Of racing removals of one base, one succeeds. */
 bool address_map_remove(uintptr_t base);
 
-/* The same, but not of a later allocation at that base. */
+/* Removes this entry, and not a later one at its base. */
 bool address_map_remove_same(const struct allocation *allocation);
 
 /* The same for a block whose guard the caller holds. It gives the block's cell, or none. */
@@ -48,6 +48,9 @@ struct cell address_map_remove_block(const struct allocation *block);
 
 /* Copies out the allocation that holds `address`. */
 bool address_map_find(uintptr_t address, struct allocation *allocation);
+
+/* The same for ORIGIN_REGISTERED alone, which any other allocation would hide. */
+bool address_map_find_registered(uintptr_t address, struct allocation *allocation);
 
 /* Copies out the allocation with the greatest base that is not above `address`. */
 bool address_map_find_below(uintptr_t address, struct allocation *allocation);

@@ -2,9 +2,6 @@
  * depth does not depend on how many entries there are. */
 #include "base/hsa/address_tree.h"
 
-#include "base/records.h"
-#include "base/seqlock.h"
-
 #include <string.h>
 
 enum {
@@ -16,7 +13,10 @@ enum {
     /* The low bits of a link hold this for a leaf. For a branch they hold the shift of the digit
      * that picks its child, so that going down a level costs one cache miss. */
     LEAF_TAG = 1,
+    SHORTCUTS_PER_ENTRY = 32,
 };
+
+#define SHORTCUT_SPAN (2 * MIB)
 
 struct leaf {
     _Alignas(CACHE_LINE) _Atomic uint64_t words[ALLOCATION_WORDS]; /* base and size come first */
@@ -29,14 +29,6 @@ struct branch {
     _Atomic uint32_t occupied; /* a bit for each child */
     struct branch *next_free;
 };
-
-static struct {
-    struct seqlock changes;
-    _Atomic uintptr_t root;
-    struct leaf *free_leaves;
-    struct branch *free_branches;
-    struct records records;
-} tree = {.changes.lock = LOCK_INITIALIZER(LOCK_ADDRESS_MAP)};
 
 static struct leaf *as_leaf(uintptr_t link)
 {
@@ -68,14 +60,23 @@ static _Atomic uintptr_t *child_towards(uintptr_t branch, uint64_t key)
     return &as_branch(branch)->children[digit_at(key, shift_of(branch))];
 }
 
-/* Follows the address's own digits. That finds every base, and most other addresses. */
-static struct leaf *leaf_holding(uint64_t address)
+static struct leaf *if_holding(struct leaf *leaf, uint64_t address)
 {
-    uintptr_t link = GET(tree.root);
+    return leaf && address - GET(leaf->words[0]) < GET(leaf->words[1]) ? leaf : NULL;
+}
+
+static struct leaf *_Atomic *shortcut_for(struct address_tree *tree, uint64_t address)
+{
+    return &tree->shortcuts[address / SHORTCUT_SPAN % ADDRESS_TREE_SHORTCUTS];
+}
+
+/* Follows the address's own digits. That finds every base, and most other addresses. */
+static ALWAYS_INLINE struct leaf *leaf_holding(struct address_tree *tree, uint64_t address)
+{
+    uintptr_t link = GET(tree->root);
     for (uint32_t depth = 0; link && !as_leaf(link) && depth < DEPTH_LIMIT; depth++)
         link = GET(*child_towards(link, address));
-    struct leaf *leaf = as_leaf(link);
-    return leaf && address - GET(leaf->words[0]) < GET(leaf->words[1]) ? leaf : NULL;
+    return if_holding(as_leaf(link), address);
 }
 
 static struct leaf *last_leaf(uintptr_t link)
@@ -88,9 +89,9 @@ static struct leaf *last_leaf(uintptr_t link)
 }
 
 /* The leaf with the greatest base that is not above `address`. */
-static struct leaf *leaf_at_or_below(uint64_t address)
+static struct leaf *leaf_at_or_below(struct address_tree *tree, uint64_t address)
 {
-    uintptr_t link = GET(tree.root);
+    uintptr_t link = GET(tree->root);
     uintptr_t lower = 0; /* the nearest subtree that lies wholly below the address */
     for (uint32_t depth = 0; link && depth <= DEPTH_LIMIT; depth++) {
         struct leaf *leaf = as_leaf(link);
@@ -121,27 +122,31 @@ static void read_leaf(struct leaf *leaf, struct allocation *allocation)
     }
 }
 
-static bool read_allocation(uintptr_t address, struct allocation *allocation)
+static bool read_allocation(struct address_tree *tree, uintptr_t address,
+                            struct allocation *allocation)
 {
-    struct leaf *leaf = leaf_holding(address);
+    struct leaf *leaf = if_holding(GET(*shortcut_for(tree, address)), address);
     if (!leaf)
-        leaf = leaf_at_or_below(address);
+        leaf = leaf_holding(tree, address);
+    if (!leaf)
+        leaf = leaf_at_or_below(tree, address);
     if (leaf)
         read_leaf(leaf, allocation);
     return leaf != NULL;
 }
 
-bool address_tree_find_below(uintptr_t address, struct allocation *allocation)
+bool address_tree_find_below(struct address_tree *tree, uintptr_t address,
+                             struct allocation *allocation)
 {
     for (uint32_t attempt = 0; attempt < OPTIMISTIC_ATTEMPTS; attempt++) {
-        uint64_t version = seqlock_begin_read(&tree.changes);
-        bool found = read_allocation(address, allocation);
-        if (LIKELY(seqlock_is_unchanged(&tree.changes, version)))
+        uint64_t version = seqlock_begin_read(&tree->changes);
+        bool found = read_allocation(tree, address, allocation);
+        if (LIKELY(seqlock_is_unchanged(&tree->changes, version)))
             return found;
     }
-    lock_acquire(&tree.changes.lock);
-    bool found = read_allocation(address, allocation);
-    lock_release(&tree.changes.lock);
+    lock_acquire(&tree->changes.lock);
+    bool found = read_allocation(tree, address, allocation);
+    lock_release(&tree->changes.lock);
     return found;
 }
 
@@ -161,10 +166,11 @@ static void set_child(struct branch *branch, uint32_t digit, uintptr_t link)
 }
 
 /* A new branch above `link`, whose keys resemble `other_key`, and a new leaf. */
-static uintptr_t fork_paths(uintptr_t link, uint64_t other_key, uintptr_t leaf, uint64_t key)
+static uintptr_t fork_paths(struct address_tree *tree, uintptr_t link, uint64_t other_key,
+                            uintptr_t leaf, uint64_t key)
 {
-    struct branch *branch = tree.free_branches;
-    tree.free_branches = branch->next_free;
+    struct branch *branch = tree->free_branches;
+    tree->free_branches = branch->next_free;
     uint32_t shift = highest_bit(key ^ other_key) / DIGIT_BITS * DIGIT_BITS;
     PUT(branch->sample, key);
     set_child(branch, digit_at(other_key, shift), link);
@@ -172,9 +178,9 @@ static uintptr_t fork_paths(uintptr_t link, uint64_t other_key, uintptr_t leaf, 
     return (uintptr_t)branch + shift;
 }
 
-static void link_leaf(uintptr_t leaf, uint64_t key)
+static void link_leaf(struct address_tree *tree, uintptr_t leaf, uint64_t key)
 {
-    _Atomic uintptr_t *slot = &tree.root;
+    _Atomic uintptr_t *slot = &tree->root;
     for (uintptr_t link = GET(*slot); link; link = GET(*slot)) {
         struct branch *branch = as_branch(link);
         bool is_leaf = link & LEAF_TAG;
@@ -182,7 +188,7 @@ static void link_leaf(uintptr_t leaf, uint64_t key)
             is_leaf ? GET(((struct leaf *)(link - LEAF_TAG))->words[0]) : GET(branch->sample);
         if (is_leaf || differ_above_digit(other_key, key, shift_of(link))) {
             INVARIANT(other_key != key);
-            PUT(*slot, fork_paths(link, other_key, leaf, key));
+            PUT(*slot, fork_paths(tree, link, other_key, leaf, key));
             return;
         }
         uint32_t digit = digit_at(key, shift_of(link));
@@ -192,39 +198,41 @@ static void link_leaf(uintptr_t leaf, uint64_t key)
             return;
         }
     }
-    PUT(tree.root, leaf);
+    PUT(tree->root, leaf);
 }
 
-bool address_tree_insert(const struct allocation *allocation)
+bool address_tree_insert(struct address_tree *tree, const struct allocation *allocation)
 {
-    seqlock_begin_write(&tree.changes);
-    if (!tree.free_leaves)
-        tree.free_leaves = records_take(&tree.records, sizeof(struct leaf));
-    if (!tree.free_branches)
-        tree.free_branches = records_take(&tree.records, sizeof(struct branch));
-    struct leaf *leaf = tree.free_branches ? tree.free_leaves : NULL;
+    seqlock_begin_write(&tree->changes);
+    if (!tree->free_leaves)
+        tree->free_leaves = records_take(&tree->records, sizeof(struct leaf));
+    if (!tree->free_branches)
+        tree->free_branches = records_take(&tree->records, sizeof(struct branch));
+    struct leaf *leaf = tree->free_branches ? tree->free_leaves : NULL;
     if (leaf) {
-        tree.free_leaves = leaf->next_free;
+        tree->free_leaves = leaf->next_free;
         write_leaf(leaf, allocation);
-        link_leaf((uintptr_t)leaf + LEAF_TAG, allocation->base);
+        link_leaf(tree, (uintptr_t)leaf + LEAF_TAG, allocation->base);
+        for (size_t i = 0; i < min_u64(allocation->size / SHORTCUT_SPAN, SHORTCUTS_PER_ENTRY); i++)
+            PUT(*shortcut_for(tree, allocation->base + i * SHORTCUT_SPAN), leaf);
     }
-    seqlock_end_write(&tree.changes);
+    seqlock_end_write(&tree->changes);
     return leaf != NULL;
 }
 
-bool address_tree_replace(const struct allocation *allocation)
+bool address_tree_replace(struct address_tree *tree, const struct allocation *allocation)
 {
-    seqlock_begin_write(&tree.changes);
-    struct leaf *leaf = leaf_holding(allocation->base);
+    seqlock_begin_write(&tree->changes);
+    struct leaf *leaf = leaf_holding(tree, allocation->base);
     bool found = leaf && GET(leaf->words[SERIAL_WORD]) == allocation->serial;
     if (found)
         write_leaf(leaf, allocation);
-    seqlock_end_write(&tree.changes);
+    seqlock_end_write(&tree->changes);
     return found;
 }
 
 /* Removes a child of the branch at `slot`, and the branch too if that leaves it only one. */
-static void unlink_child(_Atomic uintptr_t *slot, uint64_t key)
+static void unlink_child(struct address_tree *tree, _Atomic uintptr_t *slot, uint64_t key)
 {
     struct branch *branch = as_branch(GET(*slot));
     set_child(branch, digit_at(key, shift_of(GET(*slot))), 0);
@@ -233,15 +241,16 @@ static void unlink_child(_Atomic uintptr_t *slot, uint64_t key)
         return;
     PUT(*slot, GET(branch->children[lowest_bit(occupied)]));
     set_child(branch, lowest_bit(occupied), 0);
-    branch->next_free = tree.free_branches;
-    tree.free_branches = branch;
+    branch->next_free = tree->free_branches;
+    tree->free_branches = branch;
 }
 
-bool address_tree_remove(uintptr_t base, uint64_t serial, struct allocation *removed)
+bool address_tree_remove(struct address_tree *tree, uintptr_t base, uint64_t serial,
+                         struct allocation *removed)
 {
-    seqlock_begin_write(&tree.changes);
+    seqlock_begin_write(&tree->changes);
     _Atomic uintptr_t *parent = NULL;
-    _Atomic uintptr_t *slot = &tree.root;
+    _Atomic uintptr_t *slot = &tree->root;
     while (GET(*slot) && !as_leaf(GET(*slot))) {
         parent = slot;
         slot = child_towards(GET(*slot), base);
@@ -251,13 +260,14 @@ bool address_tree_remove(uintptr_t base, uint64_t serial, struct allocation *rem
                  (serial == 0 || GET(leaf->words[SERIAL_WORD]) == serial);
     if (found) {
         if (parent)
-            unlink_child(parent, base);
+            unlink_child(tree, parent, base);
         else
-            PUT(tree.root, 0);
+            PUT(tree->root, 0);
         read_leaf(leaf, removed);
-        leaf->next_free = tree.free_leaves;
-        tree.free_leaves = leaf;
+        PUT(leaf->words[1], 0);
+        leaf->next_free = tree->free_leaves;
+        tree->free_leaves = leaf;
     }
-    seqlock_end_write(&tree.changes);
+    seqlock_end_write(&tree->changes);
     return found;
 }

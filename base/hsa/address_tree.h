@@ -1,19 +1,38 @@
-/* The entries of the address map, in order. Readers take no lock. */
+/* Entries of the address map that do not overlap, in order. Readers take no lock. */
 #ifndef BASE_HSA_ADDRESS_TREE_H
 #define BASE_HSA_ADDRESS_TREE_H
 
 #include "base/hsa/allocation.h"
+#include "base/records.h"
+#include "base/seqlock.h"
 
-/* The range must not overlap another. False for lack of memory. */
-bool address_tree_insert(const struct allocation *allocation);
+#define ADDRESS_TREE_SHORTCUTS 1024
+
+struct address_tree {
+    struct seqlock changes;
+    _Atomic uintptr_t root;
+    struct leaf *free_leaves;
+    struct branch *free_branches;
+    struct records records;
+    /* An address inside a large entry, such as a slab, does not lead there by its digits, and the
+     * search that does is hard to predict. These are guesses: a removed leaf has no size. */
+    struct leaf *_Atomic shortcuts[ADDRESS_TREE_SHORTCUTS];
+};
+
+#define ADDRESS_TREE_INITIALIZER {.changes.lock = LOCK_INITIALIZER(LOCK_ADDRESS_MAP)}
+
+/* False for lack of memory. */
+bool address_tree_insert(struct address_tree *tree, const struct allocation *allocation);
 
 /* A serial of zero stands for any. */
-bool address_tree_remove(uintptr_t base, uint64_t serial, struct allocation *removed);
+bool address_tree_remove(struct address_tree *tree, uintptr_t base, uint64_t serial,
+                         struct allocation *removed);
 
 /* Copies out the entry with the greatest base that is not above `address`. */
-bool address_tree_find_below(uintptr_t address, struct allocation *allocation);
+bool address_tree_find_below(struct address_tree *tree, uintptr_t address,
+                             struct allocation *allocation);
 
 /* Overwrites the entry that has the same range and serial, if there still is one. */
-bool address_tree_replace(const struct allocation *allocation);
+bool address_tree_replace(struct address_tree *tree, const struct allocation *allocation);
 
 #endif

@@ -89,7 +89,12 @@ hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **fo
 
 void raw_unpin(void *host)
 {
-    rocr.amd_memory_unlock(host);
+    /* If the program has unmapped it, the address may be in an allocation by now, which the
+     * driver's library would take from the GPUs instead. */
+    hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+    if (rocr.amd_pointer_info(host, &info, NULL, NULL, NULL) != HSA_STATUS_SUCCESS ||
+        info.type != HSA_EXT_POINTER_TYPE_HSA)
+        rocr.amd_memory_unlock(host);
 }
 
 hipError_t raw_export(void *base, struct raw_export *exported)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <hsa/hsa_ext_amd.h>
+#include <sys/mman.h>
 
 #if HIP_VERSION_MAJOR < 6
 #define TYPE_OF(attributes) ((attributes).memoryType)
@@ -350,6 +351,50 @@ TEST(neighbours_in_one_page_are_registered_apart)
     free(host);
 }
 
+enum {
+    STALE_RANGES = 16,
+    REUSING_BLOCKS = 128,
+};
+
+/* Returns the first of some ranges, 2 MiB apart, that stay registered though they are unmapped.
+ * None has the size of a slab, since ROCr would take the slab for it. */
+static char *register_and_unmap(size_t offset)
+{
+    const size_t size = (size_t)(STALE_RANGES + 2) * 2 * MIB;
+    char *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(mapping != MAP_FAILED);
+    char *first = mapping + -(uintptr_t)mapping % (2 * MIB) + offset;
+    for (size_t i = 0; i < STALE_RANGES; i++)
+        OK(hipHostRegister(first + i * 2 * MIB, 1500 * KIB, 0));
+    munmap(mapping, size);
+    return first;
+}
+
+/* The system soon hands out such addresses again, to the driver too. */
+TEST(a_registration_that_outlives_its_memory_hides_no_allocation)
+{
+    only_on_aquila();
+    for (uint32_t variant = 0; variant < 4; variant++) {
+        char *stale = register_and_unmap(variant % 2 ? 4 * KIB : 0);
+        void *blocks[REUSING_BLOCKS];
+        for (size_t i = 0; i < LENGTH(blocks); i++) {
+            void *base = NULL;
+            size_t size = 0;
+            OK(variant / 2 ? hipMallocAsync(&blocks[i], 256 * KIB, NULL)
+                           : hipMalloc(&blocks[i], 256 * KIB));
+            OK(hipMemGetAddressRange(&base, &size, (char *)blocks[i] + 100 * KIB));
+            assert_true(base == blocks[i] && size == 256 * KIB);
+        }
+        for (size_t i = 0; i < STALE_RANGES; i++)
+            OK(hipHostUnregister(stale + i * 2 * MIB));
+        for (uint32_t i = 0; i < LENGTH(blocks); i++) {
+            launch_store(NULL, blocks[i], i);
+            assert_int_equal(read_word(blocks[i]), i);
+            OK(hipFree(blocks[i]));
+        }
+    }
+}
+
 /* ROCr hides fine-grained device memory from a GPU that has no xGMI link. This must precede the
  * constructor that selects the test's device. */
 __attribute__((constructor(101))) static void ask_for_fine_grained_memory(void)
@@ -379,6 +424,7 @@ int main(void)
         cmocka_unit_test(attributes_can_be_asked_one_by_one_or_together),
         cmocka_unit_test(registered_memory_works_at_both_its_addresses),
         cmocka_unit_test(neighbours_in_one_page_are_registered_apart),
+        cmocka_unit_test(a_registration_that_outlives_its_memory_hides_no_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -139,6 +139,26 @@ TEST(the_next_allocation_and_recent_removals_are_found)
     assert_false(address_map_find_freed(top + 256, &found));
 }
 
+TEST(our_own_memory_hides_a_registration_and_leaves_it_there)
+{
+    const uintptr_t base = (uintptr_t)1 << 49;
+    const struct allocation stale = {
+        .base = base, .size = 8 * MIB, .origin = ORIGIN_REGISTERED, .serial = 1};
+    const struct allocation block = {.base = base, .size = 4 * MIB, .serial = 2};
+    struct allocation found;
+    require(!address_map_insert(&stale) && !address_map_insert(&block));
+    assert_true(address_map_find(base + 3 * MIB, &found) && found.serial == 2);
+    assert_true(address_map_find_below(base + MIB, &found) && found.serial == 2);
+    assert_true(address_map_find(base + 4 * MIB, &found) && found.serial == 1);
+    assert_true(address_map_find_claim(base + 5 * MIB, 1, &found) && found.serial == 1);
+    assert_true(address_map_find_registered(base, &found) && found.serial == 1);
+    require(address_map_remove_same(&block));
+    assert_true(address_map_find(base + 3 * MIB, &found) && found.serial == 1);
+    assert_true(address_map_find_below(base + MIB, &found) && found.serial == 1);
+    require(address_map_remove_same(&stale));
+    assert_false(address_map_find(base + 3 * MIB, &found));
+}
+
 static const uintptr_t slab = (uintptr_t)1 << 50;
 
 /* Its KiBs are: no label, a block of 100 bytes, a label of no size, a whole block, and no label. */
@@ -232,6 +252,7 @@ int main(void)
         cmocka_unit_test(lookups_match_a_list),
         cmocka_unit_test(a_reader_is_never_misled_by_a_writer),
         cmocka_unit_test(the_next_allocation_and_recent_removals_are_found),
+        cmocka_unit_test(our_own_memory_hides_a_registration_and_leaves_it_there),
         cmocka_unit_test(labels_stand_for_allocations_and_their_slab_for_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
