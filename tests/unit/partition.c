@@ -4,6 +4,7 @@
 #include "tests/test.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 enum {
     GRANULES = 40000, /* enough for four levels */
@@ -176,6 +177,45 @@ TEST(a_range_may_reach_past_its_last_cut)
     partition_close(&partition, &store);
 }
 
+TEST(a_bookmark_does_not_follow_its_node_to_another_partition)
+{
+    static struct partition other;
+    open_partition();
+    uintptr_t stale = bookmarks[0];
+    close_partition();
+    require(partition_reserve(&store));
+    assert_int_equal(partition_open(&other, &store, base + size, size, 0), stale);
+    open_partition();
+    check_cell(partition_revisit(&partition, base, stale, words[0]), 0);
+    close_partition();
+    partition_close(&other, &store);
+}
+
+static void *read_first_word(void *word)
+{
+    struct cell_sighting sighting;
+    *(uint64_t *)word = partition_read(&partition, base, &sighting) ? sighting.word : 0;
+    return NULL;
+}
+
+/* As between the two stores that change the root: a leaf's word looks like a child. */
+TEST(a_reader_follows_no_link_while_a_writer_is_at_work_and_then_waits)
+{
+    uint64_t word = 0;
+    pthread_t reader;
+    open_partition();
+    seqlock_begin_write(&partition.changes);
+    PUT(partition.height, 1);
+    require(pthread_create(&reader, NULL, read_first_word, &word) == 0);
+    while (GET(partition.changes.lock.state) != LOCK_CONTENDED)
+        sched_yield();
+    PUT(partition.height, 0);
+    seqlock_end_write(&partition.changes);
+    pthread_join(reader, NULL);
+    assert_int_equal(word, words[0]);
+    close_partition();
+}
+
 enum {
     LASTING = 6,
     STRIDE = 200,
@@ -224,6 +264,8 @@ int main(void)
         cmocka_unit_test(random_cuts_and_joins_match_a_map_of_granules),
         cmocka_unit_test(cuts_in_either_order_are_found_and_their_nodes_are_reused),
         cmocka_unit_test(a_range_may_reach_past_its_last_cut),
+        cmocka_unit_test(a_bookmark_does_not_follow_its_node_to_another_partition),
+        cmocka_unit_test(a_reader_follows_no_link_while_a_writer_is_at_work_and_then_waits),
         cmocka_unit_test(a_reader_is_never_misled_by_a_writer),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
