@@ -148,10 +148,10 @@ static inline uintptr_t cell_bookmark(struct cell cell)
 static inline struct cell partition_revisit(const struct partition *partition, uintptr_t address,
                                             uintptr_t bookmark, uint64_t word)
 {
+    /* No cell can start at the address that an unused slot gives. */
     size_t index = bookmark % PARTITION_SLOTS;
     struct cell cell = {(struct partition_node *)(bookmark - index), index};
-    return LIKELY(cell_word(cell) == word && cell_is_used(cell) &&
-                  cell_address(partition, cell) == address)
+    return LIKELY(cell_word(cell) == word && cell_address(partition, cell) == address)
                ? cell
                : partition_find(partition, address);
 }

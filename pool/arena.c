@@ -30,6 +30,14 @@ void arena_init(struct arena *arena)
     list_init(&arena->shelves);
 }
 
+/* Most calls come from the timeline that made the last. */
+static ALWAYS_INLINE struct shelf *shelf_for(struct arena *arena, const struct timeline *timeline)
+{
+    if (UNLIKELY(!arena->last_shelf || arena->last_shelf->timeline != timeline))
+        arena->last_shelf = pointer_map_get(&arena->shelf_of, timeline);
+    return arena->last_shelf;
+}
+
 static COLD bool add_shelf(struct arena *arena, struct timeline *timeline)
 {
     if (!arena->spare_shelves)
@@ -49,6 +57,7 @@ static COLD bool add_shelf(struct arena *arena, struct timeline *timeline)
 static void remove_shelf(struct arena *arena, struct shelf *shelf)
 {
     (void)pointer_map_set(&arena->shelf_of, shelf->timeline, NULL);
+    arena->last_shelf = NULL;
     list_remove(&shelf->link);
     shelf->next_spare = arena->spare_shelves;
     arena->spare_shelves = shelf;
@@ -56,7 +65,7 @@ static void remove_shelf(struct arena *arena, struct shelf *shelf)
 
 bool arena_reserve(struct arena *arena, struct timeline *timeline)
 {
-    return LIKELY(pointer_map_get(&arena->shelf_of, timeline)) || add_shelf(arena, timeline);
+    return LIKELY(shelf_for(arena, timeline)) || add_shelf(arena, timeline);
 }
 
 const struct bins *arena_shelf_of(const struct arena *arena, const struct timeline *timeline)
@@ -78,7 +87,7 @@ void arena_free(struct arena *arena, struct zone *zone, struct cell block, struc
         tlsf_free_into(&arena->tlsf, zone, block, &(struct destination){.bins = &arena->tlsf.free});
         return;
     }
-    struct shelf *shelf = pointer_map_get(&arena->shelf_of, point.timeline);
+    struct shelf *shelf = shelf_for(arena, point.timeline);
     /* Settled neighbours would be lost to other timelines, so only a lone user absorbs them. */
     bool is_alone = arena->last_taker == point.timeline && shelf->link.next == shelf->link.previous;
     size_t pile = shelf->bins.bytes;
@@ -132,9 +141,10 @@ static struct hole *smaller(struct hole *preferred, struct hole *other)
 
 struct hole *arena_find(struct arena *arena, struct timeline *taker, size_t size)
 {
-    const struct shelf *own = pointer_map_get(&arena->shelf_of, taker);
+    const struct shelf *own = shelf_for(arena, taker);
     arena->last_taker = taker;
-    return smaller(own ? bins_find(&own->bins, size) : NULL, bins_find(&arena->tlsf.free, size));
+    struct hole *settled = arena->tlsf.free.bytes >= size ? tlsf_find(&arena->tlsf, size) : NULL;
+    return own ? smaller(bins_find(&own->bins, size), settled) : settled;
 }
 
 static struct hole *find_awaited(struct arena *arena, struct timeline *taker, size_t size)
@@ -153,7 +163,7 @@ static struct hole *find_awaited(struct arena *arena, struct timeline *taker, si
 /* Before the pool grows, it is worth joining the taker's holes to their settled neighbours. */
 static struct hole *find_after_merging(struct arena *arena, struct timeline *taker, size_t size)
 {
-    struct shelf *own = pointer_map_get(&arena->shelf_of, taker);
+    struct shelf *own = shelf_for(arena, taker);
     if (!own)
         return NULL;
     uint64_t none_left = 0;

@@ -23,6 +23,7 @@ struct arena {
     struct pointer_map shelf_of; /* by timeline */
     struct list shelves;
     struct shelf *spare_shelves;
+    struct shelf *last_shelf;
     const struct timeline *last_taker;
     struct tlsf tlsf;
 };

@@ -8,7 +8,7 @@ enum {
     /* A slab that is too large to share still serves a block that is this part smaller. */
     CLOSE_FIT_DIVISOR = 8,
     /* What is left of a hole is a sliver if it is at most this part of the block. */
-    SLIVER_DIVISOR = 32,
+    SLIVER_DIVISOR = 16,
     SERIALS_AT_A_TIME = 256,
 };
 

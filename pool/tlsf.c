@@ -26,8 +26,8 @@ static ALWAYS_INLINE void insert_free(struct bins *bins, struct hole *hole)
     size_t class = class_of(hole->size);
     struct hole *head = bins->lists[class];
     hole->bins = bins;
-    or_else(head, hole)->previous = hole;
-    hole->previous = NULL;
+    or_else(head, hole)->link = &hole->next;
+    hole->link = &bins->lists[class];
     hole->next = head;
     bins->lists[class] = hole;
     bins->second_level[class / TLSF_SECOND_LEVELS] |= 1U << class % TLSF_SECOND_LEVELS;
@@ -51,8 +51,8 @@ static ALWAYS_INLINE void remove_free(struct hole *hole)
     }
     size_t class = class_of(hole->size);
     size_t level = class / TLSF_SECOND_LEVELS;
-    or_else(hole->next, hole)->previous = hole->previous;
-    *(hole->previous ? &hole->previous->next : &bins->lists[class]) = hole->next;
+    or_else(hole->next, hole)->link = hole->link;
+    *hole->link = hole->next;
     bins->second_level[level] &= ~((uint32_t)!bins->lists[class] << class % TLSF_SECOND_LEVELS);
     bins->first_level &= ~((uint64_t)!bins->second_level[level] << level);
 }
@@ -121,7 +121,7 @@ void tlsf_remove_zone(struct tlsf *tlsf, struct zone *zone)
 }
 
 /* The head of the first list above `class` that has one. */
-static struct hole *first_above(const struct bins *bins, size_t class)
+static ALWAYS_INLINE struct hole *first_above(const struct bins *bins, size_t class)
 {
     size_t level = class / TLSF_SECOND_LEVELS;
     uint32_t larger = bins->second_level[level] & UINT32_MAX << class % TLSF_SECOND_LEVELS << 1;
@@ -225,8 +225,8 @@ static ALWAYS_INLINE bool absorb(struct tlsf *tlsf, struct hole *hole, struct ce
     return true;
 }
 
-static void coalesce(struct tlsf *tlsf, struct hole *hole, struct cell cell,
-                     const struct destination *destination)
+static ALWAYS_INLINE void coalesce(struct tlsf *tlsf, struct hole *hole, struct cell cell,
+                                   const struct destination *destination)
 {
     struct partition *partition = &hole->zone->partition;
     size_t absorbed = 0;

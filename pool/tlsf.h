@@ -34,7 +34,7 @@ struct zone {
 
 struct hole {
     _Alignas(CACHE_LINE) struct bins *bins; /* NULL while it is withdrawn */
-    struct hole *previous;
+    struct hole **link;                     /* what points to it in its list */
     struct hole *next;
     struct zone *zone;
     uintptr_t address;

@@ -113,7 +113,7 @@ static struct leaf *leaf_at_or_below(struct address_tree *tree, uint64_t address
     return last_leaf(lower);
 }
 
-static void read_leaf(struct leaf *leaf, struct allocation *allocation)
+static ALWAYS_INLINE void read_leaf(struct leaf *leaf, struct allocation *allocation)
 {
 #pragma GCC unroll 8
     for (size_t i = 0; i < ALLOCATION_WORDS; i++) {
@@ -122,8 +122,8 @@ static void read_leaf(struct leaf *leaf, struct allocation *allocation)
     }
 }
 
-static bool read_allocation(struct address_tree *tree, uintptr_t address,
-                            struct allocation *allocation)
+static ALWAYS_INLINE bool read_allocation(struct address_tree *tree, uintptr_t address,
+                                          struct allocation *allocation)
 {
     struct leaf *leaf = if_holding(GET(*shortcut_for(tree, address)), address);
     if (!leaf)
