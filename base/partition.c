@@ -98,9 +98,9 @@ static ALWAYS_INLINE struct cell search(const struct partition *partition, uintp
         node = child_at(node, index_of(node, start));
         if (version && UNLIKELY(!seqlock_is_unchanged(&partition->changes, *version)))
             return (struct cell){0};
-        /* If the starts are a cache miss, the words would be a second. */
-        __builtin_prefetch((const void *)&node->words[0]);
-        __builtin_prefetch((const void *)&node->words[CACHE_LINE / sizeof(uint64_t)]);
+        /* If the starts are a cache miss, the words would be a second. Few nodes have more. */
+        for (size_t i = 0; i < MERGE_LIMIT; i += CACHE_LINE / sizeof(uint64_t))
+            __builtin_prefetch((const void *)&node->words[i]);
     }
     return (struct cell){node, index_of(node, start)};
 }
@@ -185,8 +185,10 @@ static ALWAYS_INLINE void remove_entry(struct partition_node *node, size_t index
     PUT(node->starts[index], PARTITION_UNUSED);
 }
 
-/* Two neighbours get half of their entries each, or `left` gets all if they are few. */
-static void share_entries(struct partition_node *left, struct partition_node *right)
+/* Two neighbours get half of their entries each, or `left` gets all if they are few. If `right` is
+ * expected to grow, it gets the least that it may. */
+static void share_entries(struct partition_node *left, struct partition_node *right,
+                          bool will_right_grow)
 {
     struct partition_node *nodes[] = {left, right};
     uint32_t starts[2 * PARTITION_SLOTS];
@@ -199,7 +201,9 @@ static void share_entries(struct partition_node *left, struct partition_node *ri
             PUT(nodes[side]->starts[i], PARTITION_UNUSED);
         }
     }
-    uint32_t kept = count <= MERGE_LIMIT ? count : (count + 1) / 2;
+    uint32_t kept = count <= MERGE_LIMIT ? count
+                    : will_right_grow    ? count - SPARSE
+                                         : (count + 1) / 2;
     for (uint32_t i = 0; i < count; i++)
         put_entry(i < kept ? left : right, i < kept ? i : i - kept, starts[i], words[i]);
 }
@@ -229,7 +233,8 @@ static COLD void split_nodes(struct partition *partition, struct partition_store
             set_root(partition, path[level + 1].node, level + 1);
         }
         struct partition_node *right = take_node(store);
-        share_entries(path[level].node, right);
+        /* A range is mostly cut from its start on, which would leave every node half empty. */
+        share_entries(path[level].node, right, path[level].index >= FULL - 2);
         insert_entry(path[level + 1].node, path[level + 1].index + 1, GET(right->starts[0]),
                      (uintptr_t)right);
     }
@@ -253,7 +258,7 @@ static COLD void refill_child(struct step parent, struct partition_store *store)
 {
     size_t second = parent.index > 0 ? parent.index : 1;
     struct partition_node *right = child_at(parent.node, second);
-    share_entries(child_at(parent.node, second - 1), right);
+    share_entries(child_at(parent.node, second - 1), right, false);
     if (has_at_least(right, 1)) {
         PUT(parent.node->starts[second], GET(right->starts[0]));
     } else {

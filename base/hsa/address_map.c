@@ -3,13 +3,15 @@
 #include "base/hsa/address_tree.h"
 
 enum {
-    REMEMBERED_REMOVALS = 256
+    REMEMBERED_REMOVALS = 256,
+    /* For 64 GiB. Only the pages that are in use cost memory. */
+    OWN_SHORTCUTS = 1 << 15,
 };
 
 /* A program may unmap memory that it has registered, and the addresses may then become ours. So
  * registrations lie apart, and our own memory comes first. */
-static struct address_tree own = ADDRESS_TREE_INITIALIZER;
-static struct address_tree registered = ADDRESS_TREE_INITIALIZER;
+static struct address_tree own = ADDRESS_TREE_INITIALIZER(OWN_SHORTCUTS);
+static struct address_tree registered = ADDRESS_TREE_INITIALIZER(1);
 
 static struct {
     struct lock lock;

@@ -67,7 +67,7 @@ static struct leaf *if_holding(struct leaf *leaf, uint64_t address)
 
 static struct leaf *_Atomic *shortcut_for(struct address_tree *tree, uint64_t address)
 {
-    return &tree->shortcuts[address / SHORTCUT_SPAN % ADDRESS_TREE_SHORTCUTS];
+    return &tree->shortcuts[address / SHORTCUT_SPAN & tree->shortcut_mask];
 }
 
 /* Follows the address's own digits. That finds every base, and most other addresses. */

@@ -6,8 +6,6 @@
 #include "base/records.h"
 #include "base/seqlock.h"
 
-#define ADDRESS_TREE_SHORTCUTS 1024
-
 struct address_tree {
     struct seqlock changes;
     _Atomic uintptr_t root;
@@ -16,10 +14,15 @@ struct address_tree {
     struct records records;
     /* An address inside a large entry, such as a slab, does not lead there by its digits, and the
      * search that does is hard to predict. These are guesses: a removed leaf has no size. */
-    struct leaf *_Atomic shortcuts[ADDRESS_TREE_SHORTCUTS];
+    struct leaf *_Atomic *shortcuts;
+    size_t shortcut_mask;
 };
 
-#define ADDRESS_TREE_INITIALIZER {.changes.lock = LOCK_INITIALIZER(LOCK_ADDRESS_MAP)}
+/* For a static tree. It has one shortcut for each 2 MiB, up to a count that is a power of two. */
+#define ADDRESS_TREE_INITIALIZER(shortcut_count)              \
+    {.changes.lock = LOCK_INITIALIZER(LOCK_ADDRESS_MAP),      \
+     .shortcuts = (struct leaf * _Atomic[shortcut_count]){0}, \
+     .shortcut_mask = (shortcut_count) - 1}
 
 /* False for lack of memory. */
 bool address_tree_insert(struct address_tree *tree, const struct allocation *allocation);
