@@ -98,7 +98,7 @@ static ALWAYS_INLINE struct cell search(const struct partition *partition, uintp
         node = child_at(node, index_of(node, start));
         if (version && UNLIKELY(!seqlock_is_unchanged(&partition->changes, *version)))
             return (struct cell){0};
-        /* If the starts are a cache miss, the words would be a second. Few nodes have more. */
+        /* If the starts are a cache miss, the words that most nodes have would be a second. */
         for (size_t i = 0; i < MERGE_LIMIT; i += CACHE_LINE / sizeof(uint64_t))
             __builtin_prefetch((const void *)&node->words[i]);
     }
