@@ -4,6 +4,7 @@ pool_sources = files(
   'heap.c',
   'pool.c',
   'slab.c',
+  'slivers.c',
   'supply.c',
   'tlsf.c',
 )

@@ -39,8 +39,8 @@ hipError_t address_map_insert(const struct allocation *allocation)
 /* Turns a slab's entry into the allocation that one of its cells stands for, if there is one. */
 static bool apply_label(const struct cell_sighting *cell, struct allocation *entry)
 {
-    size_t size = (cell->word >> LABEL_SIZE_SHIFT) % LABEL_SIZE_LIMIT;
-    if (!(cell->word & LABEL_TAG) || size == 0)
+    size_t size = address_map_label_size(cell->word);
+    if (size == 0)
         return false;
     entry->base = cell->address;
     entry->size = size;

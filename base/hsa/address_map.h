@@ -37,6 +37,12 @@ static inline uint64_t address_map_label(size_t size, uint64_t serial)
     return serial << LABEL_SERIAL_SHIFT | size << LABEL_SIZE_SHIFT | LABEL_TAG;
 }
 
+/* Zero if the word stands for nothing. */
+static inline size_t address_map_label_size(uint64_t word)
+{
+    return word & LABEL_TAG ? (word >> LABEL_SIZE_SHIFT) % LABEL_SIZE_LIMIT : 0;
+}
+
 /* Removes an entry that is no registration. Of racing removals of one base, one succeeds. */
 bool address_map_remove(uintptr_t base);
 
