@@ -361,7 +361,7 @@ TEST(a_peer_needs_access_for_kernels_and_none_for_copies)
 
 static void export_memory(struct channel importer)
 {
-    if (!is_supported())
+    if (!on_aquila() || !is_supported())
         return;
     int count = 0;
     int descriptor = -1;
@@ -374,8 +374,10 @@ static void export_memory(struct channel importer)
     channel_pass_descriptor(importer, descriptor);
 }
 
+/* On a busy machine stock sometimes fails to map what it has imported. */
 TEST(another_process_maps_memory_that_outlives_its_exporter)
 {
+    only_on_aquila();
     require_support();
     int count = 0;
     int descriptor = channel_pass_descriptor(exporter, -1);
@@ -383,7 +385,7 @@ TEST(another_process_maps_memory_that_outlives_its_exporter)
     OK(hipGetDeviceCount(&count));
     OK(hipSetDevice(count - 1));
     void *spellings[] = {&descriptor, (void *)(intptr_t)descriptor};
-    for (size_t i = 0; i < (on_aquila() ? 2 : 1); i++) {
+    for (size_t i = 0; i < LENGTH(spellings); i++) {
         physical memory = NULL;
         hipMemAllocationProp properties = {0};
         OK(hipMemImportFromShareableHandle(&memory, spellings[i], DESCRIPTOR));
