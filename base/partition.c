@@ -149,14 +149,17 @@ struct cell partition_next_leaf(const struct partition *partition, struct cell c
     return (struct cell){next, 0};
 }
 
-static void trace_path(const struct partition *partition, uint32_t start, struct step *path)
+/* Returns the level of the root. */
+static uint32_t trace_path(const struct partition *partition, uint32_t start, struct step *path)
 {
     struct partition_node *node = GET(partition->root);
-    for (uint32_t level = GET(partition->height); level > 0; level--) {
+    uint32_t height = GET(partition->height);
+    for (uint32_t level = height; level > 0; level--) {
         path[level] = (struct step){node, index_of(node, start)};
         node = child_at(node, path[level].index);
     }
     path[0] = (struct step){node, index_of(node, start)};
+    return height;
 }
 
 static void put_entry(struct partition_node *node, size_t index, uint32_t start, uint64_t word)
@@ -226,9 +229,9 @@ static COLD void split_nodes(struct partition *partition, struct partition_store
                              uint32_t start)
 {
     struct step path[LEVEL_LIMIT];
-    trace_path(partition, start, path);
-    for (uint32_t level = 0; has_at_least(path[level].node, FULL); level++) {
-        if (level == GET(partition->height)) {
+    uint32_t height = trace_path(partition, start, path);
+    for (uint32_t level = 0; level <= height && has_at_least(path[level].node, FULL); level++) {
+        if (level == height) {
             path[level + 1] = (struct step){make_root(store, (uintptr_t)path[level].node), 0};
             set_root(partition, path[level + 1].node, level + 1);
         }
@@ -272,9 +275,8 @@ static COLD void remove_next(struct partition *partition, struct partition_store
                              uintptr_t address)
 {
     struct step path[LEVEL_LIMIT];
-    uint32_t height = GET(partition->height);
     struct cell next = partition_next(partition, partition_find(partition, address));
-    trace_path(partition, GET(next.leaf->starts[next.index]), path);
+    uint32_t height = trace_path(partition, GET(next.leaf->starts[next.index]), path);
     remove_entry(path[0].node, path[0].index);
     for (uint32_t level = 1; level <= height; level++) {
         const struct partition_node *child = path[level - 1].node;

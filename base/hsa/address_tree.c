@@ -259,10 +259,10 @@ bool address_tree_remove(struct address_tree *tree, uintptr_t base, uint64_t ser
     bool found = leaf && GET(leaf->words[0]) == base &&
                  (serial == 0 || GET(leaf->words[SERIAL_WORD]) == serial);
     if (found) {
-        if (parent)
-            unlink_child(tree, parent, base);
-        else
+        if (slot == &tree->root)
             PUT(tree->root, 0);
+        else
+            unlink_child(tree, parent, base);
         read_leaf(leaf, removed);
         PUT(leaf->words[1], 0);
         leaf->next_free = tree->free_leaves;
