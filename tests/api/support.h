@@ -9,6 +9,7 @@
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
 
 void expect_result(hipError_t expected, hipError_t actual, const char *call, const char *file,
                    int line);

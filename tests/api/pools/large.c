@@ -2,7 +2,6 @@
  * 9 GiB of memory and, on simgpu, minutes. */
 #include "tests/api/support.h"
 
-#define GIB ((size_t)1 << 30)
 #define SIZE (4 * GIB + 2 * MIB + 3)
 
 static bool moves_everything;

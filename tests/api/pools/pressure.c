@@ -97,7 +97,7 @@ TEST(holes_between_live_blocks_make_way_for_a_large_one)
 static size_t exhaust_memory(void **blocks, size_t room)
 {
     size_t count = 0;
-    for (size_t size = 64 * MIB; size >= 2 * MIB; size /= 2) {
+    for (size_t size = 256 * GIB; size >= 2 * MIB; size /= 2) {
         while (hipMalloc(&blocks[count], size) == hipSuccess)
             require(++count < room);
     }
@@ -122,7 +122,7 @@ TEST(what_blocks_left_over_is_recovered_before_a_pool_fails)
     size_t ballast_count = exhaust_memory(ballast, LENGTH(ballast));
     latch_hold(latch, streams[0]);
     for (size_t i = 0; i < LENGTH(blocks); i += 2) {
-        launch_store(streams[0], blocks[i] + 970 * KIB / sizeof(uint32_t), UINT32_MAX);
+        launch_store(streams[0], (void *)((char *)blocks[i] + 970 * KIB), UINT32_MAX);
         OK(hipFreeAsync(blocks[i], streams[0]));
         blocks[i] = pool_alloc(pool, 970 * KIB, streams[0]);
     }
