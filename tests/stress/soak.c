@@ -24,7 +24,8 @@ struct holdings {
 static char **arguments;
 static _Atomic size_t signals;
 
-/* The runtime's calls come here, since the program exports it. It never destroys a signal. */
+/* The runtime's calls come here, since the program exports it. So do those of a newer ROCr, which
+ * makes passing signals of its own. */
 hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_consumers,
                                const hsa_agent_t *consumers, hsa_signal_t *signal)
 {
@@ -32,6 +33,14 @@ hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_co
         (__typeof__(hsa_signal_create) *)dlsym(RTLD_NEXT, "hsa_signal_create");
     signals++;
     return create(initial_value, num_consumers, consumers, signal);
+}
+
+hsa_status_t hsa_signal_destroy(hsa_signal_t signal)
+{
+    __typeof__(hsa_signal_destroy) *destroy =
+        (__typeof__(hsa_signal_destroy) *)dlsym(RTLD_NEXT, "hsa_signal_destroy");
+    signals--;
+    return destroy(signal);
 }
 
 static struct holdings holdings(void)
