@@ -26,22 +26,37 @@ struct transfer isa_transfer_dword(const struct transfer *transfer, size_t dword
     return part;
 }
 
+/*
+ * Hardware never tears an aligned access of 8 or 16 bytes, and RCCL keeps a flag beside its data in
+ * one. These types are volatile so that the compiler makes one access of the host's for each.
+ */
+typedef volatile uint64_t whole_pair __attribute__((aligned(1), may_alias));
+typedef uint32_t quad __attribute__((vector_size(16)));
+typedef volatile quad whole_quad __attribute__((aligned(1), may_alias));
+
 ALWAYS_INLINE void load_lane(uint32_t *restrict planes, size_t lane, const uint8_t *host,
                              size_t dwords)
 {
+    if (dwords == 4) {
+        quad value = *(const whole_quad *)host;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < dwords; i++)
-        memcpy(&planes[i * LANES + lane], host + 4 * i, 4);
+        for (size_t i = 0; i < 4; i++)
+            planes[i * LANES + lane] = value[i];
+    } else if (dwords >= 2) {
+        put_u64(planes, lane, *(const whole_pair *)host);
+    }
+    if (dwords % 2)
+        memcpy(&planes[(dwords - 1) * LANES + lane], host + 4 * (dwords - 1), 4);
 }
 
-/* In pairs: gfx90a's atomic stores look like any other, and the host must not see half of one. */
 ALWAYS_INLINE void store_lane(const uint32_t *planes, size_t lane, uint8_t *restrict host,
                               size_t dwords)
 {
-#pragma GCC unroll 2
-    for (size_t i = 0; i + 1 < dwords; i += 2) {
-        uint64_t pair = get_u64(planes + i * LANES, lane);
-        memcpy(host + 4 * i, &pair, sizeof pair);
+    if (dwords == 4) {
+        *(whole_quad *)host = (quad){planes[lane], planes[LANES + lane], planes[2 * LANES + lane],
+                                     planes[3 * LANES + lane]};
+    } else if (dwords >= 2) {
+        *(whole_pair *)host = get_u64(planes, lane);
     }
     if (dwords % 2)
         memcpy(host + 4 * (dwords - 1), &planes[(dwords - 1) * LANES + lane], 4);

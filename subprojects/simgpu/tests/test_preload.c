@@ -316,6 +316,55 @@ TEST(rocr_can_start_again_in_the_process_and_in_a_child)
     expect_clean(restart, 0, "");
 }
 
+static void share_metadata(ANY_VARIANT)
+{
+    struct amdgpu_bo_alloc_request request = {
+        .alloc_size = 8192,
+        .preferred_heap = AMDGPU_GEM_DOMAIN_VRAM,
+    };
+    amdgpu_bo_handle buffer;
+    struct amdgpu_bo_info info;
+    uint32_t dma_buf;
+    REQUIRE(amdgpu_bo_alloc(open_render_node("/dev/dri/renderD128"), &request, &buffer) == 0);
+    REQUIRE(amdgpu_bo_query_info(buffer, &info) == 0 && info.metadata.size_metadata == 0);
+    REQUIRE(amdgpu_bo_export(buffer, amdgpu_bo_handle_type_dma_buf_fd, &dma_buf) == 0);
+
+    pid_t child = fork();
+    if (child == 0) {
+        struct amdgpu_bo_import_result imported;
+        struct amdgpu_bo_metadata metadata = {.size_metadata = 4, .umd_metadata = {1234}};
+        REQUIRE(amdgpu_bo_import(open_render_node("/dev/dri/renderD129"),
+                                 amdgpu_bo_handle_type_dma_buf_fd, dma_buf, &imported) == 0);
+        REQUIRE(amdgpu_bo_set_metadata(imported.buf_handle, &metadata) == 0);
+        _exit(EXIT_SUCCESS);
+    }
+    wait_for_success(child);
+    REQUIRE(amdgpu_bo_query_info(buffer, &info) == 0);
+    REQUIRE(info.alloc_size == request.alloc_size && info.preferred_heap == request.preferred_heap);
+    REQUIRE(info.metadata.size_metadata == 4 && info.metadata.umd_metadata[0] == 1234);
+}
+
+TEST(a_buffers_metadata_crosses_processes)
+{
+    expect_clean(share_metadata, 0, "SIMGPU_GPUS=2");
+}
+
+static void repeat_unknown_ioctl(ANY_VARIANT)
+{
+    int kfd = open("/dev/kfd", O_RDWR);
+    uint64_t argument = 0;
+    for (unsigned i = 0; i < 100; i++)
+        REQUIRE(ioctl(kfd, AMDKFD_IOWR(0x7e, uint64_t), &argument) < 0);
+    REQUIRE(ioctl(kfd, AMDKFD_IOWR(0x7f, uint64_t), &argument) < 0);
+}
+
+TEST(a_repeated_report_does_not_use_up_the_limit)
+{
+    assert_string_equal(scenario_run(repeat_unknown_ioctl, 0, "")->reports,
+                        "simgpu: unsupported: KFD ioctl 0x7e (unknown)\n"
+                        "simgpu: unsupported: KFD ioctl 0x7f (unknown)\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -330,6 +379,8 @@ int main(void)
         cmocka_unit_test(an_unknown_ioctl_is_reported),
         cmocka_unit_test(a_child_has_none_of_its_parents_gpu),
         cmocka_unit_test(rocr_can_start_again_in_the_process_and_in_a_child),
+        cmocka_unit_test(a_buffers_metadata_crosses_processes),
+        cmocka_unit_test(a_repeated_report_does_not_use_up_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,19 +49,35 @@ static void append_to_report_file(const struct message *message)
         close(fd);
 }
 
+/* Only the hashes themselves pass between threads here, so no ordering is needed. */
+static bool is_worth_printing(const struct message *message)
+{
+    static atomic_uint_least64_t printed[MAX_PRINTED_REPORTS];
+    static atomic_flag limit_was_announced = ATOMIC_FLAG_INIT;
+    uint64_t hash = hash_bytes(message->text, message->length) | 1;
+    for (size_t i = 0; i < MAX_PRINTED_REPORTS; i++) {
+        uint_least64_t found = 0;
+        if (atomic_compare_exchange_strong_explicit(&printed[i], &found, hash, memory_order_relaxed,
+                                                    memory_order_relaxed))
+            return true;
+        if (found == hash)
+            return false;
+    }
+    if (!atomic_flag_test_and_set_explicit(&limit_was_announced, memory_order_relaxed))
+        note("further reports are counted but not printed");
+    return false;
+}
+
 void report(const char *format, ...)
 {
-    uint64_t earlier = atomic_fetch_add_explicit(&reports, 1, memory_order_relaxed);
-    if (earlier == MAX_PRINTED_REPORTS)
-        note("further reports are counted but not printed");
-    if (earlier >= MAX_PRINTED_REPORTS)
-        return;
-
+    atomic_fetch_add_explicit(&reports, 1, memory_order_relaxed);
     struct message message;
     va_list arguments;
     va_start(arguments, format);
     compose(&message, format, arguments);
     va_end(arguments);
+    if (!is_worth_printing(&message))
+        return;
     emit(STDERR_FILENO, &message);
     if (settings.report_file)
         append_to_report_file(&message);

@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-/* Something is wrong: goes to stderr and to the report file. */
+/* Something is wrong: goes to stderr and to the report file, unless the same text already has. */
 PRINTF_LIKE(1) void report(const char *format, ...);
 
 /* Worth knowing, but no evidence of a bug: goes to stderr alone. */

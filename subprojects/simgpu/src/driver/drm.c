@@ -112,6 +112,39 @@ static int gem_mmap(unsigned gpu, void *argument)
     return 0;
 }
 
+/* ROCr 7.2 tells a stale IPC handle from a good one by a number that it keeps here. */
+static int gem_metadata(unsigned gpu, void *argument)
+{
+    struct drm_amdgpu_gem_metadata *args = argument;
+    const struct buffer *buffer = handles_get(&gem_handles[gpu], args->handle);
+    if (!buffer)
+        return -ENOENT;
+    if (args->op == AMDGPU_GEM_METADATA_OP_GET_METADATA)
+        return buffer_get_metadata(buffer, &args->data, sizeof(args->data));
+    if (args->op != AMDGPU_GEM_METADATA_OP_SET_METADATA ||
+        args->data.data_size_bytes > sizeof(args->data.data))
+        return -EINVAL;
+    return buffer_set_metadata(buffer, &args->data, sizeof(args->data));
+}
+
+static int gem_op(unsigned gpu, void *argument)
+{
+    const struct drm_amdgpu_gem_op *args = argument;
+    const struct buffer *buffer = handles_get(&gem_handles[gpu], args->handle);
+    if (args->op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO) {
+        report("unsupported: operation %u of DRM ioctl gem_op", args->op);
+        return -EINVAL;
+    }
+    if (!buffer)
+        return -ENOENT;
+    *(struct drm_amdgpu_gem_create_in *)(uintptr_t)args->value = (struct drm_amdgpu_gem_create_in){
+        .bo_size = buffer->size,
+        .alignment = PAGE_BYTES,
+        .domains = buffer->kind == BUFFER_VRAM ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT,
+    };
+    return 0;
+}
+
 static int gem_va(unsigned gpu, void *argument)
 {
     const struct drm_amdgpu_gem_va *args = argument;
@@ -153,13 +186,14 @@ const struct ioctl drm_ioctls[IOCTL_NUMBERS] = {
     [AMDGPU(BO_LIST)] = UNSUPPORTED(bo_list),
     [AMDGPU(CS)] = UNSUPPORTED(cs),
     [AMDGPU(INFO)] = HANDLED(info, drm_info, struct drm_amdgpu_info),
-    [AMDGPU(GEM_METADATA)] = UNSUPPORTED(gem_metadata),
+    [AMDGPU(GEM_METADATA)] = HANDLED(gem_metadata, gem_metadata, struct drm_amdgpu_gem_metadata),
     [AMDGPU(GEM_WAIT_IDLE)] = UNSUPPORTED(gem_wait_idle),
     /* Newer headers have a longer structure than older libraries pass. */
     [AMDGPU(GEM_VA)] = {"gem_va", gem_va,
                         offsetof(struct drm_amdgpu_gem_va, map_size) + sizeof(uint64_t), false},
     [AMDGPU(WAIT_CS)] = UNSUPPORTED(wait_cs),
-    [AMDGPU(GEM_OP)] = UNSUPPORTED(gem_op),
+    [AMDGPU(GEM_OP)] = {"gem_op", gem_op,
+                        offsetof(struct drm_amdgpu_gem_op, value) + sizeof(uint64_t), false},
     [AMDGPU(GEM_USERPTR)] = UNSUPPORTED(gem_userptr),
     [AMDGPU(WAIT_FENCES)] = UNSUPPORTED(wait_fences),
     [AMDGPU(VM)] = UNSUPPORTED(vm),

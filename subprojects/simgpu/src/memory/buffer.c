@@ -68,7 +68,7 @@ static int enrol_file(struct buffer fields, int fd, struct buffer **enrolled)
     if (fstat(fd, &status) != 0)
         return -errno;
     fields.inode = status.st_ino;
-    fields.size = (uint64_t)status.st_size;
+    fields.size = page_floor((uint64_t)status.st_size);
     fields.host = mmap(NULL, fields.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (fields.host == MAP_FAILED)
         return -ENOMEM;
@@ -163,6 +163,17 @@ int buffer_export(const struct buffer *buffer, bool close_on_exec)
         return -EPERM;
     int fd = fcntl(buffer->fd, close_on_exec ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
     return fd < 0 ? -errno : fd;
+}
+
+int buffer_set_metadata(const struct buffer *buffer, const void *metadata, size_t size)
+{
+    return pwrite(buffer->fd, metadata, size, (off_t)buffer->size) < 0 ? -errno : 0;
+}
+
+int buffer_get_metadata(const struct buffer *buffer, void *metadata, size_t size)
+{
+    memset(metadata, 0, size);
+    return pread(buffer->fd, metadata, size, (off_t)buffer->size) < 0 ? -errno : 0;
 }
 
 struct buffer *buffer_ref(struct buffer *buffer)

@@ -41,6 +41,13 @@ int buffer_import(int fd, struct buffer **imported);
 /* Returns a new descriptor, which stands for a dma-buf, or a negative errno. */
 int buffer_export(const struct buffer *buffer, bool close_on_exec);
 
+/*
+ * Metadata is less than a page, and reads as zeros until it is set. It follows the last page in the
+ * memfd, where every process that holds the buffer finds it. These return 0 or a negative errno.
+ */
+int buffer_set_metadata(const struct buffer *buffer, const void *metadata, size_t size);
+int buffer_get_metadata(const struct buffer *buffer, void *metadata, size_t size);
+
 struct buffer *buffer_ref(struct buffer *buffer);
 void buffer_unref(struct buffer *buffer);
 

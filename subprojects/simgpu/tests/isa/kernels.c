@@ -84,6 +84,29 @@ KERNEL increment(GLOBAL uint64_t *counter, uint64_t times)
         __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
 }
 
+/* Counts the loads of 8 and of 16 bytes at words[0] whose first and last dwords differ. */
+KERNEL count_torn_loads(GLOBAL uint32_t *words, uint64_t times)
+{
+    typedef uint32_t pair __attribute__((ext_vector_type(2)));
+    typedef uint32_t quad __attribute__((ext_vector_type(4)));
+    uint32_t torn = 0;
+    while (times--) {
+        pair two;
+        quad four;
+        __asm__ volatile("global_load_dwordx2 %0, %1, off" : "=&v"(two) : "v"(words));
+        __asm__ volatile("global_load_dwordx4 %0, %1, off" : "=&v"(four) : "v"(words));
+        torn += (two.x != two.y) + (four.x != four.w);
+    }
+    __atomic_fetch_add(&words[64], torn, __ATOMIC_RELAXED);
+}
+
+KERNEL store_quads(GLOBAL uint32_t *words, uint64_t times)
+{
+    typedef uint32_t quad __attribute__((ext_vector_type(4)));
+    while (times--)
+        *(GLOBAL volatile quad *)words = (uint32_t)times * 64 + ITEM(x);
+}
+
 KERNEL initialise_gws(uint64_t groups)
 {
     __builtin_amdgcn_ds_gws_init(groups - 1, 0);

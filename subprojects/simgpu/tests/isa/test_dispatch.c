@@ -2,6 +2,7 @@
 #include <err.h>
 #include <fenv.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -229,6 +230,48 @@ static void atomics_are_atomic_against_the_host(void **state)
     pthread_join(thread, NULL);
     assert_int_equal(status, ISA_DONE);
     assert_int_equal(words[0], HOST_INCREMENTS + 64 * 5000);
+}
+
+typedef uint32_t quad __attribute__((vector_size(16)));
+
+static atomic_bool kernel_is_done;
+
+static void *store_quads_on_host(void *place)
+{
+    for (uint32_t i = 0; !kernel_is_done; i++)
+        *(volatile quad *)place = (quad){i, i, i, i};
+    return NULL;
+}
+
+static void *find_torn_quad_on_host(void *place)
+{
+    while (!kernel_is_done) {
+        quad value = *(volatile quad *)place;
+        if (value[0] != value[3])
+            return place;
+    }
+    return NULL;
+}
+
+static void *run_beside(const char *kernel, void *(*on_host)(void *))
+{
+    pthread_t thread;
+    kernel_is_done = false;
+    assert_int_equal(pthread_create(&thread, NULL, on_host, words), 0);
+    enum isa_status status = run(prepare(kernel, 1, 64, buffer, 100000));
+    kernel_is_done = true;
+    void *result;
+    pthread_join(thread, &result);
+    assert_int_equal(status, ISA_DONE);
+    return result;
+}
+
+static void aligned_accesses_are_never_torn(void **state)
+{
+    (void)state;
+    run_beside("count_torn_loads", store_quads_on_host);
+    assert_int_equal(words[64], 0);
+    assert_null(run_beside("store_quads", find_torn_quad_on_host));
 }
 
 static void dispatches_share_a_small_scratch_ring(void **state)
@@ -488,6 +531,7 @@ int main(int argc, char **argv)
         TEST(gws_barriers_span_the_grid),
         TEST(gws_semaphores_count),
         TEST(atomics_are_atomic_against_the_host),
+        TEST(aligned_accesses_are_never_torn),
         TEST(dispatches_share_a_small_scratch_ring),
         TEST(reports_a_stack_overflow),
         TEST(refuses_what_no_compute_unit_holds),
