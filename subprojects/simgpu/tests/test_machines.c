@@ -1,7 +1,11 @@
 /* The machines that the settings describe, and what their drivers offer. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/kfd_ioctl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -173,14 +177,15 @@ TEST(allocations_leave_the_program_its_descriptors)
 }
 
 /* Bit n of `expected` says whether the nth attempt fails. */
-static void create_queues(int expected)
+static void ask_version(int expected)
 {
-    gpu_start();
+    int kfd = open("/dev/kfd", O_RDWR);
     for (unsigned attempt = 0; attempt < 4; attempt++) {
-        hsa_queue_t *queue;
-        hsa_status_t status = hsa_queue_create(gpus[0].agent, QUEUE_SIZE, HSA_QUEUE_TYPE_MULTI,
-                                               NULL, NULL, UINT32_MAX, UINT32_MAX, &queue);
-        REQUIRE((status != HSA_STATUS_SUCCESS) == ((unsigned)expected >> attempt & 1));
+        struct kfd_ioctl_get_clock_counters_args other = {0};
+        struct kfd_ioctl_get_version_args version;
+        REQUIRE(ioctl(kfd, AMDKFD_IOC_GET_CLOCK_COUNTERS, &other) == 0);
+        bool failed = ioctl(kfd, AMDKFD_IOC_GET_VERSION, &version) < 0 && errno == ENOMEM;
+        REQUIRE(failed == ((unsigned)expected >> attempt & 1));
     }
 }
 
@@ -191,9 +196,8 @@ static void start_fails(ANY_VARIANT)
 
 TEST(the_nth_ioctl_fails_on_request)
 {
-    /* ROCr makes a queue of its own before the program's first. */
-    expect_clean(create_queues, 0x2, "SIMGPU_FAIL_IOCTL=create_queue:3");
-    expect_clean(create_queues, 0xe, "SIMGPU_FAIL_IOCTL=CREATE_QUEUE:3+");
+    expect_clean(ask_version, 0x2, "SIMGPU_FAIL_IOCTL=get_version:2");
+    expect_clean(ask_version, 0xe, "SIMGPU_FAIL_IOCTL=GET_VERSION:2+");
     expect_clean(start_fails, 0, "SIMGPU_FAIL_IOCTL=1");
 }
 
