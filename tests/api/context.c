@@ -177,9 +177,10 @@ TEST(a_context_has_the_documented_api_version)
 {
     only_on_aquila();
     hipCtx_t context = NULL;
-    int version = 0;
+    unsigned int version = 0;
     OK(hipCtxGetCurrent(&context));
-    OK(hipCtxGetApiVersion(context, &version));
+    /* The parameter was signed until ROCm 7. */
+    OK(hipCtxGetApiVersion(context, (void *)&version));
     assert_int_equal(version, 4);
 }
 

@@ -2,11 +2,13 @@
 #ifndef TESTS_API_KERNELS_H
 #define TESTS_API_KERNELS_H
 
-/* Neither lane has ABI 7's headers, so its tests use the project's own. */
+/* With TEST_ABI_7 a program takes the project's own headers, whatever HIP the system has. */
 #ifdef TEST_ABI_7
 #include <aquila/hip7.h>
+#define TEST_ABI 7
 #else
 #include <hip/hip_runtime_api.h>
+#define TEST_ABI HIP_VERSION_MAJOR
 #endif
 #include <stdint.h>
 

@@ -154,9 +154,12 @@ foreach name : ['abi7', 'refusals']
   endforeach
 endforeach
 
+# From ROCm 7 on, hiprtc's calls are in its own library alone.
+hiprtc_dep = hip_major >= 7 ? cc.find_library('hiprtc', dirs: rocm_path / 'lib') : []
+
 # One run is enough: the compiler takes seconds, and keeps its memory until the process ends.
 foreach name, arguments : {'precompiled': hipcc.full_path(), 'rtc': []}
-  command = ['--', executable(name, name + '.c', dependencies: api_dep), arguments]
+  command = ['--', executable(name, name + '.c', dependencies: [api_dep, hiprtc_dep]), arguments]
   runs = has_gpu ? [['hardware', ' (on the GPU)', []]] : []
   runs += has_sim ? [['api', '', sim]] : []
   foreach run : runs

@@ -1,4 +1,4 @@
-/* Compiling at run time: hiprtc as rocFFT uses it, imported from HIP's own library. */
+/* Compiling at run time: hiprtc as rocFFT uses it. Until ROCm 7, HIP's library exports it. */
 #include "compiled.h"
 
 #include <dlfcn.h>

@@ -363,7 +363,7 @@ TEST(a_fill_node_takes_rows_of_elements)
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = NULL;
     hipMemsetParams shown;
-#ifdef TEST_ABI_7
+#if TEST_ABI >= 7
     hipMemsetParams rows = {
         .dst = words, .pitch = 8, .value = 7, .elementSize = 2, .width = 2, .height = 2};
 #else
