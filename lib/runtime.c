@@ -2,12 +2,12 @@
 
 #include "aql/fault.h"
 #include "base/log.h"
-#include "lib/announce.h"
-#include "lib/device.h"
-#include "lib/fault_report.h"
-#include "lib/launch.h"
-#include "lib/names.h"
-#include "lib/trace/trace.h"
+#include "lib/device/device.h"
+#include "lib/launch/launch.h"
+#include "lib/tools/announce.h"
+#include "lib/tools/fault_report.h"
+#include "lib/tools/names.h"
+#include "lib/tools/trace.h"
 
 #include <pthread.h>
 

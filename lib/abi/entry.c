@@ -1,7 +1,7 @@
 #include "lib/abi/entry.h"
 
 #include "base/log.h"
-#include "lib/error_names.h"
+#include "lib/abi/error_names.h"
 
 void entry_record_failure(const char *call, hipError_t error)
 {

@@ -4,7 +4,7 @@
 
 #include "base/thread.h"
 #include "lib/runtime.h"
-#include "lib/trace/trace.h"
+#include "lib/tools/trace.h"
 
 /* Every entry point of this ABI, sorted by name. */
 extern const struct entry_address {

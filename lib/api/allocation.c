@@ -1,11 +1,11 @@
-#include "lib/graphs/allocation.h"
+#include "lib/api/graph/alloc_node.h"
 
 #include "graph/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/memory.h"
-#include "lib/pinning.h"
+#include "lib/checks.h"
+#include "lib/memory/allocate.h"
+#include "lib/memory/host_register.h"
 
 /* HIP 7's hipHostMallocUncached and hipExtHostRegisterUncached. Fine-grained memory serves both. */
 #define HOST_MALLOC_UNCACHED 0x10000000U

@@ -1,7 +1,7 @@
 /* ABI 7's launches with a list of attributes. */
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/cooperative.h"
+#include "lib/checks.h"
+#include "lib/launch/cooperative.h"
 
 _Static_assert(sizeof(hipLaunchAttribute) == 72 && offsetof(hipLaunchAttribute, val) == 8,
                "ABI 7's layout");

@@ -1,6 +1,6 @@
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/peer.h"
+#include "lib/checks.h"
+#include "lib/memory/peer.h"
 
 enum {
     CONTEXT_DEPTH = 64,

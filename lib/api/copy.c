@@ -1,4 +1,4 @@
-#include "lib/copy.h"
+#include "lib/copy/copy.h"
 
 #include "graph/gate.h"
 #include "lib/api.h"

@@ -1,11 +1,11 @@
-#include "lib/device.h"
+#include "lib/device/device.h"
 
 #include "graph/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/attributes.h"
-#include "lib/properties.h"
+#include "lib/api/attributes.h"
+#include "lib/checks.h"
+#include "lib/device/properties.h"
 #include "lib/runtime.h"
 
 const char *api_aquila_version(void)

@@ -1,10 +1,10 @@
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/graphs/allocation.h"
-#include "lib/kernel.h"
-#include "lib/memory.h"
-#include "lib/peer.h"
+#include "lib/api/graph/alloc_node.h"
+#include "lib/checks.h"
+#include "lib/code/kernel.h"
+#include "lib/memory/allocate.h"
+#include "lib/memory/peer.h"
 
 enum {
     STACK_GRANULE = 16

@@ -1,8 +1,8 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "lib/abi/abi.h"
+#include "lib/abi/error_names.h"
 #include "lib/api.h"
-#include "lib/error_names.h"
 
 static hipError_t *last_error(void)
 {

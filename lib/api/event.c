@@ -4,9 +4,9 @@
 #include "graph/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/graphs/nodes.h"
-#include "lib/pools/catalog.h"
+#include "lib/api/graph/nodes.h"
+#include "lib/checks.h"
+#include "lib/memory/pool_list.h"
 
 hipError_t api_hipEventCreateWithFlags(hipEvent_t *event, unsigned int flags)
 {

@@ -1,4 +1,4 @@
-#include "lib/fill.h"
+#include "lib/copy/fill.h"
 
 #include "graph/gate.h"
 #include "lib/api.h"

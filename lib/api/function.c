@@ -1,7 +1,7 @@
 #include "base/handles.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/registry.h"
+#include "lib/checks.h"
+#include "lib/module/fat_binary.h"
 
 static hipFuncAttributes describe(const struct kernel *kernel)
 {

@@ -1,8 +1,8 @@
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/memory.h"
-#include "lib/ticket.h"
+#include "lib/checks.h"
+#include "lib/memory/allocate.h"
+#include "lib/memory/ipc_mem.h"
 
 /* The handle of any pointer into an allocation opens as the allocation's start. */
 hipError_t api_hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer)

@@ -1,10 +1,10 @@
-#include "lib/launch.h"
+#include "lib/launch/launch.h"
 
 #include "graph/gate.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/cooperative.h"
-#include "lib/registry.h"
+#include "lib/checks.h"
+#include "lib/launch/cooperative.h"
+#include "lib/module/fat_binary.h"
 
 #include <stdlib.h>
 

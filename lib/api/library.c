@@ -1,8 +1,8 @@
 /* ABI 7's libraries and kernels, which are other names for modules and functions. */
 #include "base/handles.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/module.h"
+#include "lib/checks.h"
+#include "lib/module/module.h"
 
 static hipError_t check_library(hipLibrary_t library)
 {

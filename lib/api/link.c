@@ -1,7 +1,7 @@
 #include "base/handles.h"
 #include "lib/abi/rtc.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
+#include "lib/checks.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "lib/abi/abi.h"
 #include "lib/abi/entry.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
+#include "lib/checks.h"
 
 #include <stdlib.h>
 

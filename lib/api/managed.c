@@ -1,7 +1,7 @@
 #include "graph/gate.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/migration.h"
+#include "lib/checks.h"
+#include "lib/memory/migration.h"
 
 hipError_t api_hipMallocManaged(void **pointer, size_t size, unsigned int flags)
 {

@@ -1,9 +1,9 @@
-#include "lib/module.h"
+#include "lib/module/module.h"
 
 #include "base/handles.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/registry.h"
+#include "lib/checks.h"
+#include "lib/module/fat_binary.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
+#include "lib/launch/multi_device.h"
 #include "graph/gate.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/device_launch.h"
-#include "lib/registry.h"
+#include "lib/checks.h"
+#include "lib/module/fat_binary.h"
 
 static hipError_t check_list(const void *launches, int64_t count, uint32_t flags)
 {

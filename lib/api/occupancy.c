@@ -1,8 +1,8 @@
-#include "lib/occupancy.h"
+#include "lib/launch/occupancy.h"
 
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/registry.h"
+#include "lib/checks.h"
+#include "lib/module/fat_binary.h"
 
 static hipError_t count_blocks(int *blocks, const struct kernel *kernel, int block_size,
                                size_t shared_bytes, uint32_t flags)

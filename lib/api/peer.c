@@ -1,8 +1,8 @@
-#include "lib/peer.h"
+#include "lib/memory/peer.h"
 
 #include "graph/gate.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
+#include "lib/checks.h"
 
 static hipError_t resolve_pair(int first, int second, struct device *pair[2])
 {

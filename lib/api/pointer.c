@@ -1,8 +1,8 @@
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/memory.h"
-#include "lib/pools/catalog.h"
+#include "lib/checks.h"
+#include "lib/memory/allocate.h"
+#include "lib/memory/pool_list.h"
 
 static bool is_on_host(const struct allocation *allocation)
 {

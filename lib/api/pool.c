@@ -1,7 +1,7 @@
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/peer.h"
-#include "lib/pools/catalog.h"
+#include "lib/checks.h"
+#include "lib/memory/peer.h"
+#include "lib/memory/pool_list.h"
 
 /* Some of these calls answer a wrong ordinal with an invalid value, as stock HIP's do. */
 static hipError_t resolve_as_value(int ordinal, struct device **device)

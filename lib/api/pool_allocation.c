@@ -2,11 +2,11 @@
 #include "graph/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/graphs/allocation.h"
-#include "lib/memory.h"
-#include "lib/pools/catalog.h"
-#include "lib/pools/reclaim.h"
+#include "lib/api/graph/alloc_node.h"
+#include "lib/checks.h"
+#include "lib/memory/allocate.h"
+#include "lib/memory/pool_list.h"
+#include "lib/memory/reclaim.h"
 #include "pool/deferred.h"
 
 /* These calls differ from the others in the error for a bad stream. */

@@ -1,9 +1,9 @@
 /* ROCr shares allocations and knows nothing of pools. So a pool's descriptor is a small file that
  * names its GPU, and each block travels by itself, as with hipIpcGetMemHandle. */
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/pools/catalog.h"
-#include "lib/ticket.h"
+#include "lib/checks.h"
+#include "lib/memory/ipc_mem.h"
+#include "lib/memory/pool_list.h"
 
 #include <errno.h>
 #include <limits.h>

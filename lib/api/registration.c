@@ -1,5 +1,5 @@
 #include "lib/api.h"
-#include "lib/registry.h"
+#include "lib/module/fat_binary.h"
 
 void **api___hipRegisterFatBinary(const void *wrapper)
 {

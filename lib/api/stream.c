@@ -1,10 +1,10 @@
 #include "graph/event.h"
 #include "graph/gate.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/device.h"
-#include "lib/graphs/nodes.h"
-#include "lib/pools/catalog.h"
+#include "lib/api/graph/nodes.h"
+#include "lib/checks.h"
+#include "lib/device/device.h"
+#include "lib/memory/pool_list.h"
 #include "lib/runtime.h"
 
 #include <stdlib.h>

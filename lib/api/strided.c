@@ -1,9 +1,9 @@
 #include "graph/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/fill.h"
-#include "lib/window.h"
+#include "lib/checks.h"
+#include "lib/copy/fill.h"
+#include "lib/copy/pitched_view.h"
 
 static hipError_t submit(const struct copy_request *request, hipStream_t handle,
                          enum completion completion)

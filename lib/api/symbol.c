@@ -1,8 +1,8 @@
 #include "graph/gate.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/registry.h"
-#include "lib/symbol_copy.h"
+#include "lib/checks.h"
+#include "lib/module/fat_binary.h"
+#include "lib/module/symbol_copy.h"
 
 hipError_t api_hipGetSymbolAddress(void **pointer, const void *symbol)
 {

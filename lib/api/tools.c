@@ -2,7 +2,7 @@
 #include "lib/abi/abi.h"
 #include "lib/abi/entry.h"
 #include "lib/api.h"
-#include "lib/precompiled_header.h"
+#include "lib/module/precompiled_header.h"
 #include "lib/revision.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,4 @@
-#include "lib/value.h"
+#include "lib/copy/value.h"
 
 #include "graph/gate.h"
 #include "lib/api.h"

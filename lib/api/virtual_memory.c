@@ -1,9 +1,9 @@
 #include "aql/fault.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/checks.h"
-#include "lib/memory.h"
-#include "lib/virtual/reservation.h"
+#include "lib/checks.h"
+#include "lib/memory/allocate.h"
+#include "lib/memory/reservation.h"
 
 /* HIP 7's hipMemAllocationTypeUncached, which RCCL asks for. */
 #define ALLOCATION_TYPE_UNCACHED ((hipMemAllocationType)0x40000000)

@@ -1,6 +1,6 @@
 #include "aql/fault.h"
 #include "injector.h"
-#include "lib/device.h"
+#include "lib/device/device.h"
 
 #include <aquila/aquila.h>
 

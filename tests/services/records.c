@@ -1,5 +1,5 @@
 /* The reader of buffered printf's records, with no device. */
-#include "lib/services/printf.h"
+#include "lib/launch/services/printf.h"
 #include "tests/test.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "lib/services/printf.h"
+#include "lib/launch/services/printf.h"
 #include "tests/test.h"
 
 struct message {

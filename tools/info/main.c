@@ -1,7 +1,7 @@
 /* aquila-info: what Aquila finds on this machine, or why it finds no GPU. */
 #include "base/log.h"
 #include "lib/api.h"
-#include "lib/device.h"
+#include "lib/device/device.h"
 #include "lib/runtime.h"
 #include "tools/info/report.h"
 

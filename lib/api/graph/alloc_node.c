@@ -1,0 +1,278 @@
+#include "lib/api/graph/alloc_node.h"
+
+#include "graph/gate.h"
+#include "lib/api.h"
+#include "lib/api/graph/nodes.h"
+#include "lib/checks.h"
+#include "lib/memory/allocate.h"
+
+struct allocation_task {
+    struct region_task memory;
+    hipMemAllocNodeParams params;
+    hipMemAccessDesc access[];
+};
+
+static struct region *region_of(const struct task *task)
+{
+    return CONTAINER_OF(task, struct region_task, task)->region;
+}
+
+static void describe(const struct task *task, uint32_t flags, FILE *out)
+{
+    size_t bytes = CONTAINER_OF(task, struct region_task, task)->bytes;
+    if (bytes > 0)
+        (void)fprintf(out, "%zu bytes\n", bytes);
+    if (flags & hipGraphDebugDotFlagsVerbose)
+        (void)fprintf(out, "at %p", (void *)region_of(task)->memory.base);
+}
+
+static void finish(struct task *task)
+{
+    region_release(region_of(task));
+}
+
+static const struct task_class allocation_class = {
+    .type = hipGraphNodeTypeMemAlloc, .describe = describe, .finish = finish};
+static const struct task_class free_class = {
+    .type = hipGraphNodeTypeMemFree, .describe = describe, .finish = finish};
+
+/* Takes over the reference to the region, even after a failure. */
+static hipError_t make(struct region *region, size_t bytes, size_t size, void *made)
+{
+    struct region_task *task = NULL;
+    hipError_t error = task_create(bytes ? &allocation_class : &free_class,
+                                   (struct demand){ANY_DEVICE, WEIGHT_NONE, false}, size, &task);
+    if (error) {
+        region_release(region);
+        return error;
+    }
+    task->region = region;
+    task->bytes = bytes;
+    memcpy(made, (const void *)&task, sizeof(struct region_task *));
+    return hipSuccess;
+}
+
+static hipError_t check_location(hipMemLocation location)
+{
+    if (location.type != hipMemLocationTypeDevice)
+        return fail(hipErrorInvalidValue, "the location of an allocation node must be a device");
+    return location.id >= 0 && (uint32_t)location.id < agent_count
+               ? hipSuccess
+               : fail(hipErrorInvalidValue, "there is no device %d", location.id);
+}
+
+static hipError_t check(const hipMemAllocNodeParams *params)
+{
+    if (params->bytesize == 0)
+        return fail(hipErrorInvalidValue, "an allocation node cannot have zero bytes");
+    if (params->poolProps.allocType != hipMemAllocationTypePinned)
+        return fail(hipErrorInvalidValue, "the type of an allocation node must be pinned");
+    if (params->accessDescCount > agent_count || (params->accessDescCount && !params->accessDescs))
+        return fail(hipErrorInvalidValue,
+                    "the list of access descriptors is null, or longer than that of devices");
+    hipError_t error = check_location(params->poolProps.location);
+    for (size_t i = 0; i < params->accessDescCount && !error; i++)
+        error = check_location(params->accessDescs[i].location);
+    return error;
+}
+
+static hipError_t obtain_region(const struct site *site, struct device *device, size_t bytes,
+                                struct region **region)
+{
+    *region = site_take_vacancy(site, device->agent->ordinal, bytes);
+    if (*region)
+        return hipSuccess;
+    void *base = NULL;
+    hipError_t error = memory_take(&device->heaps[MEMORY_DEVICE], bytes, 0, 0, &base);
+    return error ? error : region_create(base, region);
+}
+
+static hipError_t grant_access(const hipMemAllocNodeParams *params)
+{
+    struct range range;
+    hipError_t error = range_resolve(params->dptr, params->bytesize, "allocation", &range);
+    for (size_t i = 0; params->accessDescs && i < params->accessDescCount && !error; i++) {
+        if (params->accessDescs[i].flags != hipMemAccessFlagsProtNone)
+            error = range_share(&range, &agents[params->accessDescs[i].location.id]);
+    }
+    return error;
+}
+
+hipError_t allocation_node_put(const struct site *site, hipMemAllocNodeParams *params)
+{
+    if (!params)
+        return fail_null(params);
+    params->dptr = NULL;
+    struct region *region = NULL;
+    struct allocation_task *task = NULL;
+    size_t access_bytes = params->accessDescCount * sizeof(hipMemAccessDesc);
+    hipError_t error = check(params);
+    if (!error)
+        error =
+            obtain_region(site, &devices[params->poolProps.location.id], params->bytesize, &region);
+    if (!error)
+        error = make(region, params->bytesize, sizeof(*task) + access_bytes, &task);
+    if (error)
+        return error;
+
+    void *base = (void *)region->memory.base;
+    task->params = *params;
+    task->params.dptr = base;
+    if (params->accessDescs)
+        task->params.accessDescs = memcpy(task->access, params->accessDescs, access_bytes);
+    error = grant_access(&task->params);
+    if (error) {
+        task_release(&task->memory.task);
+        return error;
+    }
+    error = site_put(site, &task->memory.task);
+    params->dptr = error ? NULL : base;
+    return error;
+}
+
+static hipError_t find_region(const void *pointer, struct region **region)
+{
+    *region = region_find(pointer);
+    return *region ? hipSuccess
+                   : fail(hipErrorInvalidValue,
+                          "%p is not the address of an allocation node; a graph can free only what "
+                          "a graph allocates",
+                          pointer);
+}
+
+hipError_t free_node_put(const struct site *site, void *pointer)
+{
+    struct region *region = NULL;
+    struct region_task *task = NULL;
+    hipError_t error = find_region(pointer, &region);
+    if (!error)
+        error = make(region, 0, sizeof(*task), &task);
+    return error ? error : site_put(site, &task->task);
+}
+
+hipError_t allocation_capture(struct stream *stream, struct device *device, size_t size,
+                              void **pointer)
+{
+    hipMemAllocNodeParams params = {
+        .poolProps = {.allocType = hipMemAllocationTypePinned,
+                      .location = {hipMemLocationTypeDevice, (int)device->agent->ordinal}},
+        .bytesize = size};
+    /* The stream's own GPU will use it, whichever owns it. */
+    hipMemAccessDesc access = {{hipMemLocationTypeDevice, (int)stream_device(stream)},
+                               hipMemAccessFlagsProtReadWrite};
+    if (device != device_of(stream) && agent_can_reach(device_of(stream)->agent, device->agent)) {
+        params.accessDescs = &access;
+        params.accessDescCount = 1;
+    }
+    hipError_t error = size ? allocation_node_put(NEXT_CAPTURED(stream), &params) : hipSuccess;
+    *pointer = params.dptr;
+    return error;
+}
+
+hipError_t allocation_capture_free(struct stream *stream, void *pointer)
+{
+    return pointer ? free_node_put(NEXT_CAPTURED(stream), pointer) : hipSuccess;
+}
+
+hipError_t allocation_free(void *pointer, struct stream *stream)
+{
+    const struct operation marker = {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED};
+    struct region *region = NULL;
+    struct point last_use = {0};
+    hipError_t error = find_region(pointer, &region);
+    if (error)
+        return error;
+    error = stream ? gate_submit(stream, &marker, &last_use) : devices_synchronize(UINT64_MAX);
+    if (!error)
+        error = region_free(region, last_use);
+    region_release(region);
+    return error;
+}
+
+hipError_t api_hipGraphAddMemAllocNode(hipGraphNode_t *node, hipGraph_t graph,
+                                       const hipGraphNode_t *inputs, size_t count,
+                                       hipMemAllocNodeParams *params)
+{
+    return allocation_node_put(NEW_NODE(node, graph, inputs, count), params);
+}
+
+hipError_t api_hipGraphMemAllocNodeGetParams(hipGraphNode_t node, hipMemAllocNodeParams *params)
+{
+    struct allocation_task *task = NULL;
+    hipError_t error = node_task(node, allocation_class.type, params, &task);
+    if (error)
+        return error;
+    *params = task->params;
+    task_release(&task->memory.task);
+    return hipSuccess;
+}
+
+hipError_t api_hipGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph,
+                                      const hipGraphNode_t *inputs, size_t count, void *pointer)
+{
+    if (inputs && count == 0)
+        return fail(hipErrorInvalidValue, "a list of dependencies was given with a count of zero");
+    return free_node_put(NEW_NODE(node, graph, inputs, count), pointer);
+}
+
+hipError_t api_hipDrvGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph,
+                                         const hipGraphNode_t *inputs, size_t count,
+                                         hipDeviceptr_t pointer)
+{
+    return api_hipGraphAddMemFreeNode(node, graph, inputs, count, pointer);
+}
+
+hipError_t api_hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void *pointer)
+{
+    struct region_task *task = NULL;
+    hipError_t error = node_task(node, free_class.type, pointer, &task);
+    if (error)
+        return error;
+    *(void **)pointer = (void *)task->region->memory.base;
+    task_release(&task->task);
+    return hipSuccess;
+}
+
+static hipError_t check_statistic(int device, hipGraphMemAttributeType which, const void *value)
+{
+    struct device *resolved = NULL;
+    hipError_t error = device_resolve(device, &resolved);
+    if (error || !value)
+        return error ? error : fail_null(value);
+    return (uint32_t)which <= hipGraphMemAttrReservedMemHigh
+               ? hipSuccess
+               : fail(hipErrorInvalidValue, "%d is not a hipGraphMemAttributeType", (int)which);
+}
+
+hipError_t api_hipDeviceGetGraphMemAttribute(int device, hipGraphMemAttributeType which,
+                                             void *value)
+{
+    hipError_t error = check_statistic(device, which, value);
+    if (!error)
+        memcpy(value, &(uint64_t){regions_statistic((uint32_t)device, which)}, sizeof(uint64_t));
+    return error;
+}
+
+hipError_t api_hipDeviceSetGraphMemAttribute(int device, hipGraphMemAttributeType which,
+                                             void *value)
+{
+    hipError_t error = check_statistic(device, which, value);
+    if (error)
+        return error;
+    if ((which != hipGraphMemAttrUsedMemHigh && which != hipGraphMemAttrReservedMemHigh) ||
+        memcmp(value, &(uint64_t){0}, sizeof(uint64_t)) != 0)
+        return fail(hipErrorInvalidValue, "only the high marks can be set, and only to zero");
+    regions_reset_high_mark((uint32_t)device, which);
+    return hipSuccess;
+}
+
+/* A region goes back to the heap as soon as no graph needs it, so only the heap has any to spare.
+ */
+hipError_t api_hipDeviceGraphMemTrim(int device)
+{
+    struct device *resolved = NULL;
+    hipError_t error = device_resolve(device, &resolved);
+    if (!error)
+        heap_trim(&resolved->heaps[MEMORY_DEVICE]);
+    return error;
+}

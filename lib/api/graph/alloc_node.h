@@ -1,0 +1,26 @@
+/* What the calls that allocate and free need of graphs' memory. */
+#ifndef LIB_API_GRAPH_ALLOC_NODE_H
+#define LIB_API_GRAPH_ALLOC_NODE_H
+
+#include "graph/region.h"
+#include "lib/device/device.h"
+
+/* These add a node to the stream's capture. Zero bytes, and a null pointer, add none. */
+hipError_t allocation_capture(struct stream *stream, struct device *device, size_t size,
+                              void **pointer);
+hipError_t allocation_capture_free(struct stream *stream, void *pointer);
+
+static inline bool allocation_is_of_graph(const void *pointer)
+{
+    return region_exists_at(pointer);
+}
+
+/* Frees what a launch left allocated: in the stream's order, or with no stream once all is done. */
+hipError_t allocation_free(void *pointer, struct stream *stream);
+
+static inline void allocation_free_all(const struct device *device)
+{
+    regions_free_all(device->agent->ordinal);
+}
+
+#endif

@@ -1,0 +1,155 @@
+#include "graph/gate.h"
+#include "graph/update.h"
+#include "lib/api.h"
+#include "lib/checks.h"
+#include "lib/launch/launch.h"
+
+static hipError_t instantiate(hipGraphExec_t *executable, hipGraph_t graph, uint64_t flags,
+                              uint64_t known_flags, hipGraphNode_t *culprit)
+{
+    *culprit = NULL;
+    if (!executable)
+        return fail_null(executable);
+    if (flags & ~known_flags)
+        return fail(hipErrorInvalidValue, "the flags 0x%llx have no meaning here",
+                    (unsigned long long)(flags & ~known_flags));
+    return instance_create(graph, flags, executable, culprit);
+}
+
+hipError_t api_hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph,
+                                   hipGraphNode_t *culprit, char *log, size_t log_size)
+{
+    hipGraphNode_t found = NULL;
+    hipError_t error = instantiate(executable, graph, 0, 0, &found);
+    if (culprit)
+        *culprit = found;
+    if (log && log_size > 0)
+        (void)snprintf(log, log_size, "%s", error ? failure_message() : "");
+    return error;
+}
+
+/* Node priorities are hints, and the rings of a launch have its stream's priority. */
+#define PLAIN_FLAGS \
+    (hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority)
+
+hipError_t api_hipGraphInstantiateWithFlags(hipGraphExec_t *executable, hipGraph_t graph,
+                                            unsigned long long flags)
+{
+    hipGraphNode_t culprit = NULL;
+    return instantiate(executable, graph, flags, PLAIN_FLAGS, &culprit);
+}
+
+hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGraph_t graph,
+                                             hipGraphInstantiateParams *params)
+{
+    if (!params)
+        return fail_null(params);
+    struct stream *stream = NULL;
+    hipGraphNode_t culprit = NULL;
+    hipError_t error = params->flags & hipGraphInstantiateFlagUpload
+                           ? gate_resolve(params->uploadStream, &stream)
+                           : hipSuccess;
+    /* As on stock, an executable for launches by kernels is one for the host: HIP has no call with
+     * which a kernel could launch it. */
+    if (!error)
+        error = instantiate(executable, graph, params->flags,
+                            PLAIN_FLAGS | hipGraphInstantiateFlagUpload |
+                                hipGraphInstantiateFlagDeviceLaunch,
+                            &culprit);
+    params->errNode_out = culprit;
+    params->result_out = error ? hipGraphInstantiateError : hipGraphInstantiateSuccess;
+    if (culprit)
+        params->result_out = hipGraphInstantiateInvalidStructure;
+    return error;
+}
+
+hipError_t api_hipGraphExecDestroy(hipGraphExec_t executable)
+{
+    return instance_destroy(executable);
+}
+
+hipError_t api_hipGraphExecGetFlags(hipGraphExec_t executable, unsigned long long *flags)
+{
+    struct instance *instance = NULL;
+    hipError_t error = flags ? instance_resolve(executable, &instance) : fail_null(flags);
+    if (!error)
+        *flags = instance->flags;
+    return error;
+}
+
+/* Instantiation and updates leave everything where the GPU reads it. */
+hipError_t api_hipGraphUpload(hipGraphExec_t executable, hipStream_t stream)
+{
+    struct instance *instance = NULL;
+    struct stream *resolved = NULL;
+    hipError_t error = instance_resolve(executable, &instance);
+    if (!error)
+        error = gate_resolve(stream, &resolved);
+    return error ? error : gate_check(resolved);
+}
+
+hipError_t api_hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream)
+{
+    struct instance *instance = NULL;
+    struct stream *resolved = NULL;
+    hipError_t error = instance_resolve(executable, &instance);
+    if (!error)
+        error = gate_resolve(stream, &resolved);
+    if (!error)
+        error = instance_launch(instance, resolved);
+    return error ? error : launch_serialize_after(resolved);
+}
+
+hipError_t api_hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph,
+                                  hipGraphNode_t *culprit, hipGraphExecUpdateResult *verdict)
+{
+    if (!culprit || !verdict)
+        return culprit ? fail_null(verdict) : fail_null(culprit);
+    struct instance *instance = NULL;
+    struct update_outcome outcome = {hipGraphExecUpdateError, NULL};
+    hipError_t error = instance_resolve(executable, &instance);
+    if (!error)
+        error = update_whole(instance, graph, &outcome);
+    *culprit = outcome.culprit;
+    *verdict = outcome.result;
+    return error;
+}
+
+static hipError_t find_switch(hipGraphExec_t executable, hipGraphNode_t node,
+                              struct instance **instance, bool *is_enabled)
+{
+    struct vertex vertex;
+    hipError_t error = instance_resolve(executable, instance);
+    if (!error)
+        error = update_inspect(*instance, node, &vertex);
+    if (error)
+        return error;
+    hipGraphNodeType type = vertex.task ? vertex.task->class->type : hipGraphNodeTypeEmpty;
+    task_release(vertex.task);
+    *is_enabled = !vertex.is_disabled;
+    return type == hipGraphNodeTypeKernel || type == hipGraphNodeTypeMemcpy ||
+                   type == hipGraphNodeTypeMemset
+               ? hipSuccess
+               : fail(hipErrorInvalidValue, "only kernel, copy and fill nodes can be disabled");
+}
+
+hipError_t api_hipGraphNodeSetEnabled(hipGraphExec_t executable, hipGraphNode_t node,
+                                      unsigned int is_enabled)
+{
+    struct instance *instance = NULL;
+    bool was_enabled = false;
+    hipError_t error = find_switch(executable, node, &instance, &was_enabled);
+    return error ? error : update_enabled(instance, node, is_enabled != 0);
+}
+
+hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t executable, hipGraphNode_t node,
+                                      unsigned int *is_enabled)
+{
+    struct instance *instance = NULL;
+    bool answer = false;
+    hipError_t error =
+        is_enabled ? find_switch(executable, node, &instance, &answer) : fail_null(is_enabled);
+    if (!error)
+        *is_enabled = answer;
+    return error;
+}

@@ -1,0 +1,415 @@
+#include "aql/fault.h"
+#include "aql/patience.h"
+#include "aql/point.h"
+#include "graph/gate.h"
+#include "lib/abi/abi.h"
+#include "lib/api.h"
+#include "lib/api/graph/nodes.h"
+#include "lib/checks.h"
+#include "lib/copy/pitched_view.h"
+#include "lib/module/fat_binary.h"
+#include "lib/module/symbol_copy.h"
+
+/* It is shown again as it was given. In another spelling it is worked out from the request. */
+struct spelling {
+    enum {
+        SPELLED_OTHERWISE,
+        SPELLED_3D,
+        SPELLED_FOR_DRIVER
+    } kind;
+    union {
+        hipMemcpy3DParms runtime;
+        HIP_MEMCPY3D driver;
+    };
+};
+
+struct copy_task {
+    struct task task;
+    struct copy_request request;
+    bool is_direct;
+    bool is_upload;
+    bool was_known[2]; /* to HIP: the destination and the source */
+    struct spelling spelling;
+};
+
+static const struct copy_task *copy_task_of(const struct task *task)
+{
+    return CONTAINER_OF(task, struct copy_task, task);
+}
+
+/* The host copies in its turn, with a stream of its own, so that it reads and writes the program's
+ * memory when the node runs and keeps no buffer between launches. */
+static hipError_t try_copy(const struct copy_task *copy)
+{
+    struct stream *mover = NULL;
+    hipError_t error = stream_create_private(stream_sets[copy->task.demand.device], &mover);
+    if (error)
+        return error;
+    error = copy_box(mover, &copy->request, COMPLETE_FOR_HOST);
+    hipError_t ending = stream_destroy(mover);
+    return error ? error : ending;
+}
+
+static void copy_through_host(void *task, hipError_t error)
+{
+    if (!error)
+        PATIENTLY(error, try_copy(task));
+    /* What follows it must not run as if the bytes had come. */
+    if (error)
+        fault_raise(error, "a copy node of a graph failed: %s", failure_message());
+    task_release(task);
+}
+
+static hipError_t submit(struct task *task, uint32_t step, struct stream *stream)
+{
+    (void)step;
+    const struct copy_task *copy = copy_task_of(task);
+    if (extent_is_empty(&copy->request.extent))
+        return hipSuccess;
+    if (copy->is_direct)
+        return gate_submit(stream, &task->operation, NULL);
+    /* Only a host call that is still to run could change the source, and that parks the stream. */
+    return copy->is_upload && !point_is_parked(timeline_end(&stream->timeline))
+               ? copy_box(stream, &copy->request, COMPLETE_LATER)
+               : task_submit_host_call(task, stream, copy_through_host);
+}
+
+static bool is_known(struct strided box)
+{
+    struct allocation allocation;
+    return address_map_find(box.address, &allocation);
+}
+
+static hipError_t verify(const struct task *task)
+{
+    const struct copy_task *copy = copy_task_of(task);
+    const struct copy_request *request = &copy->request;
+    if (extent_is_empty(&request->extent))
+        return hipSuccess;
+    if ((copy->was_known[0] && !is_known(request->to)) ||
+        (copy->was_known[1] && !is_known(request->from)))
+        return fail(hipErrorInvalidValue, "a copy node from %p to %p uses memory that was freed",
+                    (void *)request->from.address, (void *)request->to.address);
+    struct copy_route route;
+    return copy_find_route(&agents[task->demand.device], request, &route);
+}
+
+static hipError_t check_successor(const struct task *task, const struct task *successor)
+{
+    if (copy_task_of(task)->request.kind != copy_task_of(successor)->request.kind)
+        return fail(hipErrorInvalidValue, "an executable's copy cannot change its hipMemcpyKind");
+    return task->demand.device == successor->demand.device
+               ? hipSuccess
+               : fail(hipErrorInvalidValue,
+                      "an executable's copy cannot move to the memory of another device");
+}
+
+static char side_letter(struct strided box)
+{
+    struct allocation allocation;
+    return address_map_find(box.address, &allocation) &&
+                   !memory_is_host((enum memory_kind)allocation.kind)
+               ? 'D'
+               : 'H';
+}
+
+static void describe(const struct task *task, uint32_t flags, FILE *out)
+{
+    const struct copy_request *request = &copy_task_of(task)->request;
+    const uint64_t *size = request->extent.size;
+    (void)fprintf(out, "%cto%c", side_letter(request->from), side_letter(request->to));
+    if (flags & hipGraphDebugDotFlagsMemcpyNodeParams)
+        (void)fprintf(out, "\n%zu x %zu x %zu bytes\nfrom %p, pitch %zu\nto %p, pitch %zu", size[0],
+                      size[1], size[2], (void *)request->from.address, request->from.row_pitch,
+                      (void *)request->to.address, request->to.row_pitch);
+}
+
+static const struct task_class class = {hipGraphNodeTypeMemcpy, submit, verify, check_successor,
+                                        describe};
+
+static hipError_t device_at(const struct site *site, struct device **device)
+{
+    struct task *present = NULL;
+    hipError_t error = site_task(site, class.type, &present);
+    *device = &devices[site_device(site, present)];
+    task_release(present);
+    return error;
+}
+
+static hipError_t put(const struct site *site, const struct copy_request *request,
+                      struct spelling spelling)
+{
+    struct device *device = NULL;
+    hipError_t error = device_at(site, &device);
+    struct copy_route route = {.gpu = device->agent};
+    if (!error && !extent_is_empty(&request->extent))
+        error = copy_find_route(device->agent, request, &route);
+    if (error)
+        return error;
+
+    bool is_packet = route.is_direct && route.operation.copy.method == COPY_BY_KERNEL;
+    struct demand demand = {(uint8_t)route.gpu->ordinal,
+                            is_packet ? weight_of_extent(&request->extent) : (uint8_t)WEIGHT_HEAVY,
+                            is_packet};
+    struct copy_task *task = NULL;
+    error = task_create(&class, demand, sizeof(*task), &task);
+    if (error)
+        return error;
+    task->task.operation = route.operation;
+    task->request = *request;
+    task->is_direct = route.is_direct;
+    task->is_upload = route.is_upload;
+    /* As with a stream's copies, and on stock: programs read the result without waiting. */
+    task->task.holds_launcher = route.writes_pageable;
+    task->was_known[0] = is_known(request->to);
+    task->was_known[1] = is_known(request->from);
+    task->spelling = spelling;
+    return site_put(site, &task->task);
+}
+
+hipError_t copy_node_capture(struct stream *stream, const struct copy_request *request)
+{
+    return put(NEXT_CAPTURED(stream), request, (struct spelling){SPELLED_OTHERWISE});
+}
+
+hipError_t copy_node_put(const struct site *site, const hipMemcpy3DParms *params)
+{
+    struct copy_request request;
+    hipError_t error = window_copy_3d(params, &request);
+    if (error)
+        return error;
+    if (!params->srcPtr.ptr || !params->dstPtr.ptr)
+        return fail(hipErrorInvalidValue, "the source or the destination is null");
+    return put(site, &request, (struct spelling){SPELLED_3D, .runtime = *params});
+}
+
+/* A stream's copy goes by the pointers alone, but stock HIP refuses this in a node. */
+static hipError_t check_sides(const struct copy_request *request, bool reaches_pageable)
+{
+    bool names_devices =
+        request->kind == hipMemcpyDeviceToDevice || request->kind == hipMemcpyDeviceToDeviceNoCU;
+    if (reaches_pageable || !request->to.address || !request->from.address)
+        return hipSuccess;
+    if ((names_devices || request->kind == hipMemcpyHostToDevice) && !is_known(request->to))
+        return fail(hipErrorInvalidValue, "the destination is not memory that a device can reach");
+    if ((names_devices || request->kind == hipMemcpyDeviceToHost) && !is_known(request->from))
+        return fail(hipErrorInvalidValue, "the source is not memory that a device can reach");
+    return hipSuccess;
+}
+
+static hipError_t put_row(const struct site *site, struct copy_request request)
+{
+    if (request.extent.size[0] == 0)
+        return fail(hipErrorInvalidValue, "a copy node cannot have zero bytes");
+    if (!site_is_new(site) && request.to.address == request.from.address)
+        return fail(hipErrorInvalidValue, "the source is the destination");
+    hipError_t error = check_sides(&request, agents[0].reaches_pageable);
+    return error ? error : put(site, &request, (struct spelling){SPELLED_OTHERWISE});
+}
+
+static hipError_t put_symbol(const struct site *site, struct symbol_copy copy)
+{
+    struct device *device = NULL;
+    struct copy_request request;
+    hipError_t error = device_at(site, &device);
+    if (!error)
+        error = symbol_copy_locate(&copy, device, &request);
+    /* In an executable any other kind is a change of kind. */
+    if (error == hipErrorInvalidMemcpyDirection && site->kind == SITE_INSTANCE)
+        error = hipErrorInvalidValue;
+    if (error)
+        return error;
+    if (pointer_map_get(&registry_symbols, copy.writes_symbol ? copy.from : copy.to))
+        return fail(hipErrorInvalidValue,
+                    "both sides of the copy are symbols; use hipGetSymbolAddress for one");
+    return put_row(site, request);
+}
+
+static hipError_t put_for_driver(const struct site *site, const HIP_MEMCPY3D *params)
+{
+    struct copy_request request;
+    hipError_t error = params ? window_copy_of_driver(params, &request) : fail_null(params);
+    return error ? error
+                 : put(site, &request, (struct spelling){SPELLED_FOR_DRIVER, .driver = *params});
+}
+
+static hipPitchedPtr pitched(struct strided box, const struct extent *extent)
+{
+    size_t pitch = max_u64(box.row_pitch, extent->size[0]);
+    return (hipPitchedPtr){(void *)box.address, pitch, extent->size[0],
+                           box.slice_pitch && pitch ? box.slice_pitch / pitch : extent->size[1]};
+}
+
+static hipMemcpy3DParms spell_3d(const struct copy_task *task)
+{
+    const struct copy_request *request = &task->request;
+    const uint64_t *size = request->extent.size;
+    return task->spelling.kind == SPELLED_3D
+               ? task->spelling.runtime
+               : (hipMemcpy3DParms){.srcPtr = pitched(request->from, &request->extent),
+                                    .dstPtr = pitched(request->to, &request->extent),
+                                    .extent = {size[0], size[1], size[2]},
+                                    .kind = request->kind};
+}
+
+static hipMemoryType type_of_side(struct strided box)
+{
+    return (hipMemoryType)(side_letter(box) == 'D' ? abi.device_memory_type : abi.host_memory_type);
+}
+
+static HIP_MEMCPY3D spell_for_driver(const struct copy_task *task)
+{
+    if (task->spelling.kind == SPELLED_FOR_DRIVER)
+        return task->spelling.driver;
+    const struct copy_request *request = &task->request;
+    hipPitchedPtr from = pitched(request->from, &request->extent);
+    hipPitchedPtr to = pitched(request->to, &request->extent);
+    return (HIP_MEMCPY3D){
+        .srcMemoryType = type_of_side(request->from),
+        .srcHost = from.ptr,
+        .srcDevice = from.ptr,
+        .srcPitch = from.pitch,
+        .srcHeight = from.ysize,
+        .dstMemoryType = type_of_side(request->to),
+        .dstHost = to.ptr,
+        .dstDevice = to.ptr,
+        .dstPitch = to.pitch,
+        .dstHeight = to.ysize,
+        .WidthInBytes = request->extent.size[0],
+        .Height = request->extent.size[1],
+        .Depth = request->extent.size[2],
+    };
+}
+
+hipError_t api_hipGraphAddMemcpyNode(hipGraphNode_t *node, hipGraph_t graph,
+                                     const hipGraphNode_t *inputs, size_t count,
+                                     const hipMemcpy3DParms *params)
+{
+    return copy_node_put(NEW_NODE(node, graph, inputs, count), params);
+}
+
+hipError_t api_hipGraphMemcpyNodeSetParams(hipGraphNode_t node, const hipMemcpy3DParms *params)
+{
+    return copy_node_put(AT_NODE(node), params);
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                               hipMemcpy3DParms *params)
+{
+    return copy_node_put(IN_INSTANCE(executable, node), params);
+}
+
+hipError_t api_hipGraphMemcpyNodeGetParams(hipGraphNode_t node, hipMemcpy3DParms *params)
+{
+    struct copy_task *task = NULL;
+    hipError_t error = node_task(node, class.type, params, &task);
+    if (error)
+        return error;
+    *params = spell_3d(task);
+    task_release(&task->task);
+    return hipSuccess;
+}
+
+hipError_t api_hipGraphAddMemcpyNode1D(hipGraphNode_t *node, hipGraph_t graph,
+                                       const hipGraphNode_t *inputs, size_t count, void *to,
+                                       const void *from, size_t size, hipMemcpyKind kind)
+{
+    return put_row(NEW_NODE(node, graph, inputs, count),
+                   copy_request_of_bytes(to, from, size, kind));
+}
+
+hipError_t api_hipGraphMemcpyNodeSetParams1D(hipGraphNode_t node, void *to, const void *from,
+                                             size_t size, hipMemcpyKind kind)
+{
+    return put_row(AT_NODE(node), copy_request_of_bytes(to, from, size, kind));
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParams1D(hipGraphExec_t executable, hipGraphNode_t node,
+                                                 void *to, const void *from, size_t size,
+                                                 hipMemcpyKind kind)
+{
+    return put_row(IN_INSTANCE(executable, node), copy_request_of_bytes(to, from, size, kind));
+}
+
+hipError_t api_hipGraphAddMemcpyNodeFromSymbol(hipGraphNode_t *node, hipGraph_t graph,
+                                               const hipGraphNode_t *inputs, size_t count, void *to,
+                                               const void *symbol, size_t size, size_t offset,
+                                               hipMemcpyKind kind)
+{
+    return put_symbol(NEW_NODE(node, graph, inputs, count),
+                      (struct symbol_copy){symbol, offset, size, to, NULL, false, kind});
+}
+
+hipError_t api_hipGraphMemcpyNodeSetParamsFromSymbol(hipGraphNode_t node, void *to,
+                                                     const void *symbol, size_t size, size_t offset,
+                                                     hipMemcpyKind kind)
+{
+    return put_symbol(AT_NODE(node),
+                      (struct symbol_copy){symbol, offset, size, to, NULL, false, kind});
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParamsFromSymbol(hipGraphExec_t executable,
+                                                         hipGraphNode_t node, void *to,
+                                                         const void *symbol, size_t size,
+                                                         size_t offset, hipMemcpyKind kind)
+{
+    return put_symbol(IN_INSTANCE(executable, node),
+                      (struct symbol_copy){symbol, offset, size, to, NULL, false, kind});
+}
+
+hipError_t api_hipGraphAddMemcpyNodeToSymbol(hipGraphNode_t *node, hipGraph_t graph,
+                                             const hipGraphNode_t *inputs, size_t count,
+                                             const void *symbol, const void *from, size_t size,
+                                             size_t offset, hipMemcpyKind kind)
+{
+    return put_symbol(NEW_NODE(node, graph, inputs, count),
+                      (struct symbol_copy){symbol, offset, size, NULL, from, true, kind});
+}
+
+hipError_t api_hipGraphMemcpyNodeSetParamsToSymbol(hipGraphNode_t node, const void *symbol,
+                                                   const void *from, size_t size, size_t offset,
+                                                   hipMemcpyKind kind)
+{
+    return put_symbol(AT_NODE(node),
+                      (struct symbol_copy){symbol, offset, size, NULL, from, true, kind});
+}
+
+hipError_t api_hipGraphExecMemcpyNodeSetParamsToSymbol(hipGraphExec_t executable,
+                                                       hipGraphNode_t node, const void *symbol,
+                                                       const void *from, size_t size, size_t offset,
+                                                       hipMemcpyKind kind)
+{
+    return put_symbol(IN_INSTANCE(executable, node),
+                      (struct symbol_copy){symbol, offset, size, NULL, from, true, kind});
+}
+
+hipError_t api_hipDrvGraphAddMemcpyNode(hipGraphNode_t *node, hipGraph_t graph,
+                                        const hipGraphNode_t *inputs, size_t count,
+                                        const HIP_MEMCPY3D *params, hipCtx_t context)
+{
+    return context ? put_for_driver(NEW_NODE(node, graph, inputs, count), params)
+                   : fail_null(context);
+}
+
+hipError_t api_hipDrvGraphMemcpyNodeSetParams(hipGraphNode_t node, const HIP_MEMCPY3D *params)
+{
+    return put_for_driver(AT_NODE(node), params);
+}
+
+hipError_t api_hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                                  const HIP_MEMCPY3D *params, hipCtx_t context)
+{
+    (void)context;
+    return put_for_driver(IN_INSTANCE(executable, node), params);
+}
+
+hipError_t api_hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP_MEMCPY3D *params)
+{
+    struct copy_task *task = NULL;
+    hipError_t error = node_task(node, class.type, params, &task);
+    if (error)
+        return error;
+    *params = spell_for_driver(task);
+    task_release(&task->task);
+    return hipSuccess;
+}

@@ -1,0 +1,37 @@
+/* Reads the many ways in which HIP describes a box of memory. An empty box may lie anywhere. */
+#ifndef LIB_COPY_PITCHED_VIEW_H
+#define LIB_COPY_PITCHED_VIEW_H
+
+#include "lib/copy/copy.h"
+
+#include <aquila/hip/strided.h>
+
+/* Where a box lies in a pitched array: what every spelling comes down to. */
+struct window {
+    const void *base;
+    uint64_t pitch;
+    uint64_t rows; /* of one slice */
+    uint64_t position[3];
+};
+
+static inline struct window window_of(hipPitchedPtr pointer, hipPos position)
+{
+    return (struct window){
+        pointer.ptr, pointer.pitch, pointer.ysize, {position.x, position.y, position.z}};
+}
+
+static inline struct extent extent_of(hipExtent extent)
+{
+    return (struct extent){{extent.width, extent.height, extent.depth}};
+}
+
+/* `role` names it in the message. */
+hipError_t window_locate(const struct window *window, const struct extent *extent, const char *role,
+                         struct strided *box);
+
+hipError_t window_copy_2d(struct window to, struct window from, size_t width, size_t height,
+                          hipMemcpyKind kind, struct copy_request *request);
+hipError_t window_copy_3d(const hipMemcpy3DParms *copy, struct copy_request *request);
+hipError_t window_copy_of_driver(const HIP_MEMCPY3D *copy, struct copy_request *request);
+
+#endif

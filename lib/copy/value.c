@@ -1,0 +1,216 @@
+#include "lib/copy/value.h"
+
+#include "aql/fault.h"
+#include "aql/patience.h"
+#include "aql/point.h"
+#include "base/clock.h"
+#include "graph/gate.h"
+#include "lib/api/graph/nodes.h"
+#include "lib/checks.h"
+
+#include <stdlib.h>
+
+/* Each nap is a quarter longer than the last, so a wait overruns by a fraction of its length. */
+enum {
+    FIRST_NAP_NANOSECONDS = 1000,
+    LONGEST_NAP_NANOSECONDS = 1000000,
+};
+
+struct word {
+    struct range range;
+    size_t size;
+};
+
+static hipError_t write_word(struct stream *stream, const struct word *word, uint64_t value)
+{
+    /* The second release brings a word in coarse-grained memory out of the GPU's cache. */
+    const struct operation steps[] = {
+        {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED},
+        {.kind = OPERATION_WORD,
+         .word = {.destination = word->range.address, .value = value, .size = word->size}},
+        {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED},
+    };
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < ARRAY_LENGTH(steps) && !error; i++)
+        error = gate_submit(stream, &steps[i], NULL);
+    return error;
+}
+
+struct watch {
+    struct word word;
+    struct value_step condition;
+    /* The host cannot read device memory, so a kernel on this stream copies the word to `echo`. */
+    struct stream *prober;
+    void *echo;
+};
+
+static hipError_t watch_prepare(struct watch *watch, struct device *device)
+{
+    if (!range_owner(&watch->word.range))
+        return hipSuccess;
+    hipError_t error =
+        heap_allocate(&device->heaps[MEMORY_HOST], sizeof(uint64_t), 0, 0, &watch->echo);
+    return error ? error : stream_create_private(&device->streams, &watch->prober);
+}
+
+static void watch_finish(const struct watch *watch)
+{
+    struct allocation echo;
+    /* After a fault a probe may still be queued, so its memory stays. */
+    if (watch->prober && stream_destroy(watch->prober))
+        return;
+    if (address_map_find((uintptr_t)watch->echo, &echo))
+        heap_free(&echo);
+}
+
+static hipError_t probe(const struct watch *watch)
+{
+    struct operation operation = {.kind = OPERATION_WORD,
+                                  .word = {.destination = (uintptr_t)watch->echo,
+                                           .source = watch->word.range.address,
+                                           .size = watch->word.size}};
+    struct point point;
+    hipError_t error = hipSuccess;
+    PATIENTLY(error, gate_submit(watch->prober, &operation, &point));
+    return error ? error : point_wait_asleep(point, REACH_RELEASED);
+}
+
+static bool is_met(const struct watch *watch)
+{
+    const void *place = watch->echo ? watch->echo : (const void *)watch->word.range.host_address;
+    /* Acquire pairs with the release of whoever writes the word. */
+    uint64_t word = watch->word.size == sizeof(uint32_t)
+                        ? __atomic_load_n((const uint32_t *)place, __ATOMIC_ACQUIRE)
+                        : __atomic_load_n((const uint64_t *)place, __ATOMIC_ACQUIRE);
+    struct value_step condition = watch->condition;
+    switch (condition.test) {
+    case hipStreamWaitValueGte:
+        return (word & condition.mask) >= condition.value;
+    case hipStreamWaitValueEq:
+        return (word & condition.mask) == condition.value;
+    case hipStreamWaitValueAnd:
+        return (word & condition.mask & condition.value) != 0;
+    default:
+        return (~(word | condition.value) & condition.mask) != 0;
+    }
+}
+
+static void run_watch(void *data, hipError_t error)
+{
+    struct watch *watch = data;
+    for (uint64_t nap = FIRST_NAP_NANOSECONDS; !error;
+         nap = min_u64(nap + nap / 4, LONGEST_NAP_NANOSECONDS)) {
+        error = watch->prober ? probe(watch) : fault_check();
+        if (error || is_met(watch))
+            break;
+        clock_nap(nap);
+    }
+    /* What follows in the stream must not run as if the value had come. */
+    if (error)
+        fault_raise(error, "cannot wait for a value in memory: %s", failure_message());
+    watch_finish(watch);
+    free(watch);
+}
+
+static hipError_t wait_for_word(struct stream *stream, const struct word *word,
+                                struct value_step condition)
+{
+    struct watch watch = {.word = *word, .condition = condition};
+    hipError_t error = watch_prepare(&watch, device_of(stream));
+    if (!error)
+        error = gate_submit_host_call(stream, run_watch, &watch, sizeof(watch));
+    if (error)
+        watch_finish(&watch);
+    return error;
+}
+
+static bool is_wait(hipStreamBatchMemOpType type)
+{
+    return type == hipStreamMemOpWaitValue32 || type == hipStreamMemOpWaitValue64;
+}
+
+static size_t word_size(hipStreamBatchMemOpType type)
+{
+    if (type == hipStreamMemOpWaitValue32 || type == hipStreamMemOpWriteValue32)
+        return sizeof(uint32_t);
+    return type == hipStreamMemOpWaitValue64 || type == hipStreamMemOpWriteValue64
+               ? sizeof(uint64_t)
+               : 0;
+}
+
+hipError_t value_steps_read(const hipStreamBatchMemOpParams *operations, size_t count,
+                            uint32_t flags, struct value_step steps[VALUE_STEP_LIMIT])
+{
+    if (!operations)
+        return fail_null(operations);
+    if (count == 0 || count > VALUE_STEP_LIMIT)
+        return fail(hipErrorInvalidValue, "a batch has 1 to %d operations, not %zu",
+                    VALUE_STEP_LIMIT, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct hipStreamMemOpValueParams_t *given = &operations[i].waitValue;
+        size_t size = word_size(given->operation);
+        steps[i] = (struct value_step){.type = given->operation};
+        if (size == sizeof(uint32_t))
+            steps[i] = (struct value_step){given->operation, given->address, given->value,
+                                           UINT32_MAX, given->flags};
+        else if (size == sizeof(uint64_t))
+            steps[i] = (struct value_step){given->operation, given->address, given->value64,
+                                           UINT64_MAX, given->flags};
+    }
+    return check_flags(flags, 0);
+}
+
+static hipError_t resolve(const struct agent *gpu, const struct value_step *step, struct word *word)
+{
+    word->size = word_size(step->type);
+    if (step->type == hipStreamMemOpBarrier)
+        return hipSuccess;
+    if (step->type == hipStreamMemOpFlushRemoteWrites)
+        return fail(hipErrorNotSupported, "flushing remote writes is not supported");
+    if (word->size == 0)
+        return fail(hipErrorInvalidValue, "%d is not a hipStreamBatchMemOpType", (int)step->type);
+    if (is_wait(step->type) && step->test > hipStreamWaitValueNor)
+        return fail(hipErrorInvalidValue, "0x%x is not a condition to wait for", step->test);
+
+    hipError_t error = range_resolve(step->word, word->size, "word", &word->range);
+    if (error)
+        return error;
+    if (!word->range.is_known)
+        return fail(hipErrorInvalidValue, "%p was not allocated or registered by HIP", step->word);
+    if ((uintptr_t)step->word % word->size != 0)
+        return fail(hipErrorInvalidValue, "%p is not aligned to %zu bytes", step->word, word->size);
+    return range_share(&word->range, gpu);
+}
+
+hipError_t value_steps_check(const struct agent *gpu, const struct value_step *steps, size_t count)
+{
+    struct word word;
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < count && !error; i++)
+        error = resolve(gpu, &steps[i], &word);
+    return error;
+}
+
+static hipError_t submit_step(struct stream *stream, const struct value_step *step)
+{
+    struct word word;
+    hipError_t error = resolve(stream->timeline.gpu->agent, step, &word);
+    if (error)
+        return error;
+    if (step->type == hipStreamMemOpBarrier)
+        return gate_submit(
+            stream, &(struct operation){.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED},
+            NULL);
+    return is_wait(step->type) ? wait_for_word(stream, &word, *step)
+                               : write_word(stream, &word, step->value);
+}
+
+hipError_t value_steps_submit(struct stream *stream, const struct value_step *steps, size_t count)
+{
+    if (stream_is_capturing(stream))
+        return value_node_capture(stream, steps, count);
+    hipError_t error = value_steps_check(stream->timeline.gpu->agent, steps, count);
+    for (size_t i = 0; i < count && !error; i++)
+        error = submit_step(stream, &steps[i]);
+    return error;
+}

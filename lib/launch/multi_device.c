@@ -1,0 +1,127 @@
+#include "lib/launch/multi_device.h"
+
+#include "aql/deferral.h"
+#include "base/log.h"
+#include "graph/gate.h"
+#include "lib/launch/cooperative.h"
+
+#include <aquila/hip/launch.h>
+#include <stdlib.h>
+
+/* Makes each stream wait for what all have been given so far. */
+static hipError_t join_streams(const struct device_launch *launches, size_t count)
+{
+    const struct operation marker = {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED};
+    struct point ends[AGENT_LIMIT];
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < count && !error; i++)
+        error = gate_submit(launches[i].stream, &marker, &ends[i]);
+    for (size_t i = 0; i < count && !error; i++)
+        error = gate_submit_waits(launches[i].stream, ends, count);
+    return error;
+}
+
+/* The counters of one launch's grids, in host memory that every GPU updates atomically. */
+struct meeting {
+    struct deferral deferral;
+    struct allocation counters;
+    size_t running;
+    struct point ends[];
+};
+
+static hipError_t meeting_create(struct device *device, size_t count, struct meeting **created)
+{
+    void *counters = NULL;
+    struct meeting *meeting = calloc(1, sizeof(*meeting) + count * sizeof(struct point));
+    hipError_t error =
+        meeting ? heap_allocate(&device->heaps[MEMORY_HOST], 2 * sizeof(uint32_t), 0, 0, &counters)
+                : fail_no_host_memory();
+    if (error) {
+        free(meeting);
+        return error;
+    }
+    memset(counters, 0, 2 * sizeof(uint32_t));
+    address_map_find((uintptr_t)counters, &meeting->counters);
+    *created = meeting;
+    return hipSuccess;
+}
+
+/* Waits for one grid at a time. The calls nest once for each that has ended already. */
+static void meeting_close(struct deferral *deferral) /* NOLINT(misc-no-recursion) */
+{
+    struct meeting *meeting = CONTAINER_OF(deferral, struct meeting, deferral);
+    if (meeting->running > 0) {
+        defer(deferral, meeting->ends[--meeting->running], meeting_close);
+        return;
+    }
+    heap_free(&meeting->counters);
+    free(meeting);
+}
+
+static void number_grids(struct device_launch *launches, size_t count)
+{
+    uint64_t items = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct grid_sync *sync = &launches[i].sync;
+        *sync = grid_sync_of(&launches[i].launch);
+        launches[i].launch.sync = sync;
+        sync->grid = (uint32_t)i;
+        sync->grid_count = (uint32_t)count;
+        sync->items_before = items;
+        items += sync->items_in_all;
+    }
+    for (size_t i = 0; i < count; i++)
+        launches[i].sync.items_in_all = items;
+}
+
+/* Not through launch_submit: were one grid waited for before the next is launched, as
+ * HIP_LAUNCH_BLOCKING has it, it would never end. With a null `end` it is only checked. */
+static hipError_t submit_launch(const struct device_launch *one, struct point *end)
+{
+    struct operation operation;
+    uint8_t *buffer = malloc((size_t)one->kernel->layout.bytes + 1);
+    hipError_t error = buffer ? gate_check(one->stream) : fail_no_host_memory();
+    if (!error)
+        error = launch_lower(device_of(one->stream), one->kernel, &one->launch, buffer, &operation);
+    if (!error && end)
+        error = gate_submit(one->stream, &operation, end);
+    free(buffer);
+    return error;
+}
+
+static hipError_t submit_all(struct device_launch *launches, size_t count, bool is_cooperative)
+{
+    struct meeting *meeting = NULL;
+    hipError_t error = is_cooperative
+                           ? meeting_create(device_of(launches[0].stream), count, &meeting)
+                           : hipSuccess;
+    for (size_t i = 0; i < count && !error; i++) {
+        struct point end = {0};
+        launches[i].sync.between_grids = meeting ? meeting->counters.base : 0;
+        error = submit_launch(&launches[i], &end);
+        if (meeting)
+            meeting->ends[meeting->running++] = end;
+    }
+    if (meeting)
+        meeting_close(&meeting->deferral);
+    return error;
+}
+
+hipError_t launch_on_devices(struct device_launch *launches, size_t count, bool is_cooperative,
+                             uint32_t flags)
+{
+    hipError_t error = hipSuccess;
+    if (is_cooperative)
+        number_grids(launches, count);
+    for (size_t i = 0; i < count && !error; i++)
+        error = submit_launch(&launches[i], NULL);
+    if (!error && !(flags & hipCooperativeLaunchMultiDeviceNoPreSync))
+        error = join_streams(launches, count);
+    if (!error)
+        error = submit_all(launches, count, is_cooperative);
+    if (!error && !(flags & hipCooperativeLaunchMultiDeviceNoPostSync))
+        error = join_streams(launches, count);
+    for (size_t i = 0; i < count && !error; i++)
+        error = launch_serialize_after(launches[i].stream);
+    return error;
+}

@@ -1,0 +1,194 @@
+#include "lib/memory/allocate.h"
+
+#include "aql/fault.h"
+#include "base/hsa/svm.h"
+#include "base/hsa/vram.h"
+#include "base/log.h"
+#include "lib/abi/abi.h"
+#include "lib/memory/peer.h"
+#include "lib/memory/pool_list.h"
+#include "lib/memory/reclaim.h"
+
+hipError_t memory_take(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
+                       void **pointer)
+{
+    struct shortage shortage = {.heap = heap, .size = size};
+    hipError_t error = hipSuccess;
+    do
+        error = heap_allocate(heap, size, flags, traits, pointer);
+    while (error == hipErrorOutOfMemory && reclaim(&shortage));
+    return error;
+}
+
+hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
+                           uint32_t flags, void **pointer)
+{
+    if (!pointer)
+        return fail(hipErrorInvalidValue, "the place for the pointer is null");
+    *pointer = NULL;
+    hipError_t error = fault_check();
+    if (error || size == 0)
+        return error;
+    device_note_use(device);
+    bool is_contiguous = kind == MEMORY_DEVICE && flags == hipDeviceMallocContiguous;
+    return memory_take(&device->heaps[kind], size, flags,
+                       TRAIT_PROGRAMS | (is_contiguous ? TRAIT_CONTIGUOUS : 0), pointer);
+}
+
+/* Uncached memory is fine-grained too, and older GPUs cache neither. */
+enum memory_kind memory_nearest_kind(const struct agent *agent, enum memory_kind fine_grained)
+{
+    enum memory_kind other =
+        fine_grained == MEMORY_DEVICE_FINE ? MEMORY_DEVICE_UNCACHED : MEMORY_DEVICE_FINE;
+    if (agent->pools[fine_grained].handle || agent->pools[other].handle)
+        return agent->pools[fine_grained].handle ? fine_grained : other;
+    log_line(LOG_NOTICE,
+             "ROCr offers no fine-grained memory on device %u, so the program gets coarse-grained "
+             "memory, which others see only between kernels; over PCIe, set "
+             "HSA_FORCE_FINE_GRAIN_PCIE=1",
+             agent->ordinal);
+    return MEMORY_DEVICE;
+}
+
+/* ROCm 5 reordered hipMemAllocationProp without a new ABI, so its members cannot be told apart. */
+bool memory_can_be_virtual(void)
+{
+    return abi.major >= 6 && vmem_is_supported();
+}
+
+bool memory_find(const void *pointer, struct allocation *allocation)
+{
+    struct permissions permissions;
+    return address_map_find((uintptr_t)pointer, allocation) &&
+           (allocation->origin != ORIGIN_RESERVED ||
+            reservation_describe((uintptr_t)pointer, 1, allocation, &permissions) == hipSuccess);
+}
+
+/* The driver keeps advice by the page, so a block has a mapping to itself and takes it along. */
+static hipError_t take_shared_virtual(const struct agent *agent, size_t size, uint8_t traits,
+                                      void **pointer)
+{
+    void *base = NULL;
+    hipError_t error = svm_allocate(size, &base);
+    if (error)
+        return error;
+    error = address_map_insert(&(struct allocation){
+        .base = (uintptr_t)base,
+        .size = size,
+        .device = (uint8_t)agent->ordinal,
+        .kind = MEMORY_HOST,
+        .origin = ORIGIN_SHARED_VIRTUAL,
+        .traits = traits,
+        .serial = allocation_next_serial(),
+    });
+    if (error)
+        svm_free(base, size);
+    else
+        *pointer = base;
+    return error;
+}
+
+hipError_t memory_allocate_managed(struct device *device, size_t size, uint8_t traits,
+                                   void **pointer)
+{
+    hipError_t error = fault_check();
+    if (error)
+        return error;
+    traits |= TRAIT_MANAGED;
+    return device->agent->has_svm
+               ? take_shared_virtual(device->agent, size, traits, pointer)
+               : memory_take(&device->heaps[MEMORY_HOST], size, 0, traits, pointer);
+}
+
+hipError_t memory_available(struct device *device, size_t *bytes)
+{
+    size_t available = 0;
+    hipError_t error = vram_available(device->agent, &available);
+    if (error)
+        return error;
+    for (uint32_t kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+        if (!memory_is_host((enum memory_kind)kind))
+            available += heap_idle_bytes(&device->heaps[kind]);
+    }
+    *bytes = min_u64(available, device->properties.totalGlobalMem);
+    return hipSuccess;
+}
+
+hipError_t memory_find_freeable(const void *pointer, struct allocation *allocation)
+{
+    if (!address_map_find((uintptr_t)pointer, allocation))
+        return fail_not_allocated(hipErrorInvalidValue, pointer);
+    if (allocation->origin == ORIGIN_REGISTERED || allocation->origin == ORIGIN_REGISTERED_GPU)
+        return fail(hipErrorInvalidValue, "%p is registered memory; use hipHostUnregister",
+                    pointer);
+    if (allocation->origin == ORIGIN_IMPORTED && !(allocation->traits & TRAIT_PROGRAMS))
+        return fail(hipErrorInvalidValue, "%p belongs to another process; use hipIpcCloseMemHandle",
+                    pointer);
+    if (allocation->origin == ORIGIN_RESERVED)
+        return fail(hipErrorInvalidValue,
+                    "%p is in a reserved range; use hipMemUnmap and hipMemAddressFree", pointer);
+    if (!(allocation->traits & TRAIT_PROGRAMS))
+        return fail(hipErrorInvalidValue, "%p is in a device variable, which cannot be freed",
+                    pointer);
+    if (allocation->base != (uintptr_t)pointer)
+        return fail(hipErrorInvalidValue, "%p is %zu bytes into the allocation at %p; free that",
+                    pointer, (size_t)((uintptr_t)pointer - allocation->base),
+                    (void *)allocation->base);
+    return hipSuccess;
+}
+
+static bool release_mapping(const struct allocation *allocation)
+{
+    if (!address_map_remove_same(allocation))
+        return false;
+    if (allocation->origin == ORIGIN_IMPORTED)
+        raw_close_import(allocation->mapping);
+    else
+        svm_free((void *)allocation->base, allocation->size);
+    return true;
+}
+
+hipError_t memory_release(const struct allocation *allocation)
+{
+    if (allocation->origin == ORIGIN_POOL) {
+        hipError_t error = pool_free(allocation, (struct point){0});
+        pools_release_excess();
+        return error;
+    }
+    bool was_live =
+        allocation->origin == ORIGIN_HEAP ? heap_free(allocation) : release_mapping(allocation);
+    return was_live ? hipSuccess : fail_freed_meanwhile(allocation);
+}
+
+static uint64_t possible_users(const struct allocation *allocation)
+{
+    const struct device *owner = &devices[allocation->device];
+    if (memory_is_host((enum memory_kind)allocation->kind))
+        return UINT64_MAX;
+    return agent_bit(owner->agent) |
+           (allocation->origin == ORIGIN_IMPORTED
+                ? peers_that_reach(owner)
+                : atomic_load_explicit(&owner->sharers, memory_order_relaxed));
+}
+
+hipError_t memory_free(const struct allocation *allocation)
+{
+    hipError_t error = devices_synchronize(possible_users(allocation));
+    return error ? error : memory_release(allocation);
+}
+
+hipError_t memory_free_all(struct device *device)
+{
+    struct allocation allocation;
+    hipError_t error = hipSuccess;
+    for (uintptr_t top = UINTPTR_MAX; !error && address_map_find_below(top, &allocation);
+         top = allocation.base - 1) {
+        if (allocation.traits & TRAIT_PROGRAMS && allocation.device == device->agent->ordinal &&
+            !memory_is_host((enum memory_kind)allocation.kind))
+            error = memory_free(&allocation);
+    }
+    pools_reset(device);
+    for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        heap_trim(&device->heaps[kind]);
+    return error;
+}

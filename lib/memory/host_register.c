@@ -1,0 +1,117 @@
+#include "lib/memory/host_register.h"
+
+#include "base/hsa/memory.h"
+#include "base/log.h"
+#include "lib/abi/abi.h"
+
+/* Makes the check for an overlap and the entry into the address map one step. */
+static struct lock pinning_lock = LOCK_INITIALIZER(LOCK_PINNING);
+
+static hipError_t check_unclaimed(uintptr_t base, size_t size)
+{
+    struct allocation other;
+    if (size > UINTPTR_MAX - base)
+        return fail(hipErrorInvalidValue, "%zu bytes at %p leave the address space", size,
+                    (void *)base);
+    if (!address_map_find_claim(base, size, &other))
+        return hipSuccess;
+    return fail(memory_is_host((enum memory_kind)other.kind) ? hipErrorHostMemoryAlreadyRegistered
+                                                             : hipErrorInvalidValue,
+                "%zu bytes at %p overlap the %zu at %p, which HIP already knows", size,
+                (void *)base, other.size, (void *)other.base);
+}
+
+/* Programs pass either address to copies and queries, so the map holds both. */
+static hipError_t enter_both_addresses(const struct allocation *on_host)
+{
+    hipError_t error = address_map_insert(on_host);
+    if (error || on_host->twin == on_host->base)
+        return error;
+    struct allocation on_gpu = *on_host;
+    on_gpu.base = on_host->twin;
+    on_gpu.twin = on_host->base;
+    on_gpu.origin = ORIGIN_REGISTERED_GPU;
+    error = address_map_insert(&on_gpu);
+    if (error)
+        address_map_remove_same(on_host);
+    return error;
+}
+
+static hipError_t pin(const struct agent *agent, void *host, size_t size, uint32_t flags)
+{
+    void *for_gpus = NULL;
+    hipError_t error = raw_pin(agent, host, size, &for_gpus);
+    if (error)
+        return error;
+    error = enter_both_addresses(&(struct allocation){
+        .base = (uintptr_t)host,
+        .size = size,
+        .twin = (uintptr_t)for_gpus,
+        .flags = flags,
+        .device = (uint8_t)agent->ordinal,
+        .kind = MEMORY_HOST,
+        .origin = ORIGIN_REGISTERED,
+        .serial = allocation_next_serial(),
+    });
+    if (error)
+        raw_unpin(host);
+    return error;
+}
+
+/* Stock HIP 5 and 6 let programs free registered memory, get it again and register it again. The
+ * driver follows the addresses and not the pages, so the first registration still serves. */
+static bool is_repeated(uintptr_t base, size_t size)
+{
+    struct allocation earlier;
+    return abi.major < 7 && address_map_find(base, &earlier) &&
+           earlier.origin == ORIGIN_REGISTERED && earlier.base == base && earlier.size == size;
+}
+
+static hipError_t register_range(const struct agent *agent, void *host, size_t size, uint32_t flags)
+{
+    if (is_repeated((uintptr_t)host, size))
+        return hipSuccess;
+    hipError_t error = check_unclaimed((uintptr_t)host, size);
+    return error ? error : pin(agent, host, size, flags);
+}
+
+hipError_t pinning_register(struct device *device, void *host, size_t size, uint32_t flags)
+{
+    lock_acquire(&pinning_lock);
+    hipError_t error = register_range(device->agent, host, size, flags);
+    lock_release(&pinning_lock);
+    return error;
+}
+
+static hipError_t find_registered(void *host, struct allocation *allocation)
+{
+    if (!address_map_find_registered((uintptr_t)host, allocation))
+        return fail(hipErrorHostMemoryNotRegistered, "%p is not registered", host);
+    if (allocation->base != (uintptr_t)host)
+        return fail(hipErrorInvalidValue,
+                    "%p is inside the range registered at %p; unregister that", host,
+                    (void *)allocation->base);
+    return hipSuccess;
+}
+
+hipError_t pinning_unregister(void *host)
+{
+    struct allocation allocation;
+    hipError_t error = find_registered(host, &allocation);
+    if (!error)
+        error = devices_synchronize(UINT64_MAX);
+    if (error)
+        return error;
+
+    lock_acquire(&pinning_lock);
+    /* Another thread may have got there during the wait. */
+    error = find_registered(host, &allocation);
+    if (!error) {
+        address_map_remove_same(&allocation);
+        if (allocation.twin != allocation.base)
+            address_map_remove(allocation.twin);
+        raw_unpin(host);
+    }
+    lock_release(&pinning_lock);
+    return error;
+}

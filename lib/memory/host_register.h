@@ -1,0 +1,13 @@
+/* Lends the program's own host memory to the GPUs. */
+#ifndef LIB_MEMORY_HOST_REGISTER_H
+#define LIB_MEMORY_HOST_REGISTER_H
+
+#include "lib/device/device.h"
+
+/* `size` is not zero. */
+hipError_t pinning_register(struct device *device, void *host, size_t size, uint32_t flags);
+
+/* First waits for every GPU. */
+hipError_t pinning_unregister(void *host);
+
+#endif

@@ -1,0 +1,228 @@
+#include "lib/memory/migration.h"
+
+#include "base/hsa/svm.h"
+#include "base/log.h"
+#include "graph/gate.h"
+
+#include <stdlib.h>
+
+typedef hsa_amd_svm_attribute_pair_t svm_pair;
+
+static bool can_move(const struct range *range)
+{
+    return !range->is_known || range->allocation.origin == ORIGIN_SHARED_VIRTUAL ||
+           (range->allocation.origin == ORIGIN_REGISTERED && agents->reaches_pageable);
+}
+
+bool migration_has_attributes(const struct range *range)
+{
+    return can_move(range) || range->allocation.traits & TRAIT_MANAGED;
+}
+
+static hsa_agent_t agent_at(int location)
+{
+    return location == hipCpuDeviceId ? device_current()->agent->nearest_cpu : agents[location].gpu;
+}
+
+static int location_of(uint64_t handle)
+{
+    const struct agent *gpu = agent_of((hsa_agent_t){handle});
+    if (gpu)
+        return (int)gpu->ordinal;
+    hsa_device_type_t type = HSA_DEVICE_TYPE_GPU;
+    if (handle)
+        rocr.agent_get_info((hsa_agent_t){handle}, HSA_AGENT_INFO_DEVICE, &type);
+    return type == HSA_DEVICE_TYPE_CPU ? hipCpuDeviceId : hipInvalidDeviceId;
+}
+
+hipError_t migration_advise(const struct range *range, size_t size, hipMemoryAdvise advice,
+                            int location)
+{
+    svm_pair setting;
+    switch (advice) {
+    case hipMemAdviseSetReadMostly:
+    case hipMemAdviseUnsetReadMostly:
+        setting = (svm_pair){HSA_AMD_SVM_ATTRIB_READ_MOSTLY, advice == hipMemAdviseSetReadMostly};
+        break;
+    case hipMemAdviseSetPreferredLocation:
+        setting = (svm_pair){HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION, agent_at(location).handle};
+        break;
+    case hipMemAdviseUnsetPreferredLocation:
+        setting = (svm_pair){HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION, 0};
+        break;
+    case hipMemAdviseSetAccessedBy:
+        setting =
+            (svm_pair){HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE, agent_at(location).handle};
+        break;
+    case hipMemAdviseUnsetAccessedBy:
+        setting = (svm_pair){HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE, agent_at(location).handle};
+        break;
+    case hipMemAdviseSetCoarseGrain:
+        setting =
+            (svm_pair){HSA_AMD_SVM_ATTRIB_GLOBAL_FLAG, HSA_AMD_SVM_GLOBAL_FLAG_COARSE_GRAINED};
+        break;
+    case hipMemAdviseUnsetCoarseGrain:
+        setting = (svm_pair){HSA_AMD_SVM_ATTRIB_GLOBAL_FLAG, HSA_AMD_SVM_GLOBAL_FLAG_FINE_GRAINED};
+        break;
+    default:
+        return fail(hipErrorInvalidValue, "%d is not a hipMemoryAdvise", (int)advice);
+    }
+    return can_move(range) ? svm_set(range->host_address, size, setting) : hipSuccess;
+}
+
+struct prefetch {
+    struct list link;
+    uintptr_t start; /* of whole pages */
+    uintptr_t end;
+    hsa_agent_t destination;
+};
+
+/* A range's last prefetch is the last that was asked for, which the driver may not know of yet. */
+static struct lock prefetch_lock = LOCK_INITIALIZER(LOCK_PINNING);
+static struct list pending = {&pending, &pending};
+
+static void retire_prefetch(struct prefetch *prefetch)
+{
+    lock_acquire(&prefetch_lock);
+    list_remove(&prefetch->link);
+    lock_release(&prefetch_lock);
+    free(prefetch);
+}
+
+/* The driver migrates when the host asks, so a prefetch is a host call. */
+static void run_prefetch(void *data, hipError_t status)
+{
+    struct prefetch *prefetch = data;
+    struct signal *done = NULL;
+    /* If the driver declines, the pages work where they are. */
+    if (!status && !signal_acquire(&done) &&
+        rocr.amd_svm_prefetch_async((void *)prefetch->start, prefetch->end - prefetch->start,
+                                    prefetch->destination, 0, NULL,
+                                    done->handle) == HSA_STATUS_SUCCESS)
+        (void)signal_wait(done);
+    signal_release(done);
+    retire_prefetch(prefetch);
+}
+
+static struct prefetch pages_of(const struct range *range, size_t size)
+{
+    return (struct prefetch){.start = range->host_address / HOST_PAGE * HOST_PAGE,
+                             .end = align_up(range->host_address + size, HOST_PAGE)};
+}
+
+hipError_t migration_prefetch(struct stream *stream, const struct range *range, size_t size,
+                              int location)
+{
+    if (!can_move(range))
+        return hipSuccess;
+    struct prefetch *prefetch = malloc(sizeof(*prefetch));
+    if (!prefetch)
+        return fail_no_host_memory();
+    *prefetch = pages_of(range, size);
+    prefetch->destination = agent_at(location);
+    lock_acquire(&prefetch_lock);
+    list_append(&pending, &prefetch->link);
+    lock_release(&prefetch_lock);
+
+    struct operation operation = {.kind = OPERATION_HOST_CALL,
+                                  .host_call = {run_prefetch, prefetch}};
+    hipError_t error = gate_submit(stream, &operation, NULL);
+    if (error)
+        retire_prefetch(prefetch);
+    return error;
+}
+
+/* Shortens `part` to where one answer holds, and gives that as its destination. */
+static hipError_t last_prefetch_at_start(struct prefetch *part)
+{
+    const struct prefetch *latest = NULL;
+    list_for_each (link, &pending) {
+        const struct prefetch *other = CONTAINER_OF(link, struct prefetch, link);
+        if (other->end <= part->start)
+            continue;
+        latest = other->start <= part->start ? other : latest;
+        part->end = min_u64(part->end, latest == other ? other->end : other->start);
+    }
+    svm_pair query = {HSA_AMD_SVM_ATTRIB_PREFETCH_LOCATION,
+                      latest ? latest->destination.handle : 0};
+    hipError_t error = latest ? hipSuccess : svm_get(part->start, part->end - part->start, &query);
+    part->destination.handle = query.value;
+    return error;
+}
+
+static hipError_t find_last_prefetch(const struct range *range, size_t size, int *answer)
+{
+    const struct prefetch whole = pages_of(range, size);
+    int common = hipInvalidDeviceId;
+    hipError_t error = hipSuccess;
+    lock_acquire(&prefetch_lock);
+    for (struct prefetch part = whole; can_move(range) && part.start < whole.end && !error;
+         part = (struct prefetch){.start = part.end, .end = whole.end}) {
+        error = last_prefetch_at_start(&part);
+        int location = location_of(part.destination.handle);
+        common = part.start == whole.start || location == common ? location : hipInvalidDeviceId;
+    }
+    lock_release(&prefetch_lock);
+    if (!error)
+        *answer = common;
+    return error;
+}
+
+/* The driver keeps no such record for the CPU. */
+static hipError_t list_accessors(const struct range *range, size_t size, int *values, size_t count)
+{
+    size_t found = 0;
+    for (uint32_t i = 0; can_move(range) && i < agent_count && found < count; i++) {
+        svm_pair query = {HSA_AMD_SVM_ATTRIB_ACCESS_QUERY, agents[i].gpu.handle};
+        hipError_t error = svm_get(range->host_address, size, &query);
+        if (error)
+            return error;
+        if (query.attribute == HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE)
+            values[found++] = (int)i;
+    }
+    while (found < count)
+        values[found++] = hipInvalidDeviceId;
+    return hipSuccess;
+}
+
+static bool is_coarse(const struct range *range)
+{
+    return range->is_known && (range->allocation.kind == MEMORY_DEVICE ||
+                               range->allocation.kind == MEMORY_HOST_COARSE);
+}
+
+hipError_t migration_query(const struct range *range, size_t size, hipMemRangeAttribute attribute,
+                           int *values, size_t count)
+{
+    /* Each starts as the answer for memory that cannot move. */
+    svm_pair query = {0};
+    bool is_location = false;
+    switch (attribute) {
+    case hipMemRangeAttributeAccessedBy:
+        return list_accessors(range, size, values, count);
+    case hipMemRangeAttributeReadMostly:
+        query.attribute = HSA_AMD_SVM_ATTRIB_READ_MOSTLY;
+        break;
+    case hipMemRangeAttributePreferredLocation:
+        query.attribute = HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION;
+        is_location = true;
+        break;
+    case hipMemRangeAttributeLastPrefetchLocation:
+        return find_last_prefetch(range, size, values);
+    case hipMemRangeAttributeCoherencyMode:
+        /* HIP numbers the modes as ROCr does. */
+        query = (svm_pair){HSA_AMD_SVM_ATTRIB_GLOBAL_FLAG,
+                           is_coarse(range) ? HSA_AMD_SVM_GLOBAL_FLAG_COARSE_GRAINED
+                                            : HSA_AMD_SVM_GLOBAL_FLAG_FINE_GRAINED};
+        break;
+    default:
+        return fail(hipErrorInvalidValue, "%d is not a hipMemRangeAttribute", (int)attribute);
+    }
+    hipError_t error = can_move(range) ? svm_get(range->host_address, size, &query) : hipSuccess;
+    if (error)
+        return error;
+    if (attribute == hipMemRangeAttributeReadMostly)
+        query.value = query.value != 0;
+    values[0] = is_location ? location_of(query.value) : (int)query.value;
+    return hipSuccess;
+}

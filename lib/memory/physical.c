@@ -1,0 +1,75 @@
+#include "lib/memory/physical.h"
+
+#include "base/handles.h"
+#include "base/log.h"
+#include "lib/memory/reclaim.h"
+
+#include <stdlib.h>
+
+struct lock virtual_lock = LOCK_INITIALIZER(LOCK_VIRTUAL_MEMORY);
+
+/* Takes over the memory, even after a failure. */
+static hipError_t give_handle(struct physical described, hipMemGenericAllocationHandle_t *handle)
+{
+    void *created = NULL;
+    struct physical *physical = malloc(sizeof(*physical));
+    hipError_t error = physical ? handle_create(HANDLE_PHYSICAL_MEMORY, physical, &created)
+                                : fail_no_host_memory();
+    if (error) {
+        vmem_release(described.memory);
+        free(physical);
+        return error;
+    }
+    *physical = described;
+    physical->references = 1;
+    *handle = physical->handle = created;
+    return hipSuccess;
+}
+
+hipError_t physical_create(const hipMemAllocationProp *properties, enum memory_kind kind,
+                           size_t size, hipMemGenericAllocationHandle_t *handle)
+{
+    struct device *device = &devices[properties->location.id];
+    struct physical described = {.size = size, .kind = kind, .properties = *properties};
+    struct shortage shortage = {.heap = &device->heaps[kind], .size = size};
+    hipError_t error = hipSuccess;
+    device_note_use(device);
+    do
+        error = vmem_create(device->agent, kind, size, &described.memory);
+    while (error == hipErrorOutOfMemory && reclaim(&shortage));
+    return error ? error : give_handle(described, handle);
+}
+
+hipError_t physical_import(int descriptor, hipMemGenericAllocationHandle_t *handle)
+{
+    const struct agent *owner = device_current()->agent;
+    struct physical described = {.kind = MEMORY_DEVICE};
+    /* ROCr changes its table of handles here without its own lock. */
+    lock_acquire(&virtual_lock);
+    hipError_t error = vmem_import(descriptor, &described.memory, &described.size, &owner);
+    lock_release(&virtual_lock);
+    described.properties = (hipMemAllocationProp){
+        .type = hipMemAllocationTypePinned,
+        .requestedHandleType = hipMemHandleTypePosixFileDescriptor,
+        .location = {hipMemLocationTypeDevice, (int)owner->ordinal},
+    };
+    return error ? error : give_handle(described, handle);
+}
+
+hipError_t physical_resolve(hipMemGenericAllocationHandle_t handle, struct physical **physical)
+{
+    *physical = handle_lookup(HANDLE_PHYSICAL_MEMORY, handle);
+    return *physical
+               ? hipSuccess
+               : fail(hipErrorInvalidValue,
+                      "%p is not a handle of physical memory, or it was released", (void *)handle);
+}
+
+void physical_collect(struct physical *physical)
+{
+    if (physical->references > 0 || physical->mappings > 0)
+        return;
+    handle_destroy(HANDLE_PHYSICAL_MEMORY, physical->handle);
+    vmem_release(physical->memory);
+    free(physical);
+}

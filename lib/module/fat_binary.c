@@ -1,0 +1,315 @@
+#include "lib/module/fat_binary.h"
+
+#include "base/handles.h"
+#include "base/log.h"
+#include "lib/exit.h"
+#include "lib/runtime.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    WRAPPER_MAGIC = 0x48495046,
+    WRAPPER_MAGIC_EXTERNAL = 0x4b504948
+};
+
+/* What the compiler emits for each translation unit with device code. */
+struct wrapper {
+    uint32_t magic;
+    uint32_t version;
+    const uint8_t *bundle;
+};
+
+struct fat_binary {
+    struct lock lock; /* guards its modules, and its symbols' bindings */
+    const struct wrapper *wrapper;
+    struct managed_variable *managed;
+    hipError_t managed_error;
+    struct symbol *symbols;
+    struct module **modules; /* by device; made on first use */
+    struct fat_binary *next_lingering;
+};
+
+struct pointer_map registry_symbols;
+
+static struct lock registry_lock = LOCK_INITIALIZER(LOCK_REGISTRY);
+
+/* A program's static objects are made before its kernels are registered, so their destructors run
+ * after those are unregistered. Binaries linger until the last of them has run. */
+static struct fat_binary *lingering;
+static bool destructors_have_run;
+
+static void report_lost_registration(void)
+{
+    log_line(
+        LOG_NOTICE,
+        "the host ran out of memory while kernels were being registered; some cannot be launched");
+}
+
+struct fat_binary *registry_add_binary(const void *wrapper)
+{
+    exit_watch_main_thread();
+    struct fat_binary *binary = malloc(sizeof(*binary));
+    if (binary)
+        *binary =
+            (struct fat_binary){.lock = LOCK_INITIALIZER(LOCK_FAT_BINARY), .wrapper = wrapper};
+    else
+        report_lost_registration();
+    return binary;
+}
+
+void registry_add_managed(struct fat_binary *binary, const char *name, size_t size,
+                          size_t alignment, void **host_pointer, void *host_image)
+{
+    if (!binary) {
+        *host_pointer = host_image;
+        return;
+    }
+    hipError_t error = managed_variables_register(&binary->managed, name, size, alignment,
+                                                  host_pointer, host_image);
+    if (error)
+        binary->managed_error = error;
+}
+
+/* An inline or template kernel is registered by every binary that uses it. The first serves. */
+static bool link_symbol(struct symbol *symbol)
+{
+    struct symbol *serving = pointer_map_get(&registry_symbols, symbol->host_address);
+    if (!serving)
+        return pointer_map_set(&registry_symbols, symbol->host_address, symbol);
+    symbol->understudy = serving->understudy;
+    serving->understudy = symbol;
+    return true;
+}
+
+static void unlink_symbol(const struct symbol *symbol)
+{
+    struct symbol *earlier = pointer_map_get(&registry_symbols, symbol->host_address);
+    if (earlier == symbol) {
+        pointer_map_set(&registry_symbols, symbol->host_address, symbol->understudy);
+        return;
+    }
+    while (earlier->understudy != symbol)
+        earlier = earlier->understudy;
+    earlier->understudy = symbol->understudy;
+}
+
+void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const void *host_address,
+                         const char *name)
+{
+    if (!binary || !host_address || !name)
+        return;
+    /* The name is copied, as stock HIP lets a caller that builds one at run time free it. */
+    size_t name_size = strlen(name) + 1;
+    struct symbol *symbol = malloc(sizeof(*symbol) + name_size);
+    bool linked = false;
+    if (symbol) {
+        *symbol = (struct symbol){.kind = kind,
+                                  .host_address = host_address,
+                                  .name = memcpy(symbol + 1, name, name_size),
+                                  .binary = binary};
+        lock_acquire(&registry_lock);
+        linked = link_symbol(symbol);
+        if (linked) {
+            symbol->next_in_binary = binary->symbols;
+            binary->symbols = symbol;
+        }
+        lock_release(&registry_lock);
+    }
+    if (!linked) {
+        free(symbol);
+        report_lost_registration();
+    }
+}
+
+static void destroy_binary(struct fat_binary *binary)
+{
+    lock_acquire(&registry_lock);
+    for (const struct symbol *symbol = binary->symbols; symbol; symbol = symbol->next_in_binary)
+        unlink_symbol(symbol);
+    lock_release(&registry_lock);
+
+    for (uint32_t i = 0; binary->modules && i < agent_count; i++) {
+        if (binary->modules[i])
+            (void)module_unload(binary->modules[i]);
+    }
+    for (struct symbol *symbol = binary->symbols, *next = NULL; symbol; symbol = next) {
+        next = symbol->next_in_binary;
+        free((void *)atomic_load_explicit(&symbol->bindings, memory_order_relaxed));
+        free(symbol);
+    }
+    managed_variables_destroy(binary->managed);
+    free((void *)binary->modules);
+    free(binary);
+}
+
+/* A forked child must not touch the parent's GPU state, nor locks that its threads held. */
+static bool is_forked_child(void)
+{
+    return atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED;
+}
+
+static bool let_linger(struct fat_binary *binary)
+{
+    lock_acquire(&registry_lock);
+    bool may_linger = !destructors_have_run;
+    if (may_linger) {
+        binary->next_lingering = lingering;
+        lingering = binary;
+    }
+    lock_release(&registry_lock);
+    return may_linger;
+}
+
+/* Its kernels may use what the next destructors release. */
+static void wait_for_kernels(struct fat_binary *binary)
+{
+    uint64_t gpus = 0;
+    lock_acquire(&binary->lock);
+    for (uint32_t i = 0; binary->modules && i < agent_count; i++)
+        gpus |= binary->modules[i] ? agent_bit(&agents[i]) : 0;
+    lock_release(&binary->lock);
+    if (gpus)
+        (void)devices_synchronize(gpus);
+}
+
+void registry_remove_binary(struct fat_binary *binary)
+{
+    if (!binary || is_forked_child())
+        return;
+    if (exit_has_begun() && let_linger(binary))
+        wait_for_kernels(binary);
+    else
+        destroy_binary(binary);
+}
+
+/* The lowest number that a program may use runs last. */
+__attribute__((destructor(101))) static void destroy_lingering_binaries(void)
+{
+    if (is_forked_child())
+        return;
+    lock_acquire(&registry_lock);
+    destructors_have_run = true;
+    lock_release(&registry_lock);
+    while (lingering) {
+        struct fat_binary *binary = lingering;
+        Dl_info file;
+        lingering = binary->next_lingering;
+        /* A destructor may have closed its library, and then nothing of it can be touched. */
+        if (dladdr(binary->wrapper, &file))
+            destroy_binary(binary);
+    }
+}
+
+static hipError_t load_binary(struct fat_binary *binary, struct device *device, const char *origin)
+{
+    const struct wrapper *wrapper = binary->wrapper;
+    if (wrapper && wrapper->magic == WRAPPER_MAGIC_EXTERNAL)
+        return fail_loudly(hipErrorNotSupported,
+                           "cannot load %s: it is in external kpack archives (HIPK), which are not "
+                           "supported; use a build with embedded GPU code",
+                           origin);
+    if (!wrapper || wrapper->magic != WRAPPER_MAGIC || wrapper->version != 1)
+        return fail_loudly(hipErrorInvalidImage,
+                           "cannot load %s: it is not a HIP fat binary; rebuild it with hipcc",
+                           origin);
+    if (binary->managed_error)
+        return fail_loudly(
+            binary->managed_error,
+            "cannot load %s: one of its __managed__ variables could not be allocated", origin);
+    return module_load_registered(device, (struct bytes){wrapper->bundle, BYTES_UNSIZED},
+                                  binary->managed, origin,
+                                  &binary->modules[device->agent->ordinal]);
+}
+
+static hipError_t look_up(const struct symbol *symbol, struct module *module, const void **binding)
+{
+    const struct kernel *kernel = NULL;
+    uintptr_t address = 0;
+    size_t size = 0;
+    bool is_kernel = symbol->kind == SYMBOL_KERNEL;
+    hipError_t error = is_kernel ? module_find_kernel(module, symbol->name, &kernel)
+                                 : module_find_variable(module, symbol->name, &address, &size);
+    if (error == hipErrorNotFound)
+        return fail_loudly(is_kernel ? hipErrorInvalidDeviceFunction : hipErrorInvalidSymbol,
+                           "%.300s is in the host code but not in the code for %s; look for an #if "
+                           "that hides it from the device pass",
+                           symbol->name, module->device->agent->target.processor);
+    *binding = is_kernel ? (const void *)kernel : (const void *)address;
+    return error;
+}
+
+static hipError_t bind_symbol(struct symbol *symbol, struct device *device, const char *origin,
+                              const void **binding)
+{
+    struct fat_binary *binary = symbol->binary;
+    uint32_t ordinal = device->agent->ordinal;
+    binding_t *bindings = atomic_load_explicit(&symbol->bindings, memory_order_relaxed);
+    if (!bindings)
+        bindings = (binding_t *)calloc(agent_count, sizeof(binding_t));
+    /* Both releases pair with the acquires in registry_find. */
+    atomic_store_explicit(&symbol->bindings, bindings, memory_order_release);
+    if (!binary->modules)
+        binary->modules = (struct module **)calloc(agent_count, sizeof(struct module *));
+    if (!bindings || !binary->modules)
+        return fail_no_host_memory();
+
+    hipError_t error = binary->modules[ordinal] ? hipSuccess : load_binary(binary, device, origin);
+    if (!error)
+        error = look_up(symbol, binary->modules[ordinal], binding);
+    if (!error)
+        atomic_store_explicit(&bindings[ordinal], *binding, memory_order_release);
+    return error;
+}
+
+hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct device *device,
+                         const void **binding)
+{
+    struct symbol *symbol = pointer_map_get(&registry_symbols, host_address);
+    /* PyTorch and Triton pass a module's function where the prototype has a stub. */
+    *binding =
+        !symbol && kind == SYMBOL_KERNEL ? handle_lookup(HANDLE_FUNCTION, host_address) : NULL;
+    if (*binding)
+        return hipSuccess;
+    if (!symbol || symbol->kind != kind) {
+        return kind == SYMBOL_KERNEL
+                   ? fail(hipErrorInvalidDeviceFunction, "%p is not a __global__ function",
+                          host_address)
+                   : fail(hipErrorInvalidSymbol, "%p is not a __device__ variable", host_address);
+    }
+
+    /* Before the lock: dladdr takes the loader's, under which constructors launch kernels. */
+    Dl_info file;
+    char origin[256];
+    bool named = dladdr(symbol->binary->wrapper, &file) && file.dli_fname && file.dli_fname[0];
+    text_append(&TEXT_BUFFER(origin), "the GPU code of %s",
+                named ? file.dli_fname : program_invocation_name);
+
+    exit_watch_any_thread();
+    lock_acquire(&symbol->binary->lock);
+    hipError_t error = bind_symbol(symbol, device, origin, binding);
+    lock_release(&symbol->binary->lock);
+    return error;
+}
+
+const char *registry_kernel_name(const void *stub)
+{
+    const struct symbol *symbol = pointer_map_get(&registry_symbols, stub);
+    return symbol && symbol->kind == SYMBOL_KERNEL ? symbol->name : NULL;
+}
+
+hipError_t registry_find_variable(const void *shadow, struct device *device,
+                                  struct allocation *variable)
+{
+    /* Host code names a managed variable by its storage. */
+    if (address_map_find((uintptr_t)shadow, variable) && variable->base == (uintptr_t)shadow &&
+        (variable->traits & (TRAIT_MANAGED | TRAIT_PROGRAMS)) == TRAIT_MANAGED)
+        return hipSuccess;
+    const void *address = NULL;
+    hipError_t error = registry_find(SYMBOL_VARIABLE, shadow, device, &address);
+    /* Only an empty variable is missing from the map. */
+    if (!error && !address_map_find((uintptr_t)address, variable))
+        *variable = (struct allocation){.base = (uintptr_t)address};
+    return error;
+}

@@ -1,0 +1,37 @@
+/* A __managed__ variable lives in managed memory, and the code of the host and of each device
+ * reaches it through a pointer that the runtime fills in. */
+#ifndef LIB_MODULE_MANAGED_VARIABLE_H
+#define LIB_MODULE_MANAGED_VARIABLE_H
+
+#include "lib/device/device.h"
+
+struct module;
+
+struct managed_variable {
+    struct managed_variable *next;
+    void *storage;
+    size_t size;
+    /* For one that host code uses: its pointer, and where the compiler put its initial value. */
+    void **host_pointer;
+    void *host_image;
+    char name[];
+};
+
+/* Host code may use it at once, so this starts the runtime. After a failure the host still has the
+ * variable, to itself. */
+hipError_t managed_variables_register(struct managed_variable **list, const char *name, size_t size,
+                                      size_t alignment, void **host_pointer, void *host_image);
+
+/* Makes those of a module that has no host code. */
+hipError_t managed_variables_discover(struct managed_variable **list, struct module *module);
+
+/* Points the module's code at them. */
+hipError_t managed_variables_bind(const struct managed_variable *list, struct module *module);
+
+const struct managed_variable *managed_variables_find(const struct managed_variable *list,
+                                                      const char *name);
+
+/* Host code keeps their last values, for the destructors that are still to run. */
+void managed_variables_destroy(struct managed_variable *list);
+
+#endif

@@ -1,0 +1,198 @@
+#include "lib/module/module.h"
+
+#include "aql/patience.h"
+#include "base/log.h"
+#include "lib/launch/launch.h"
+
+#include <stdlib.h>
+
+static hipError_t kernel_of_entry(struct module *module, struct kernel_entry *entry,
+                                  const struct kernel **kernel)
+{
+    lock_acquire(&module->lock);
+    hipError_t error = entry->kernel ? hipSuccess
+                                     : kernel_create(entry, module->index.printf_formats,
+                                                     &module->executable, &entry->kernel);
+    *kernel = entry->kernel;
+    lock_release(&module->lock);
+    return error;
+}
+
+static hipError_t run_alone(struct device *device, const struct kernel *kernel)
+{
+    struct stream *stream = NULL;
+    hipError_t error = hipSuccess;
+    PATIENTLY(error, stream_create_private(&device->streams, &stream));
+    if (error)
+        return error;
+    const struct launch single = {.items = {1, 1, 1}, .block = {1, 1, 1}};
+    PATIENTLY(error, launch_submit(stream, kernel, &single));
+    hipError_t completion = stream_destroy(stream);
+    return error ? error : completion;
+}
+
+/* The constructors and destructors of device variables. */
+static hipError_t run_kernels(struct module *module, enum kernel_role role)
+{
+    hipError_t error = hipSuccess;
+    for (uint32_t i = 0; i < module->index.count && !error; i++) {
+        const struct kernel *kernel = NULL;
+        if (module->index.entries[i].role != role)
+            continue;
+        error = kernel_of_entry(module, &module->index.entries[i], &kernel);
+        if (!error)
+            error = run_alone(module->device, kernel);
+    }
+    return error;
+}
+
+static void destroy(struct module *module)
+{
+    for (size_t i = 0; i < module->variables.count; i++)
+        address_map_remove(*(const uintptr_t *)fifo_at(&module->variables, i));
+    for (uint32_t i = 0; i < module->index.count; i++)
+        kernel_destroy(module->index.entries[i].kernel);
+    fifo_finish(&module->variables);
+    managed_variables_destroy(module->own_managed);
+    executable_unload(&module->executable);
+    kernel_index_finish(&module->index);
+    selection_finish(&module->code);
+    free(module);
+}
+
+struct source {
+    struct bytes image;
+    const char *origin;
+    bool is_registered;
+    const struct managed_variable *managed; /* of the host code, if it is registered */
+};
+
+static hipError_t load(struct module *module, const struct source *source)
+{
+    const struct agent *agent = module->device->agent;
+    hipError_t error = image_select(source->image, &agent->target, &module->code);
+    if (!error && !source->is_registered)
+        error = selection_detach(&module->code);
+    if (!error)
+        error = kernel_index_init(&module->index, &module->code.object);
+    if (!error)
+        error = executable_load(&module->executable, agent, module->code.object.elf);
+    /* ROCr has written its code and variables from outside any of our rings. */
+    fence_begin_epoch();
+    if (!error && !source->is_registered)
+        error = managed_variables_discover(&module->own_managed, module);
+    if (!error)
+        error = managed_variables_bind(
+            source->is_registered ? source->managed : module->own_managed, module);
+    return error ? error : run_kernels(module, ROLE_INIT);
+}
+
+static hipError_t create(struct device *device, const struct source *source, struct module **loaded)
+{
+    struct module *module = malloc(sizeof(*module));
+    if (!module)
+        return fail_no_host_memory();
+    *module = (struct module){.lock = LOCK_INITIALIZER(LOCK_MODULE), .device = device};
+    fifo_init(&module->variables, sizeof(uintptr_t));
+
+    hipError_t error = load(module, source);
+    if (error) {
+        destroy(module);
+        return fail_loudly(error, "cannot load %.200s: %s", source->origin, failure_message());
+    }
+    log_line(LOG_INFO, "device %u: loaded %.200s, a code object of version %u with %u kernels",
+             device->agent->ordinal, source->origin, module->code.object.version,
+             module->index.count);
+    *loaded = module;
+    return hipSuccess;
+}
+
+hipError_t module_load(struct device *device, struct bytes image, const char *origin,
+                       struct module **module)
+{
+    return create(device, &(struct source){.image = image, .origin = origin}, module);
+}
+
+hipError_t module_load_registered(struct device *device, struct bytes image,
+                                  const struct managed_variable *managed, const char *origin,
+                                  struct module **module)
+{
+    return create(device, &(struct source){image, origin, true, managed}, module);
+}
+
+hipError_t module_unload(struct module *module)
+{
+    /* Its handle is gone already, so the program could not try again. */
+    hipError_t error = hipSuccess;
+    PATIENTLY(error, devices_synchronize(agent_bit(module->device->agent)));
+    if (!error)
+        error = run_kernels(module, ROLE_FINI);
+    if (!error)
+        destroy(module);
+    return error;
+}
+
+hipError_t module_find_kernel(struct module *module, const char *name, const struct kernel **kernel)
+{
+    struct kernel_entry *entry = kernel_index_find(&module->index, text_of(name));
+    if (!entry)
+        return fail(hipErrorNotFound,
+                    "the module has no kernel \"%.300s\"; a C++ name must be mangled, or the "
+                    "kernel extern \"C\"",
+                    name);
+    return kernel_of_entry(module, entry, kernel);
+}
+
+uint32_t module_count_kernels(const struct module *module)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < module->index.count; i++)
+        count += module->index.entries[i].role == ROLE_NORMAL;
+    return count;
+}
+
+hipError_t module_list_kernels(struct module *module, hipFunction_t *handles, uint32_t room)
+{
+    for (uint32_t i = 0, listed = 0; i < module->index.count && listed < room; i++) {
+        const struct kernel *kernel = NULL;
+        if (module->index.entries[i].role != ROLE_NORMAL)
+            continue;
+        hipError_t error = kernel_of_entry(module, &module->index.entries[i], &kernel);
+        if (error)
+            return error;
+        handles[listed++] = kernel->handle;
+    }
+    return hipSuccess;
+}
+
+/* So that copies and pointer queries know it for device memory. */
+static hipError_t enter_variable(struct module *module, uintptr_t address, size_t size)
+{
+    struct allocation allocation;
+    if (size == 0 ||
+        (address_map_find(address, &allocation) && allocation.origin != ORIGIN_REGISTERED))
+        return hipSuccess;
+    if (!fifo_reserve(&module->variables, 1))
+        return fail_no_host_memory();
+    allocation = (struct allocation){.base = address,
+                                     .size = size,
+                                     .device = (uint8_t)module->device->agent->ordinal,
+                                     .kind = MEMORY_DEVICE,
+                                     .origin = ORIGIN_MODULE,
+                                     .serial = allocation_next_serial()};
+    hipError_t error = address_map_insert(&allocation);
+    if (!error)
+        *(uintptr_t *)fifo_push(&module->variables) = address;
+    return error;
+}
+
+hipError_t module_find_variable(struct module *module, const char *name, uintptr_t *address,
+                                size_t *size)
+{
+    if (!executable_find_variable(&module->executable, name, address, size))
+        return fail(hipErrorNotFound, "the module has no variable \"%.300s\"", name);
+    lock_acquire(&module->lock);
+    hipError_t error = enter_variable(module, *address, *size);
+    lock_release(&module->lock);
+    return error;
+}

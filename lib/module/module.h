@@ -1,0 +1,44 @@
+/* One code object, loaded onto one device. */
+#ifndef LIB_MODULE_MODULE_H
+#define LIB_MODULE_MODULE_H
+
+#include "base/fifo.h"
+#include "lib/code/image.h"
+#include "lib/code/kernel.h"
+#include "lib/device/device.h"
+#include "lib/module/managed_variable.h"
+
+struct module {
+    struct lock lock;
+    struct device *device;
+    struct selection code;
+    struct kernel_index index;
+    struct executable executable;
+    struct fifo variables; /* the addresses of those that are in the address map */
+    struct managed_variable *own_managed;
+};
+
+/* `image` may be unsized, and is not needed afterwards. `origin` names it in messages. */
+hipError_t module_load(struct device *device, struct bytes image, const char *origin,
+                       struct module **module);
+
+/* For a fat binary, whose host code shares the managed variables. The image outlives the module. */
+hipError_t module_load_registered(struct device *device, struct bytes image,
+                                  const struct managed_variable *managed, const char *origin,
+                                  struct module **module);
+
+/* First waits for the device. If that fails the module stays loaded, since its code may be in use.
+ */
+hipError_t module_unload(struct module *module);
+
+/* Both return hipErrorNotFound for a name that it lacks. */
+hipError_t module_find_kernel(struct module *module, const char *name,
+                              const struct kernel **kernel);
+hipError_t module_find_variable(struct module *module, const char *name, uintptr_t *address,
+                                size_t *size);
+
+/* Those that a program can launch, in the order of the file. */
+uint32_t module_count_kernels(const struct module *module);
+hipError_t module_list_kernels(struct module *module, hipFunction_t *handles, uint32_t room);
+
+#endif

@@ -1,0 +1,21 @@
+/* Copies between a device variable and other memory. */
+#ifndef LIB_MODULE_SYMBOL_COPY_H
+#define LIB_MODULE_SYMBOL_COPY_H
+
+#include "lib/copy/copy.h"
+
+struct symbol_copy {
+    const void *symbol;
+    size_t offset;
+    size_t size;
+    /* One is the other side of the copy; the symbol takes the place of the other. */
+    void *to;
+    const void *from;
+    bool writes_symbol;
+    hipMemcpyKind kind;
+};
+
+hipError_t symbol_copy_locate(const struct symbol_copy *copy, struct device *device,
+                              struct copy_request *request);
+
+#endif

@@ -1,0 +1,188 @@
+#include "lib/tools/file.h"
+
+#include "base/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_BYTES = 256 << 10,
+    MEMBERS_SIZE = 512,
+    /* With every byte of its name escaped. */
+    EVENT_SIZE_LIMIT = 6 * TRACE_NAME_SIZE + MEMBERS_SIZE + 64,
+};
+
+static const char ending[] = "\n]\n";
+
+static struct {
+    int descriptor; /* negative once writing has failed */
+    bool is_regular;
+    bool has_events;
+    off_t end; /* of the last event */
+    struct text_buffer buffer;
+    char path[PATH_MAX];
+} file = {.descriptor = -1};
+
+static void expand(struct text pattern, struct text_buffer *out)
+{
+    for (struct text left = pattern; left.length > 0;) {
+        if (text_take_prefix(&left, "%p")) {
+            text_append(out, "%d", getpid());
+        } else if (text_take_prefix(&left, "%%")) {
+            text_append(out, "%%");
+        } else {
+            text_append(out, "%c", *left.start++);
+            left.length--;
+        }
+    }
+}
+
+/* Leaves it negative, with `is_taken` set, if another process has the file. */
+static int open_alone(const char *path, bool *is_taken)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    struct stat status;
+    file.is_regular = descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    *is_taken =
+        file.is_regular && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!*is_taken && (!file.is_regular || ftruncate(descriptor, 0) == 0))
+        return descriptor;
+    int reason = errno;
+    close(descriptor);
+    errno = reason;
+    return -1;
+}
+
+hipError_t trace_file_open(struct text pattern)
+{
+    char *bytes = malloc(BUFFER_BYTES);
+    if (!bytes)
+        return fail_no_host_memory();
+    struct text_buffer path = TEXT_BUFFER(file.path);
+    bool is_taken = false;
+    expand(pattern, &path);
+    file.descriptor = open_alone(file.path, &is_taken);
+    if (is_taken) {
+        text_append(&path, ".%d", getpid());
+        file.descriptor = open_alone(file.path, &is_taken);
+    }
+    if (file.descriptor < 0) {
+        free(bytes);
+        return fail(hipErrorOperatingSystem, "cannot write %.300s: %s", file.path, strerror(errno));
+    }
+    file.buffer = (struct text_buffer){bytes, BUFFER_BYTES, 0};
+    text_append(&file.buffer, "[");
+    trace_file_flush();
+    return hipSuccess;
+}
+
+const char *trace_file_path(void)
+{
+    return file.path;
+}
+
+static bool write_all(const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = file.is_regular ? pwrite(file.descriptor, bytes + done, size - done,
+                                                   file.end + (off_t)done)
+                                          : write(file.descriptor, bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+/* The next flush writes over the closing bracket. A pipe gets none, which the format allows. */
+void trace_file_flush(void)
+{
+    size_t size = file.buffer.length;
+    int saved_errno = errno;
+    if (file.is_regular)
+        text_append(&file.buffer, "%s", ending);
+    if (file.descriptor >= 0 && size > 0 && !write_all(file.buffer.start, file.buffer.length)) {
+        log_line(LOG_NOTICE, "the trace ends early: cannot write %.300s: %s", file.path,
+                 strerror(errno));
+        if (file.is_regular && ftruncate(file.descriptor, file.end) == 0)
+            write_all(ending, strlen(ending));
+        close(file.descriptor);
+        file.descriptor = -1;
+    }
+    file.end += (off_t)size;
+    file.buffer.length = 0;
+    errno = saved_errno;
+}
+
+/* How many bytes of well-formed UTF-8 begin the text, for one character above ASCII. */
+static size_t character_length(const uint8_t *text)
+{
+    uint8_t first = text[0];
+    size_t length = (size_t)2 + (first >= 0xe0) + (first >= 0xf0);
+    uint8_t least = (uint8_t)(0x80 + (first == 0xe0) * 0x20 + (first == 0xf0) * 0x10);
+    uint8_t most = (uint8_t)(0xbf - (first == 0xed) * 0x20 - (first == 0xf4) * 0x30);
+    if (first < 0xc2 || first > 0xf4 || text[1] < least || text[1] > most)
+        return 0;
+    for (size_t i = 2; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    }
+    return length;
+}
+
+static void add_string(const char *string)
+{
+    struct text_buffer *out = &file.buffer;
+    const uint8_t *text = (const uint8_t *)string;
+    out->start[out->length++] = '"';
+    for (size_t at = 0; text[at] && at < TRACE_NAME_SIZE;) {
+        size_t length = text[at] < 0x80 ? 1 : character_length(&text[at]);
+        if (length == 0 || text[at] < ' ' || text[at] == '"' || text[at] == '\\') {
+            text_append(out, "\\u%04x", length ? text[at] : 0xfffd);
+            at++;
+        } else {
+            memcpy(&out->start[out->length], &text[at], length);
+            out->length += length;
+            at += length;
+        }
+    }
+    text_append(out, "\"");
+}
+
+static void begin_event(void)
+{
+    if (file.buffer.capacity - file.buffer.length < EVENT_SIZE_LIMIT)
+        trace_file_flush();
+    text_append(&file.buffer, "%s\n{\"name\":", file.has_events ? "," : "");
+    file.has_events = true;
+}
+
+void trace_file_add(const char *name, const char *format, ...)
+{
+    char members[MEMBERS_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(members, sizeof(members), format, arguments);
+    va_end(arguments);
+    begin_event();
+    add_string(name);
+    text_append(&file.buffer, ",%s}", members);
+}
+
+void trace_file_name_track(const char *which, uint32_t process, uint64_t thread, const char *name)
+{
+    begin_event();
+    text_append(&file.buffer,
+                "\"%s_name\",\"ph\":\"M\",\"pid\":%u,\"tid\":%" PRIu64 ",\"args\":{\"name\":",
+                which, process, thread);
+    add_string(name);
+    text_append(&file.buffer, "}}");
+}

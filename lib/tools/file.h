@@ -1,0 +1,30 @@
+/* A file of Chrome trace events. It is whole JSON after every flush, so whatever ends the process
+ * leaves it readable. The caller serialises all calls. */
+#ifndef LIB_TOOLS_FILE_H
+#define LIB_TOOLS_FILE_H
+
+#include "base/text.h"
+
+#include <aquila/hip/error.h>
+
+/* The longest name that an event keeps. */
+#define TRACE_NAME_SIZE 1024
+
+/* "%p" in the pattern stands for the process's ID, and "%%" for "%". If another process is writing
+ * that file, this one's ID is added to the name. */
+hipError_t trace_file_open(struct text pattern);
+const char *trace_file_path(void);
+
+/* Adds an event with that name, which may hold any bytes. The format gives its other members. */
+void trace_file_add(const char *name, const char *format, ...) PRINTF_LIKE(2);
+
+/* The event that names a thread's or a process's track. `which` is "thread" or "process". */
+void trace_file_name_track(const char *which, uint32_t process, uint64_t thread, const char *name);
+
+void trace_file_flush(void);
+
+/* Nanoseconds, as the microseconds that the format wants. */
+#define TRACE_TIME "%" PRIu64 ".%03u"
+#define TRACE_TIME_OF(nanoseconds) (nanoseconds) / 1000, (unsigned)((nanoseconds) % 1000)
+
+#endif

@@ -1,0 +1,246 @@
+#include "lib/tools/work.h"
+
+#include "aql/point.h"
+#include "base/handles.h"
+#include "base/log.h"
+#include "lib/tools/chrome.h"
+#include "lib/tools/profiler.h"
+#include "lib/tools/trace.h"
+
+enum {
+    /* More than the rings hold. Only parked work goes past it, and is then not timed. */
+    PENDING_LIMIT = 1 << 17,
+    /* A program can outrun the collector's thread, so its own collects after this many. */
+    COLLECTION_STRIDE = 4096,
+};
+
+static struct {
+    bool is_abandoned;
+    uint64_t untimed;
+    uint64_t kept;
+    struct fifo pending;
+} state = {.pending.item_size = sizeof(struct work)};
+
+hipError_t work_start(void)
+{
+    return rocr_check(rocr.amd_profiling_async_copy_enable(true),
+                      "switch on the copies' timestamps");
+}
+
+struct pointer_map *kernel_cache_map(struct kernel_cache *cache)
+{
+    uint64_t destroyed = handles_destroyed(HANDLE_FUNCTION);
+    if (destroyed != cache->functions_destroyed)
+        pointer_map_finish(&cache->map);
+    cache->functions_destroyed = destroyed;
+    return &cache->map;
+}
+
+static bool waits_for_another(const struct stream *stream, const struct wait *wait)
+{
+    for (uint32_t i = 0; i < wait->count; i++) {
+        if (wait->points[i].timeline && wait->points[i].timeline != &stream->timeline)
+            return true;
+    }
+    return false;
+}
+
+/* False for an operation that is not timed. */
+static bool describe(const struct stream *stream, const struct operation *operation,
+                     struct work *work)
+{
+    const uint32_t *items = operation->dispatch.shape.items;
+    switch (operation->kind) {
+    case OPERATION_DISPATCH:
+    case OPERATION_COOPERATIVE:
+        *work = (struct work){WORK_KERNEL, .amount = (uint64_t)items[0] * items[1] * items[2]};
+        return true;
+    case OPERATION_COPY:
+        *work = (struct work){WORK_COPY, .amount = extent_volume(&operation->copy.extent)};
+        return true;
+    case OPERATION_FILL:
+        *work = (struct work){WORK_FILL, .amount = extent_volume(&operation->fill.extent)};
+        return true;
+    case OPERATION_WAIT:
+        *work = (struct work){WORK_WAIT, .awaited = operation->wait};
+        return waits_for_another(stream, &operation->wait);
+    case OPERATION_MARKER:
+        *work = (struct work){WORK_RECORD};
+        return operation->marker.timestamp != NULL;
+    default:
+        return false;
+    }
+}
+
+/* `operation` is NULL for a graph. */
+static void keep(struct stream *stream, const struct operation *operation, struct work *work)
+{
+    work->stream_id = stream->id;
+    trace_lock();
+    if (events_are_on())
+        events_describe_work(stream, operation, work);
+    if (work->is_reported)
+        profiler_describe_work(operation, work);
+    if (++state.kept % COLLECTION_STRIDE == 0)
+        work_collect();
+    if (fifo_reserve(&state.pending, 1))
+        *(struct work *)fifo_push(&state.pending) = *work;
+    else
+        state.untimed++; /* the GPU will still complete its signal, so that is never reused */
+    trace_unlock();
+}
+
+/* NULL if the operation must go untimed. The host may wait on that of an engine's copy. */
+static struct signal *new_timestamp(bool is_waited_on)
+{
+    struct signal *signal = NULL;
+    trace_lock();
+    bool has_room = !state.is_abandoned && state.pending.count < PENDING_LIMIT;
+    if (has_room && (is_waited_on ? signal_acquire(&signal) : signal_acquire_polled(&signal, 1)))
+        signal = NULL;
+    state.untimed += !signal;
+    trace_unlock();
+    return signal;
+}
+
+/* NULL if none went out. */
+static struct signal *send_timestamp(struct stream *stream, struct point *point)
+{
+    struct operation marker = {.kind = OPERATION_MARKER,
+                               .marker = {REACH_EXECUTED, new_timestamp(false)}};
+    if (marker.marker.timestamp && timeline_submit(&stream->timeline, &marker, point)) {
+        signal_release(marker.marker.timestamp);
+        return NULL;
+    }
+    return marker.marker.timestamp;
+}
+
+static struct signal **timestamp_of(struct operation *operation)
+{
+    switch (operation->kind) {
+    case OPERATION_DISPATCH:
+    case OPERATION_COOPERATIVE:
+        return &operation->dispatch.timestamp;
+    case OPERATION_COPY:
+        return &operation->copy.timestamp;
+    case OPERATION_FILL:
+        return &operation->fill.timestamp;
+    default:
+        return NULL;
+    }
+}
+
+/* A wait has no packet that is sure to be its own, so it is shown by a marker after it. */
+static hipError_t submit(struct stream *stream, const struct operation *operation,
+                         struct point *point)
+{
+    struct work work;
+    bool is_timed = describe(stream, operation, &work);
+    work.is_reported = is_timed && profiler_wants(work.kind);
+    if (!is_timed || !(work.is_reported || events_are_on()))
+        return timeline_submit(&stream->timeline, operation, point);
+
+    struct operation timed = *operation;
+    struct signal **place = timestamp_of(&timed);
+    if (place)
+        work.timestamp = *place =
+            new_timestamp(timed.kind == OPERATION_COPY && timed.copy.method == COPY_BY_ENGINE);
+    hipError_t error = timeline_submit(&stream->timeline, &timed, &work.point);
+    if (error) {
+        signal_release(work.timestamp);
+        return error;
+    }
+    if (point)
+        *point = work.point;
+    if (work.kind == WORK_WAIT)
+        work.timestamp = send_timestamp(stream, &work.point);
+    else if (work.kind == WORK_RECORD)
+        work.timestamp = signal_retain(operation->marker.timestamp);
+    if (work.timestamp)
+        keep(stream, operation, &work);
+    return hipSuccess;
+}
+
+static struct signal *begin_graph(struct stream *stream)
+{
+    return events_are_on() ? send_timestamp(stream, NULL) : NULL;
+}
+
+static void end_graph(struct stream *stream, struct signal *beginning, uint32_t node_count)
+{
+    struct work work = {WORK_GRAPH, .amount = node_count, .beginning = beginning};
+    work.timestamp = beginning ? send_timestamp(stream, &work.point) : NULL;
+    if (work.timestamp)
+        keep(stream, NULL, &work);
+    else
+        signal_release(beginning);
+}
+
+static bool wants_nodes(void)
+{
+    return profiler_wants(WORK_KERNEL) || profiler_wants(WORK_COPY);
+}
+
+const struct tracer work_tracer = {submit, begin_graph, end_graph, wants_nodes};
+
+static void pass_on(const struct work *work)
+{
+    const struct agent *agent = work->point.timeline->gpu->agent;
+    struct interval interval;
+    struct interval before;
+    if (signal_interval(work->timestamp, agent, &interval) ||
+        (work->beginning && signal_interval(work->beginning, agent, &before))) {
+        state.untimed++;
+        return;
+    }
+    /* A marker's interval may include its wait, which would overlap the work before it. */
+    if (work->beginning)
+        interval.start = before.end;
+    else if (work->kind == WORK_WAIT || work->kind == WORK_RECORD)
+        interval.start = interval.end;
+    if (events_are_on())
+        events_add_work(work, interval);
+    if (work->is_reported)
+        profiler_add_work(work, interval);
+}
+
+bool work_collect(void)
+{
+    struct fifo *pending = &state.pending;
+    if (pending->count == 0)
+        return false;
+    /* Newest first, so that whatever a finished wait has waited for is seen to be finished too. */
+    for (size_t i = pending->count; i-- > 0;) {
+        struct work *work = fifo_at(pending, i);
+        work->is_done = rocr.signal_load_scacquire(work->timestamp->handle) <= 0;
+    }
+    if (events_are_on())
+        events_compare_clocks();
+    for (size_t left = pending->count; left > 0; left--) {
+        struct work work = *(const struct work *)fifo_oldest(pending);
+        fifo_pop(pending);
+        if (!work.is_done) {
+            *(struct work *)fifo_push(pending) = work;
+            continue;
+        }
+        pass_on(&work);
+        signal_release(work.timestamp);
+        signal_release(work.beginning);
+    }
+    return pending->count > 0;
+}
+
+/* Their signals stay taken, since the GPU may yet complete them. */
+void work_abandon(void)
+{
+    state.is_abandoned = true;
+    for (; state.pending.count > 0; fifo_pop(&state.pending)) {
+        if (events_are_on())
+            events_add_unfinished(fifo_oldest(&state.pending));
+    }
+}
+
+uint64_t work_untimed_count(void)
+{
+    return state.untimed;
+}
