@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/thread.h"
-#include "graph/update.h"
-#include "graph/vacancy.h"
+#include "graph/exec/update.h"
+#include "graph/model/alloc_reuse.h"
 
 static hipError_t task_of_node(hipGraphNode_t handle, hipGraphNodeType type, struct task **task)
 {

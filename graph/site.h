@@ -2,8 +2,8 @@
 #ifndef GRAPH_SITE_H
 #define GRAPH_SITE_H
 
-#include "graph/capture.h"
-#include "graph/graph.h"
+#include "graph/model/capture.h"
+#include "graph/model/graph.h"
 
 struct site {
     enum {

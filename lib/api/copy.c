@@ -1,6 +1,6 @@
 #include "lib/copy/copy.h"
 
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 
 static hipError_t copy(void *to, const void *from, size_t size, hipMemcpyKind kind,

@@ -1,6 +1,6 @@
 #include "lib/device/device.h"
 
-#include "graph/capture.h"
+#include "graph/model/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/attributes.h"

@@ -1,7 +1,7 @@
-#include "graph/event.h"
+#include "graph/stream/event.h"
 
 #include "base/thread.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"

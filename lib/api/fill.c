@@ -1,6 +1,6 @@
 #include "lib/copy/fill.h"
 
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 
 static hipError_t fill(void *to, uint32_t value, uint32_t element_size, size_t count,

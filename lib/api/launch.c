@@ -1,6 +1,6 @@
 #include "lib/launch/launch.h"
 
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/checks.h"
 #include "lib/launch/cooperative.h"

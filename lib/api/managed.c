@@ -1,4 +1,4 @@
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/checks.h"
 #include "lib/memory/migration.h"

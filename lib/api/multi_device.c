@@ -1,5 +1,5 @@
 #include "lib/launch/multi_device.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/checks.h"
 #include "lib/module/fat_binary.h"

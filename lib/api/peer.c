@@ -1,6 +1,6 @@
 #include "lib/memory/peer.h"
 
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/checks.h"
 

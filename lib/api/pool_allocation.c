@@ -1,5 +1,5 @@
 #include "aql/fault.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/graph/alloc_node.h"

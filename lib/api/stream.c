@@ -1,5 +1,5 @@
-#include "graph/event.h"
-#include "graph/gate.h"
+#include "graph/stream/event.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"
 #include "lib/checks.h"

@@ -1,6 +1,6 @@
 #include "lib/copy/value.h"
 
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 
 static hipError_t submit(hipStream_t handle, const struct value_step *steps, size_t count)

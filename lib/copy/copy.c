@@ -2,7 +2,7 @@
 
 #include "aql/point.h"
 #include "base/log.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api/graph/nodes.h"
 
 /* Below this a kernel finishes sooner than an engine, as stock HIP has it. */

@@ -2,7 +2,7 @@
 
 #include "aql/point.h"
 #include "base/log.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api/graph/nodes.h"
 
 static uint64_t repeat(uint32_t value, uint32_t element_size)

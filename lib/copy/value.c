@@ -4,7 +4,7 @@
 #include "aql/patience.h"
 #include "aql/point.h"
 #include "base/clock.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api/graph/nodes.h"
 #include "lib/checks.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/hsa/executable.h"
 #include "base/log.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/device/properties.h"
 #include "lib/memory/pool_list.h"

@@ -3,7 +3,7 @@
 #define LIB_DEVICE_DEVICE_H
 
 #include "base/thread.h"
-#include "graph/stream.h"
+#include "graph/stream/stream.h"
 #include "pool/heap.h"
 
 #include <aquila/hip/properties.h>

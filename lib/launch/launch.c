@@ -1,7 +1,7 @@
 #include "lib/launch/launch.h"
 
 #include "base/log.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api/graph/nodes.h"
 #include "lib/launch/cooperative.h"

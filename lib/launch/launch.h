@@ -2,7 +2,7 @@
 #ifndef LIB_LAUNCH_LAUNCH_H
 #define LIB_LAUNCH_LAUNCH_H
 
-#include "graph/event.h"
+#include "graph/stream/event.h"
 #include "lib/code/kernel.h"
 #include "lib/device/device.h"
 

@@ -2,7 +2,7 @@
 
 #include "aql/deferral.h"
 #include "base/log.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/launch/cooperative.h"
 
 #include <aquila/hip/launch.h>

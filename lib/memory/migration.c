@@ -2,7 +2,7 @@
 
 #include "base/hsa/svm.h"
 #include "base/log.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "lib/tools/names.h"
 
 #include "base/handles.h"
-#include "graph/stream.h"
+#include "graph/stream/stream.h"
 #include "lib/code/kernel.h"
 
 #include <dlfcn.h>

@@ -4,7 +4,7 @@
 #define LIB_TOOLS_WORK_H
 
 #include "base/pointer_map.h"
-#include "graph/tracer.h"
+#include "graph/stream/tracer.h"
 
 enum work_kind {
     WORK_KERNEL,

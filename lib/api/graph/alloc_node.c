@@ -1,6 +1,6 @@
 #include "lib/api/graph/alloc_node.h"
 
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"
 #include "lib/checks.h"

@@ -2,7 +2,7 @@
 #ifndef LIB_API_GRAPH_ALLOC_NODE_H
 #define LIB_API_GRAPH_ALLOC_NODE_H
 
-#include "graph/region.h"
+#include "graph/model/graph_alloc.h"
 #include "lib/device/device.h"
 
 /* These add a node to the stream's capture. Zero bytes, and a null pointer, add none. */

@@ -1,5 +1,5 @@
 /* Draws a graph in Graphviz's DOT language. A child is a cluster, with its node inside. */
-#include "graph/graph.h"
+#include "graph/model/graph.h"
 #include "lib/api.h"
 #include "lib/checks.h"
 

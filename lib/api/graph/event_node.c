@@ -1,4 +1,4 @@
-#include "graph/event.h"
+#include "graph/stream/event.h"
 
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"

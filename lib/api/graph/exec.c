@@ -1,5 +1,5 @@
-#include "graph/gate.h"
-#include "graph/update.h"
+#include "graph/exec/update.h"
+#include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/checks.h"
 #include "lib/launch/launch.h"

@@ -1,5 +1,5 @@
 /* Graphs as a whole, their edges, and questions about them. */
-#include "graph/graph.h"
+#include "graph/model/graph.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/checks.h"

@@ -1,7 +1,7 @@
 #include "aql/fault.h"
 #include "aql/patience.h"
 #include "aql/point.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"

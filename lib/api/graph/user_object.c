@@ -1,5 +1,5 @@
 #include "base/handles.h"
-#include "graph/graph.h"
+#include "graph/model/graph.h"
 #include "lib/api.h"
 #include "lib/checks.h"
 

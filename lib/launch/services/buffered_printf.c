@@ -3,7 +3,7 @@
 #include "aql/fence.h"
 #include "base/hsa/memory.h"
 #include "base/log.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/launch/services/printf.h"
 
 /* Stock HIP's size. A printf that does not fit returns -1. */

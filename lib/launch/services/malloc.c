@@ -3,7 +3,7 @@
 #include "base/hsa/memory.h"
 #include "base/log.h"
 #include "base/pointer_map.h"
-#include "graph/gate.h"
+#include "graph/stream/gate.h"
 #include "lib/memory/reclaim.h"
 #include "pool/tlsf.h"
 

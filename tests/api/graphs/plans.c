@@ -1,6 +1,6 @@
 /* Plans random graphs, writes their packets into plain memory, and reads back from the packets
  * alone what is certain to precede what. Needs no device. */
-#include "graph/planner.h"
+#include "graph/exec/planner.h"
 #include "tests/random.h"
 #include "tests/test.h"
 

@@ -1,0 +1,42 @@
+/* Places the vertices of a graph on lanes, and finds the fewest waits between lanes that keep every
+ * edge. It knows nothing of devices but their numbers. */
+#ifndef GRAPH_EXEC_PLANNER_H
+#define GRAPH_EXEC_PLANNER_H
+
+#include "aql/replay.h"
+#include "graph/exec/dag.h"
+
+#define ANY_DEVICE UINT8_MAX
+#define NO_SLOT UINT32_MAX
+
+enum weight {
+    WEIGHT_NONE,  /* it only orders others */
+    WEIGHT_LIGHT, /* it ends soon whatever else happens, so a parallel branch may queue behind it */
+    WEIGHT_HEAVY,
+};
+
+/* What a vertex asks of the plan. */
+struct demand {
+    uint8_t device;
+    uint8_t weight; /* enum weight */
+    bool is_packet; /* otherwise it gets a run to itself */
+};
+
+struct plan_limits {
+    uint32_t lanes_per_device;
+    uint32_t run_packets;
+};
+
+/* Each vertex with any weight has a slot, and a run's packets are consecutive slots. */
+struct plan {
+    struct schedule schedule;
+    uint8_t lane_devices[LANE_LIMIT]; /* ANY_DEVICE if no vertex names one */
+    uint32_t *slot_of_vertex;
+};
+
+/* A cycle is refused as dag_sort refuses it. */
+hipError_t plan_init(struct plan *plan, const struct dag *dag, const struct demand *demands,
+                     struct plan_limits limits, uint32_t *on_cycle);
+void plan_finish(struct plan *plan);
+
+#endif

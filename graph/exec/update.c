@@ -1,0 +1,348 @@
+#include "graph/exec/update.h"
+
+#include "base/handles.h"
+#include "base/log.h"
+
+#include <stdlib.h>
+
+static hipError_t find_vertex(struct instance *instance, hipGraphNode_t node, uint32_t *index)
+{
+    struct pointer_map *map = &instance->vertex_of_node;
+    struct vertex *vertices = instance->outline.vertices;
+    if (!atomic_load_explicit(&map->table, memory_order_relaxed)) {
+        /* Backwards, so that a child node is found by its first vertex. */
+        for (uint32_t i = instance->outline.dag.count; i-- > 0;) {
+            if (!pointer_map_set(map, vertices[i].node, &vertices[i])) {
+                pointer_map_finish(map);
+                return fail_no_host_memory();
+            }
+        }
+    }
+    const struct vertex *found =
+        handle_lookup(HANDLE_NODE, node) ? pointer_map_get(map, node) : NULL;
+    if (!found)
+        return fail(hipErrorInvalidValue,
+                    "%p is not a node that the executable was made from, or it was destroyed",
+                    (void *)node);
+    *index = (uint32_t)(found - vertices);
+    return hipSuccess;
+}
+
+hipError_t update_inspect(struct instance *instance, hipGraphNode_t node, struct vertex *vertex)
+{
+    uint32_t index = 0;
+    lock_acquire(&instance->lock);
+    hipError_t error = find_vertex(instance, node, &index);
+    if (!error) {
+        *vertex = instance->outline.vertices[index];
+        task_retain(vertex->task);
+    }
+    lock_release(&instance->lock);
+    return error;
+}
+
+/* The new program takes over the order of launches from the old. */
+static hipError_t plan_again(struct instance *instance)
+{
+    struct program program;
+    hipGraphNode_t unused = NULL;
+    hipError_t error = program_init(&program, &instance->outline, &unused);
+    if (error)
+        return error;
+    program.last_launch = instance->program.last_launch;
+    program_finish(&instance->program);
+    instance->program = program;
+    return hipSuccess;
+}
+
+static hipError_t check_successor(const struct task *task, const struct task *successor)
+{
+    return task && task->class->check_successor ? task->class->check_successor(task, successor)
+                                                : hipSuccess;
+}
+
+static hipError_t replace_task(struct instance *instance, uint32_t index, struct task *task)
+{
+    struct vertex *vertex = &instance->outline.vertices[index];
+    hipGraphNodeType type = vertex_type(&instance->outline, index);
+    if (type != task->class->type)
+        return fail(hipErrorInvalidValue, "the type of node %p is %s, not %s", (void *)vertex->node,
+                    node_type_name(type), node_type_name(task->class->type));
+    hipError_t error = check_successor(vertex->task, task);
+    if (error)
+        return error;
+
+    struct vertex before = *vertex;
+    vertex->task = task_retain(task);
+    error = program_can_patch(before.task, task)
+                ? program_patch(&instance->program, index, &before, vertex)
+                : plan_again(instance);
+    task_release(error ? task : before.task);
+    if (error)
+        *vertex = before;
+    return error;
+}
+
+hipError_t update_task(struct instance *instance, hipGraphNode_t node, struct task *task)
+{
+    uint32_t index = 0;
+    lock_acquire(&instance->lock);
+    hipError_t error = find_vertex(instance, node, &index);
+    if (!error)
+        error = replace_task(instance, index, task);
+    lock_release(&instance->lock);
+    return error;
+}
+
+hipError_t update_enabled(struct instance *instance, hipGraphNode_t node, bool is_enabled)
+{
+    uint32_t index = 0;
+    lock_acquire(&instance->lock);
+    hipError_t error = find_vertex(instance, node, &index);
+    if (!error) {
+        struct vertex *vertex = &instance->outline.vertices[index];
+        struct vertex wanted = *vertex;
+        wanted.is_disabled = !is_enabled;
+        error = program_patch(&instance->program, index, vertex, &wanted);
+        if (!error)
+            *vertex = wanted;
+    }
+    lock_release(&instance->lock);
+    return error;
+}
+
+/* Which vertex of an executable each vertex of a new outline stands for. */
+struct pairing {
+    struct outline *old;
+    struct outline *new;
+    uint32_t *partners;
+    uint32_t *marks; /* by old vertex */
+    uint32_t entry;  /* for a child's graph, the vertex that its roots follow; else NO_VERTEX */
+    struct update_outcome outcome;
+};
+
+static hipError_t mismatch(struct pairing *pairing, hipGraphExecUpdateResult result,
+                           uint32_t vertex)
+{
+    pairing->outcome = (struct update_outcome){
+        result, vertex == NO_VERTEX ? NULL : pairing->new->vertices[vertex].node};
+    return hipErrorGraphExecUpdateFailure;
+}
+
+static bool has_same_inputs(const struct pairing *pairing, uint32_t vertex)
+{
+    const struct dag *old = &pairing->old->dag;
+    const struct dag *new = &pairing->new->dag;
+    uint32_t partner = pairing->partners[vertex];
+    for (uint32_t i = old->first_input[partner]; i < old->first_input[partner + 1]; i++)
+        pairing->marks[old->inputs[i]] = vertex + 1;
+    if (dag_input_count(new, vertex) == 0 && pairing->entry != NO_VERTEX)
+        return pairing->marks[pairing->entry] == vertex + 1;
+    for (uint32_t i = new->first_input[vertex]; i < new->first_input[vertex + 1]; i++) {
+        if (pairing->marks[pairing->partners[new->inputs[i]]] != vertex + 1)
+            return false;
+    }
+    return dag_input_count(new, vertex) == dag_input_count(old, partner);
+}
+
+static hipError_t check_pair(struct pairing *pairing, uint32_t vertex)
+{
+    uint32_t partner = pairing->partners[vertex];
+    const struct vertex *new = &pairing->new->vertices[vertex];
+    hipGraphNodeType type = vertex_type(pairing->new, vertex);
+    if (type != vertex_type(pairing->old, partner))
+        return fail(mismatch(pairing, hipGraphExecUpdateErrorNodeTypeChanged, vertex),
+                    "node %p is %s where the executable has %s", (void *)new->node,
+                    node_type_name(type), node_type_name(vertex_type(pairing->old, partner)));
+    if (!has_same_inputs(pairing, vertex) ||
+        pairing->partners[new->last] != pairing->old->vertices[partner].last)
+        return fail(mismatch(pairing, hipGraphExecUpdateErrorTopologyChanged, vertex),
+                    "the dependencies of node %p are not the executable's", (void *)new->node);
+    if (!check_successor(pairing->old->vertices[partner].task, new->task))
+        return hipSuccess;
+    return mismatch(pairing,
+                    type == hipGraphNodeTypeKernel
+                        ? hipGraphExecUpdateErrorUnsupportedFunctionChange
+                        : hipGraphExecUpdateErrorParametersChanged,
+                    vertex);
+}
+
+static hipError_t pairing_init(struct pairing *pairing, struct outline *old, struct outline *new,
+                               uint32_t entry)
+{
+    *pairing = (struct pairing){.old = old, .new = new, .entry = entry};
+    uint32_t expected = entry == NO_VERTEX ? old->dag.count : old->vertices[entry].last - entry - 1;
+    if (new->dag.count != expected)
+        return fail(mismatch(pairing, hipGraphExecUpdateErrorTopologyChanged, NO_VERTEX),
+                    "the graph has %s nodes than the one that it would replace",
+                    new->dag.count > expected ? "more" : "fewer");
+    pairing->partners = calloc((size_t)new->dag.count + 1, sizeof(uint32_t));
+    pairing->marks = calloc((size_t)old->dag.count + 1, sizeof(uint32_t));
+    return pairing->partners && pairing->marks ? hipSuccess : fail_no_host_memory();
+}
+
+static void pairing_finish(struct pairing *pairing)
+{
+    free(pairing->partners);
+    free(pairing->marks);
+}
+
+/* Graphs that were built alike sort alike, and so do many that were not. */
+static hipError_t pair_in_topological_order(struct pairing *pairing)
+{
+    uint32_t count = pairing->new->dag.count;
+    uint32_t *orders = calloc(2 * (size_t)count + 1, sizeof(uint32_t));
+    uint32_t on_cycle = NO_VERTEX;
+    hipError_t error =
+        orders ? dag_sort(&pairing->old->dag, NULL, orders, &on_cycle) : fail_no_host_memory();
+    if (!error)
+        error = dag_sort(&pairing->new->dag, NULL, orders + count, &on_cycle);
+    for (uint32_t i = 0; i < count && !error; i++)
+        pairing->partners[orders[count + i]] = orders[i];
+    for (uint32_t i = 0; i < count && !error; i++)
+        error = check_pair(pairing, orders[count + i]);
+    free(orders);
+    return on_cycle == NO_VERTEX
+               ? error
+               : mismatch(pairing, hipGraphExecUpdateErrorTopologyChanged, on_cycle);
+}
+
+static hipError_t pair_in_order_added(struct pairing *pairing)
+{
+    hipError_t error = hipSuccess;
+    for (uint32_t i = 0; i < pairing->new->dag.count; i++)
+        pairing->partners[i] = pairing->entry + 1 + i;
+    for (uint32_t i = 0; i < pairing->new->dag.count && !error; i++)
+        error = check_pair(pairing, i);
+    return error;
+}
+
+static void swap_tasks(const struct pairing *pairing)
+{
+    for (uint32_t i = 0; i < pairing->new->dag.count; i++) {
+        struct task **old = &pairing->old->vertices[pairing->partners[i]].task;
+        struct task *task = *old;
+        *old = pairing->new->vertices[i].task;
+        pairing->new->vertices[i].task = task;
+    }
+}
+
+/* Afterwards the new outline has the tasks that are no longer needed. */
+static hipError_t adopt_tasks(struct instance *instance, const struct pairing *pairing)
+{
+    swap_tasks(pairing);
+    hipError_t error = plan_again(instance);
+    if (error)
+        swap_tasks(pairing);
+    return error;
+}
+
+static hipError_t replace_all(struct instance *instance, struct outline *new,
+                              struct update_outcome *outcome)
+{
+    struct pairing pairing;
+    hipError_t error = pairing_init(&pairing, &instance->outline, new, NO_VERTEX);
+    if (!error)
+        error = pair_in_topological_order(&pairing);
+    if (!error)
+        error = adopt_tasks(instance, &pairing);
+    if (!error) {
+        struct holdings holdings = instance->outline.holdings;
+        instance->outline.holdings = new->holdings;
+        new->holdings = holdings;
+    }
+    if (error == hipErrorGraphExecUpdateFailure || !error)
+        *outcome = pairing.outcome;
+    pairing_finish(&pairing);
+    return error;
+}
+
+static hipError_t verify(const struct outline *outline, struct update_outcome *outcome)
+{
+    hipError_t error = outline_verify(outline, &outcome->culprit);
+    if (!error || error == hipErrorOutOfMemory)
+        return error;
+    outcome->result = hipGraphExecUpdateErrorParametersChanged;
+    return hipErrorGraphExecUpdateFailure;
+}
+
+hipError_t update_whole(struct instance *instance, hipGraph_t graph, struct update_outcome *outcome)
+{
+    struct outline outline;
+    struct point last_launch = {0};
+    *outcome = (struct update_outcome){hipGraphExecUpdateError, NULL};
+    bool is_new_graph = false;
+    hipError_t error = instance_take_outline(instance, graph, &outline, &is_new_graph);
+    if (error == hipErrorNotSupported) {
+        outcome->result = hipGraphExecUpdateErrorNotSupported;
+        error = hipErrorGraphExecUpdateFailure;
+    }
+    if (!error)
+        error = verify(&outline, outcome);
+    if (!error) {
+        lock_acquire(&instance->lock);
+        error = replace_all(instance, &outline, outcome);
+        last_launch = instance->program.last_launch;
+        lock_release(&instance->lock);
+    }
+    if (error && is_new_graph)
+        instance_leave_graph(instance, graph);
+    outline_finish(&outline, last_launch);
+    return error;
+}
+
+static hipError_t share_holdings(struct instance *instance, const struct outline *new)
+{
+    graphs_lock();
+    hipError_t error = holdings_share(&instance->outline.holdings, &new->holdings);
+    graphs_unlock();
+    return error;
+}
+
+static hipError_t replace_child(struct instance *instance, hipGraphNode_t node, struct outline *new)
+{
+    uint32_t entry = 0;
+    hipError_t error = find_vertex(instance, node, &entry);
+    if (error)
+        return error;
+    if (vertex_type(&instance->outline, entry) != hipGraphNodeTypeGraph)
+        return fail(hipErrorInvalidValue, "node %p has no child graph", (void *)node);
+
+    struct pairing pairing;
+    error = pairing_init(&pairing, &instance->outline, new, entry);
+    if (!error)
+        error = pair_in_order_added(&pairing);
+    if (!error)
+        error = share_holdings(instance, new);
+    if (!error)
+        error = adopt_tasks(instance, &pairing);
+    pairing_finish(&pairing);
+    if (error != hipErrorGraphExecUpdateFailure)
+        return error;
+    /* The codes that stock HIP gives. */
+    return pairing.outcome.result == hipGraphExecUpdateErrorTopologyChanged ||
+                   pairing.outcome.result == hipGraphExecUpdateErrorNodeTypeChanged
+               ? hipErrorUnknown
+               : hipErrorInvalidValue;
+}
+
+hipError_t update_child(struct instance *instance, hipGraphNode_t node, hipGraph_t handle)
+{
+    struct outline outline = {0};
+    struct graph *graph = NULL;
+    hipGraphNode_t culprit = NULL;
+    graphs_lock();
+    hipError_t error = graph_resolve(handle, &graph);
+    if (!error)
+        error = outline_init(&outline, graph);
+    graphs_unlock();
+    if (!error)
+        error = outline_verify(&outline, &culprit);
+    if (!error) {
+        lock_acquire(&instance->lock);
+        error = replace_child(instance, node, &outline);
+        lock_release(&instance->lock);
+    }
+    outline_finish(&outline, (struct point){0});
+    return error;
+}

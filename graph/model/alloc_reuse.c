@@ -1,0 +1,126 @@
+#include "graph/model/alloc_reuse.h"
+
+#include "base/handles.h"
+#include "base/log.h"
+
+/* These keep adding a node constant in time. Past them an order goes unseen, which costs memory
+ * and nothing else. */
+enum {
+    ANCESTORS_SEARCHED = 64,
+    EDGES_SEARCHED = 256,
+    VACANCIES_SEARCHED = 256,
+    /* A small allocation in a large region would make the next large one take another. */
+    SLACK_FACTOR = 2,
+};
+
+static struct region *region_of(const struct node *node)
+{
+    return CONTAINER_OF(node->task, struct region_task, task)->region;
+}
+
+/* One stream's captured nodes form one path, so that any of them shows all that is before it. */
+static void join_path(struct node *node)
+{
+    for_each_input (edge, node) {
+        struct station *before = &edge->from->station;
+        if (before->path && !before->is_continued) {
+            before->is_continued = true;
+            node->station = (struct station){.path = before->path, .rank = before->rank + 1};
+            return;
+        }
+    }
+    node->station = (struct station){.path = ++node->graph->path_count};
+}
+
+void vacancy_note_node(struct node *node)
+{
+    struct graph *graph = node->graph;
+    graph->has_memory_nodes |= node->task && task_has_region(node->task);
+    if (!graph->has_memory_nodes)
+        return;
+    join_path(node);
+    if (node_type(node) == hipGraphNodeTypeMemAlloc) {
+        region_of(node)->graph = graph->handle;
+        region_of(node)->has_free_node = false;
+    } else if (node_type(node) == hipGraphNodeTypeMemFree) {
+        region_of(node)->has_free_node = true;
+        if (region_of(node)->graph == graph->handle) {
+            node->station.next_vacancy = graph->vacancies;
+            graph->vacancies = node;
+        }
+    }
+}
+
+hipError_t vacancy_check_free(const struct region *region)
+{
+    return region->has_free_node ? fail(hipErrorInvalidValue, "another node frees %p already",
+                                        (void *)region->memory.base)
+                                 : hipSuccess;
+}
+
+struct ancestry {
+    uint64_t mark;
+    size_t count;
+    const struct node *nodes[ANCESTORS_SEARCHED];
+};
+
+static void add_ancestor(struct ancestry *ancestry, struct node *node)
+{
+    if (node && node->mark != ancestry->mark && ancestry->count < ANCESTORS_SEARCHED) {
+        node->mark = ancestry->mark;
+        ancestry->nodes[ancestry->count++] = node;
+    }
+}
+
+static void find_nearest_ancestors(struct ancestry *ancestry, const struct graph *graph,
+                                   const hipGraphNode_t *inputs, size_t count)
+{
+    ancestry->mark = graphs_new_mark();
+    ancestry->count = 0;
+    for (size_t i = 0; inputs && i < min_u64(count, ANCESTORS_SEARCHED); i++) {
+        struct node *input = handle_lookup(HANDLE_NODE, inputs[i]);
+        add_ancestor(ancestry, input && input->graph == graph ? input : NULL);
+    }
+    uint32_t edges = 0;
+    for (size_t i = 0; i < ancestry->count; i++) {
+        for_each_input (edge, ancestry->nodes[i]) {
+            if (++edges > EDGES_SEARCHED)
+                return;
+            add_ancestor(ancestry, edge->from);
+        }
+    }
+}
+
+static bool is_ancestor(const struct ancestry *ancestry, const struct node *node)
+{
+    for (size_t i = 0; i < ancestry->count; i++) {
+        const struct station *station = &ancestry->nodes[i]->station;
+        if (station->path == node->station.path && station->rank >= node->station.rank)
+            return true;
+    }
+    return false;
+}
+
+struct region *vacancy_take(struct graph *graph, const hipGraphNode_t *inputs, size_t count,
+                            uint32_t device, size_t bytes)
+{
+    struct ancestry ancestry;
+    find_nearest_ancestors(&ancestry, graph, inputs, count);
+    struct node **best = NULL;
+    struct node **link = &graph->vacancies;
+    for (uint32_t seen = 0; *link && seen < VACANCIES_SEARCHED;
+         seen++, link = &(*link)->station.next_vacancy) {
+        const struct allocation *memory = &region_of(*link)->memory;
+        if (memory->device == device && memory->size >= bytes &&
+            memory->size / SLACK_FACTOR <= bytes &&
+            (!best || memory->size < region_of(*best)->memory.size) &&
+            is_ancestor(&ancestry, *link))
+            best = link;
+    }
+    if (!best)
+        return NULL;
+    struct region *region = region_of(*best);
+    *best = (*best)->station.next_vacancy;
+    region_retain(region);
+    return region;
+}

@@ -1,0 +1,146 @@
+/* Graphs as programs build and edit them. One lock guards every graph and every capture: edits are
+ * brief, and an executable keeps nothing that it guards. */
+#ifndef GRAPH_MODEL_GRAPH_H
+#define GRAPH_MODEL_GRAPH_H
+
+#include "base/pointer_map.h"
+#include "graph/model/task.h"
+#include "graph/model/user_object.h"
+
+/* Nothing here recurses. But adding a child copies it, so wrapping a graph over and over costs the
+ * square of the depth. */
+#define NESTING_LIMIT 1024
+
+struct edge {
+    struct node *from;
+    struct node *to;
+    struct list among_outputs; /* of `from` */
+    struct list among_inputs;  /* of `to` */
+    bool is_doomed;
+};
+
+/* Where a node stands, for graph/model/alloc_reuse.h. Zero until its graph has allocation nodes. */
+struct station {
+    uint32_t path;
+    uint32_t rank; /* of two nodes on a path, that of lower rank precedes the other */
+    bool is_continued;
+    struct node *next_vacancy;
+};
+
+struct node {
+    struct list link;
+    struct graph *graph;
+    hipGraphNode_t handle;
+    struct task *task; /* an empty node has neither */
+    struct graph *child;
+    struct list inputs;
+    struct list outputs;
+    uint32_t input_count;
+    uint32_t output_count;
+    struct station station;
+    hipGraphNode_t lineage; /* the first node that it is a clone of, or itself */
+    void *view;             /* what the program was shown of its arguments; freed with it */
+    /* Scratch for one algorithm at a time. */
+    uint64_t mark;
+    union {
+        struct node *other;
+        struct {
+            uint32_t first;
+            uint32_t last;
+        } vertices;
+    };
+};
+
+struct graph {
+    struct list nodes; /* oldest first */
+    uint32_t node_count;
+    uint32_t path_count;
+    size_t edge_count;
+    hipGraph_t handle;
+    struct node *parent; /* the child node that owns it, or NULL */
+    uint32_t depth;
+    uint32_t capture_count;
+    bool is_clone;
+    bool has_memory_nodes;
+    hipGraphExec_t instance; /* the latest, which for such a graph must be the only one */
+    struct node *vacancies;
+    struct holdings holdings;
+    struct pointer_map by_lineage; /* made on first use */
+    /* Scratch for copying or destroying a tree. */
+    const struct graph *source;
+    struct graph *next_pending;
+};
+
+void graphs_lock(void);
+
+/* Also runs the destructors of user objects that died meanwhile. */
+void graphs_unlock(void);
+
+/* The caller of all that follows holds the lock. */
+
+hipError_t graph_create(struct graph **graph);
+hipError_t graph_resolve(hipGraph_t handle, struct graph **graph);
+
+/* Both accept NULL. A graph that a capture adds to cannot be destroyed. */
+hipError_t graph_check_destroyable(const struct graph *graph);
+void graph_destroy(struct graph *graph);
+
+/* Copies its children too. The copy is for use `depth` levels down. */
+hipError_t graph_clone(const struct graph *source, uint32_t depth, struct graph **clone);
+hipError_t graph_find_clone(struct graph *clone, const struct node *original, struct node **found);
+
+/* Adds an empty node. Each input is a node of the graph, and is named once. */
+hipError_t graph_add_node(struct graph *graph, const hipGraphNode_t *inputs, size_t count,
+                          struct node **node);
+
+/* Gives the node a copy of `source` as its child, in place of any that it has. */
+hipError_t node_set_child(struct node *node, const struct graph *source);
+
+void node_destroy(struct node *node);
+hipError_t node_resolve(hipGraphNode_t handle, struct node **node);
+hipError_t node_resolve_in(const struct graph *graph, hipGraphNode_t handle, struct node **node);
+hipError_t node_resolve_as(hipGraphNodeType type, hipGraphNode_t handle, struct node **node);
+
+static inline hipGraphNodeType node_type(const struct node *node)
+{
+    if (node->task)
+        return node->task->class->type;
+    return node->child ? hipGraphNodeTypeGraph : hipGraphNodeTypeEmpty;
+}
+
+/* All of the edges or none. A cycle is found only when the graph is instantiated. */
+hipError_t graph_add_edges(struct graph *graph, const hipGraphNode_t *from,
+                           const hipGraphNode_t *to, size_t count);
+hipError_t graph_remove_edges(struct graph *graph, const hipGraphNode_t *from,
+                              const hipGraphNode_t *to, size_t count);
+
+/* A value that no node's `mark` has yet. */
+uint64_t graphs_new_mark(void);
+
+/* Visits every node of a tree, oldest first. A child node is visited before its graph's nodes, and
+ * again, leaving, after them. Start with only `root` set. */
+struct walk {
+    const struct graph *root;
+    struct node *node;
+    bool is_leaving;
+};
+
+bool walk_next(struct walk *walk);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments name new variables, types and members. */
+#define for_each_linked(type, item, head, member)                                           \
+    for (type *item = list_entry_or_null((head)->next, head, offsetof(type, member)); item; \
+         item = list_entry_or_null(item->member.next, head, offsetof(type, member)))
+#define for_each_node(item, graph) for_each_linked (struct node, item, &(graph)->nodes, link)
+#define for_each_input(item, node) \
+    for_each_linked (struct edge, item, &(node)->inputs, among_inputs)
+#define for_each_output(item, node) \
+    for_each_linked (struct edge, item, &(node)->outputs, among_outputs)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline void *list_entry_or_null(struct list *link, const struct list *head, size_t offset)
+{
+    return link == head ? NULL : (char *)link - offset;
+}
+
+#endif

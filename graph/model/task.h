@@ -1,0 +1,59 @@
+/* What a graph node does. A task never changes once it is made, so a node, its clones and every
+ * executable share one. Each kind embeds it in a structure with HIP's own description. */
+#ifndef GRAPH_MODEL_TASK_H
+#define GRAPH_MODEL_TASK_H
+
+#include "graph/exec/planner.h"
+#include "graph/stream/stream.h"
+
+#include <aquila/hip/graph.h>
+#include <stdio.h>
+
+struct task;
+
+/* Every function but `describe` may be NULL. */
+struct task_class {
+    hipGraphNodeType type;
+    /* For a task that is not a packet. The default submits its operation. A step that fails can be
+     * tried again. */
+    hipError_t (*submit)(struct task *task, uint32_t step, struct stream *stream);
+    /* Whether what it refers to still exists. */
+    hipError_t (*verify)(const struct task *task);
+    /* Whether an executable may run `successor` in its place. */
+    hipError_t (*check_successor)(const struct task *task, const struct task *successor);
+    /* Lines of text for a drawing. `flags` are hipGraphDebugDotFlags. */
+    void (*describe)(const struct task *task, uint32_t flags, FILE *out);
+    void (*finish)(struct task *task);
+};
+
+struct task {
+    _Atomic uint32_t references;
+    struct demand demand;
+    bool holds_launcher; /* a launch returns only when this has run */
+    uint32_t step_count;
+    const struct task_class *class;
+    struct operation operation;
+};
+
+/* `size` is that of the structure that begins with the task. The rest of it is not initialised. */
+hipError_t task_create(const struct task_class *class, struct demand demand, size_t size,
+                       void *task);
+
+/* Both accept NULL. */
+static inline struct task *task_retain(struct task *task)
+{
+    if (task)
+        atomic_fetch_add_explicit(&task->references, 1, memory_order_relaxed);
+    return task;
+}
+void task_release(struct task *task);
+
+hipError_t task_submit(struct task *task, struct stream *stream);
+
+/* Submits a host call that keeps the task alive. `function` gets the task, and releases it. */
+hipError_t task_submit_host_call(struct task *task, struct stream *stream,
+                                 void (*function)(void *task, hipError_t status));
+
+const char *node_type_name(hipGraphNodeType type);
+
+#endif

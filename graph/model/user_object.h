@@ -1,0 +1,49 @@
+/* The program's own resources, kept alive by graphs and executables. The graphs' lock guards all of
+ * this. */
+#ifndef GRAPH_MODEL_USER_OBJECT_H
+#define GRAPH_MODEL_USER_OBJECT_H
+
+#include "base/compiler.h"
+
+#include <aquila/hip/graph.h>
+
+struct user_object {
+    uint64_t references;
+    hipHostFn_t destroy;
+    void *data;
+    hipUserObject_t handle;
+    struct user_object *next_dead;
+};
+
+hipError_t user_object_create(hipHostFn_t destroy, void *data, uint32_t references,
+                              hipUserObject_t *handle);
+
+/* The last reference ends its handle. Its destructor runs once the lock is dropped. */
+void user_object_release(struct user_object *object, uint64_t count);
+
+/* The first takes the objects that have died, and the second, under no lock, destroys them. */
+struct user_object *user_objects_take_dead(void);
+void user_objects_destroy(struct user_object *dead);
+
+/* References of one owner. They are by handle, since a program can release more than its share.
+ * Zero holds nothing. */
+struct holdings {
+    struct holding {
+        hipUserObject_t object;
+        uint64_t count;
+    } *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Takes over references that the caller had. */
+hipError_t holdings_add(struct holdings *holdings, hipUserObject_t object, uint64_t count);
+
+/* False, with nothing released, if it holds fewer. */
+bool holdings_release(struct holdings *holdings, hipUserObject_t object, uint64_t count);
+
+/* Takes references of its own to all that `source` holds. */
+hipError_t holdings_share(struct holdings *holdings, const struct holdings *source);
+void holdings_finish(struct holdings *holdings);
+
+#endif

@@ -1,0 +1,227 @@
+#include "graph/stream/event.h"
+
+#include "aql/fault.h"
+#include "aql/point.h"
+#include "base/log.h"
+#include "graph/stream/gate.h"
+
+#include <stdlib.h>
+
+/* Takes over the beacon, even after a failure. */
+static hipError_t create(uint32_t device, uint32_t flags, struct beacon *beacon, hipEvent_t *handle)
+{
+    void *created = NULL;
+    struct event *event = malloc(sizeof(*event));
+    if (event)
+        *event = (struct event){.lock = LOCK_INITIALIZER(LOCK_EVENT),
+                                .references = 1,
+                                .flags = flags,
+                                .device = device,
+                                .beacon = beacon};
+    hipError_t error = event ? handle_create(HANDLE_EVENT, event, &created) : fail_no_host_memory();
+    if (error) {
+        beacon_release(beacon);
+        free(event);
+        return error;
+    }
+    *handle = event->handle = created;
+    return hipSuccess;
+}
+
+hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle)
+{
+    struct beacon *beacon = NULL;
+    hipError_t error = flags & hipEventInterprocess ? beacon_create(&beacon) : hipSuccess;
+    return error ? error : create(device, flags, beacon, handle);
+}
+
+hipError_t event_open(uint32_t device, const hipIpcEventHandle_t *exported, hipEvent_t *handle)
+{
+    struct beacon *beacon = NULL;
+    hipError_t error = beacon_open(exported, &beacon);
+    return error ? error
+                 : create(device, hipEventInterprocess | hipEventDisableTiming, beacon, handle);
+}
+
+static hipError_t not_an_event(hipEvent_t handle)
+{
+    return fail(hipErrorInvalidHandle, "%p is not an event, or the event was destroyed",
+                (void *)handle);
+}
+
+static bool is_captured(const struct event *event)
+{
+    return atomic_load_explicit(&event->captured, memory_order_relaxed) != NULL;
+}
+
+void event_release(struct event *event)
+{
+    /* Acquire-release pairs with itself: the last holder follows every other holder's use. */
+    if (atomic_fetch_sub_explicit(&event->references, 1, memory_order_acq_rel) != 1)
+        return;
+    signal_release(event->stamped);
+    beacon_release(event->beacon);
+    free(event);
+}
+
+hipError_t event_destroy(hipEvent_t handle)
+{
+    struct event *event = handle_destroy(HANDLE_EVENT, handle);
+    if (!event)
+        return not_an_event(handle);
+    if (is_captured(event))
+        capture_forget(event);
+    event_release(event);
+    return hipSuccess;
+}
+
+hipError_t event_resolve(hipEvent_t handle, struct event **event)
+{
+    *event = handle_lookup(HANDLE_EVENT, handle);
+    return *event ? hipSuccess : not_an_event(handle);
+}
+
+static enum reach reach_of(const struct event *event)
+{
+    return event->flags & hipEventDisableSystemFence ? REACH_EXECUTED : REACH_RELEASED;
+}
+
+static struct point point_of(struct event *event)
+{
+    lock_acquire(&event->lock);
+    struct point point = event->point;
+    lock_release(&event->lock);
+    return point;
+}
+
+bool event_was_recorded(struct event *event)
+{
+    return event->beacon || point_of(event).timeline;
+}
+
+static hipError_t record_point(struct event *event, struct stream *stream)
+{
+    struct operation operation = {.kind = OPERATION_MARKER, .marker.reach = reach_of(event)};
+    struct point point;
+    hipError_t error = event->flags & hipEventDisableTiming
+                           ? hipSuccess
+                           : signal_acquire(&operation.marker.timestamp);
+    if (!error)
+        error = gate_submit(stream, &operation, &point);
+
+    struct signal *unused = operation.marker.timestamp;
+    if (!error) {
+        lock_acquire(&event->lock);
+        unused = event->stamped;
+        event->stamped = operation.marker.timestamp;
+        event->point = point;
+        lock_release(&event->lock);
+    }
+    signal_release(unused);
+    return error;
+}
+
+hipError_t event_record(struct event *event, struct stream *stream)
+{
+    if (event->device != stream_device(stream))
+        return fail(hipErrorInvalidHandle,
+                    "an event of device %u cannot be recorded in a stream of device %u",
+                    event->device, stream_device(stream));
+    if (UNLIKELY(stream_is_capturing(stream)))
+        return capture_record(event, stream);
+    hipError_t error = gate_check(stream);
+    if (!error)
+        error = event->beacon ? beacon_record(event->beacon, stream) : record_point(event, stream);
+    if (UNLIKELY(!error && is_captured(event)))
+        capture_forget(event);
+    return error;
+}
+
+hipError_t event_enqueue_wait_outside(struct event *event, struct stream *stream)
+{
+    if (event->beacon)
+        return beacon_enqueue_wait(event->beacon, stream);
+    struct point point = point_of(event);
+    return gate_submit_waits(stream, &point, point.timeline != NULL);
+}
+
+hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
+{
+    bool is_ordinary = !stream_is_capturing(stream) && !is_captured(event);
+    hipError_t error = LIKELY(is_ordinary) ? hipSuccess : capture_wait(event, stream, &is_ordinary);
+    return is_ordinary ? event_enqueue_wait_outside(event, stream) : error;
+}
+
+static hipError_t check_not_captured(struct event *event)
+{
+    return UNLIKELY(is_captured(event)) ? capture_refuse_event(event) : hipSuccess;
+}
+
+hipError_t event_query(struct event *event)
+{
+    hipError_t error = check_not_captured(event);
+    if (error)
+        return error;
+    error =
+        event->beacon ? beacon_query(event->beacon) : point_query(point_of(event), reach_of(event));
+    if (error == hipErrorNotReady)
+        fault_look_for_reset();
+    return error;
+}
+
+hipError_t event_synchronize(struct event *event)
+{
+    hipError_t error = check_not_captured(event);
+    if (!error)
+        error = capture_forbid("hipEventSynchronize");
+    if (error)
+        return error;
+    if (event->beacon)
+        return beacon_synchronize(event->beacon);
+    return event->flags & hipEventBlockingSync ? point_wait_asleep(point_of(event), reach_of(event))
+                                               : point_wait(point_of(event), reach_of(event));
+}
+
+/* Lets go of the signal, since those that can interrupt are scarce. */
+static hipError_t read_ticks(struct event *event, uint64_t *ticks)
+{
+    hipError_t error = event_query(event);
+    lock_acquire(&event->lock);
+    if (!error && event->stamped) {
+        /* Another thread may have recorded it again since the query. */
+        struct interval interval;
+        error = signal_is_done(event->stamped)
+                    ? signal_interval(event->stamped, &agents[event->device], &interval)
+                    : hipErrorNotReady;
+        if (!error) {
+            event->ticks = interval.end;
+            signal_release(event->stamped);
+            event->stamped = NULL;
+        }
+    }
+    *ticks = event->ticks;
+    lock_release(&event->lock);
+    return error;
+}
+
+hipError_t event_elapsed(struct event *start, struct event *stop, float *milliseconds)
+{
+    if ((start->flags | stop->flags) & hipEventDisableTiming)
+        return fail(hipErrorInvalidHandle,
+                    "an event that was made with hipEventDisableTiming has no time");
+    if (!point_of(start).timeline || !point_of(stop).timeline)
+        return fail(hipErrorInvalidHandle, "an event that was never recorded has no time");
+    if (start->device != stop->device)
+        return fail(hipErrorInvalidHandle, "the events belong to devices %u and %u", start->device,
+                    stop->device);
+
+    uint64_t from = 0;
+    uint64_t to = 0;
+    hipError_t error = read_ticks(start, &from);
+    if (!error)
+        error = read_ticks(stop, &to);
+    if (!error)
+        *milliseconds =
+            (float)((double)(int64_t)(to - from) * 1e3 / (double)signal_ticks_per_second());
+    return error;
+}

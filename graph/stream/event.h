@@ -1,0 +1,51 @@
+/* Events: a point, and for a timed one the signal that holds its timestamp. */
+#ifndef GRAPH_STREAM_EVENT_H
+#define GRAPH_STREAM_EVENT_H
+
+#include "graph/stream/ipc_event.h"
+#include "graph/stream/stream.h"
+
+#include <aquila/hip/event.h>
+
+struct event {
+    struct lock lock;
+    _Atomic uint32_t references; /* its handle's, and those of graph nodes and captures */
+    struct capture_record *_Atomic captured; /* or NULL; changed under the graphs' lock */
+    uint32_t flags;
+    uint32_t device;
+    hipEvent_t handle;
+    struct point point;     /* has no timeline until the first record */
+    struct signal *stamped; /* until its time has been read into `ticks` */
+    uint64_t ticks;
+    struct beacon *beacon; /* takes the place of all three in an interprocess event */
+};
+
+hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle);
+hipError_t event_open(uint32_t device, const hipIpcEventHandle_t *exported, hipEvent_t *handle);
+hipError_t event_destroy(hipEvent_t handle);
+hipError_t event_resolve(hipEvent_t handle, struct event **event);
+
+static inline struct event *event_retain(struct event *event)
+{
+    atomic_fetch_add_explicit(&event->references, 1, memory_order_relaxed);
+    return event;
+}
+
+void event_release(struct event *event);
+
+/* Outside any capture. */
+bool event_was_recorded(struct event *event);
+
+hipError_t event_record(struct event *event, struct stream *stream);
+
+/* Later work in `stream` waits for the event's latest record, whatever becomes of the event. */
+hipError_t event_enqueue_wait(struct event *event, struct stream *stream);
+
+/* The same for its latest record outside any capture. The stream is not capturing. */
+hipError_t event_enqueue_wait_outside(struct event *event, struct stream *stream);
+
+hipError_t event_query(struct event *event);
+hipError_t event_synchronize(struct event *event);
+hipError_t event_elapsed(struct event *start, struct event *stop, float *milliseconds);
+
+#endif

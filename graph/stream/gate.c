@@ -1,0 +1,179 @@
+#include "graph/stream/gate.h"
+
+#include "aql/fault.h"
+#include "aql/point.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "graph/stream/busy_streams.h"
+#include "graph/stream/tracer.h"
+
+#include <stdlib.h>
+
+hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream)
+{
+    struct stream_set *set = stream_sets[this_thread.device];
+    if (handle == hipStreamPerThread || (!handle && this_thread.per_thread_default))
+        return stream_of_this_thread(set, stream);
+    if (handle && handle != hipStreamLegacy)
+        return fail(hipErrorContextIsDestroyed, "%p is not a stream, or the stream was destroyed",
+                    (void *)handle);
+    *stream = &set->null_stream;
+    return hipSuccess;
+}
+
+const struct tracer *_Atomic tracer_hook;
+
+static inline hipError_t submit(struct stream *stream, const struct operation *operation,
+                                struct point *point)
+{
+    const struct tracer *tracer = tracer_current();
+    return UNLIKELY(tracer) ? tracer->submit(stream, operation, point)
+                            : timeline_submit(&stream->timeline, operation, point);
+}
+
+static hipError_t submit_waits(struct stream *stream, const struct point *points, size_t count,
+                               enum reach reach)
+{
+    struct operation operation = {.kind = OPERATION_WAIT, .wait.reach = reach};
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < count && !error; i++) {
+        operation.wait.points[operation.wait.count++] = points[i];
+        if (operation.wait.count == BARRIER_SIGNAL_LIMIT || i + 1 == count) {
+            error = submit(stream, &operation, NULL);
+            operation.wait.count = 0;
+        }
+    }
+    return error;
+}
+
+/* In both directions the markers release. A program that has waited for the later stream knows the
+ * earlier one to be complete, and a query of that must say so at once. */
+static hipError_t join_into_null_stream(struct stream_set *set, const struct point *ends,
+                                        size_t count)
+{
+    return submit_waits(&set->null_stream, ends, count, REACH_RELEASED);
+}
+
+static hipError_t follow_null_stream(struct stream *stream)
+{
+    struct point null_end = timeline_end(&stream->set->null_stream.timeline);
+    hipError_t error = submit_waits(stream, &null_end, 1, REACH_RELEASED);
+    /* Release pairs with the acquire in gate_owes_waits. */
+    if (!error)
+        atomic_store_explicit(&stream->null_seen, null_end.sequence, memory_order_release);
+    return error;
+}
+
+static inline hipError_t order_against_others(struct stream *stream)
+{
+    if (LIKELY(!gate_owes_waits(stream)))
+        return hipSuccess;
+    return stream_is_null(stream)
+               ? roster_visit(stream->set, ROSTER_UNJOINED, join_into_null_stream)
+               : follow_null_stream(stream);
+}
+
+hipError_t gate_submit(struct stream *stream, const struct operation *operation,
+                       struct point *point)
+{
+    hipError_t error = gate_check(stream);
+    if (UNLIKELY(error))
+        return error;
+    error = order_against_others(stream);
+    if (LIKELY(!error))
+        error = submit(stream, operation, point);
+    /* Even after a failure, since a wait may have gone in. */
+    roster_enrol(stream);
+    return error;
+}
+
+hipError_t gate_submit_waits(struct stream *stream, const struct point *points, size_t count)
+{
+    hipError_t error = gate_check(stream);
+    if (error || count == 0)
+        return error;
+    error = order_against_others(stream);
+    if (!error)
+        error = submit_waits(stream, points, count, REACH_EXECUTED);
+    roster_enrol(stream);
+    return error;
+}
+
+hipError_t gate_submit_host_call(struct stream *stream, void (*function)(void *, hipError_t),
+                                 const void *data, size_t size)
+{
+    void *kept = malloc(size);
+    if (!kept)
+        return fail_no_host_memory();
+    struct operation operation = {.kind = OPERATION_HOST_CALL,
+                                  .host_call = {function, memcpy(kept, data, size)}};
+    hipError_t error = gate_submit(stream, &operation, NULL);
+    if (error)
+        free(kept);
+    return error; /* NOLINT(clang-analyzer-unix.Malloc): the function frees it */
+}
+
+/* Asks about all of them, so that all their markers are on their way. */
+static hipError_t query_all(struct stream_set *set, const struct point *ends, size_t count)
+{
+    (void)set;
+    hipError_t result = hipSuccess;
+    for (size_t i = 0; i < count; i++) {
+        hipError_t error = point_query(ends[i], REACH_RELEASED);
+        if (error && error != hipErrorNotReady)
+            return error;
+        result = error ? error : result;
+    }
+    return result;
+}
+
+static hipError_t wait_for_all(struct stream_set *set, const struct point *ends, size_t count)
+{
+    hipError_t error = query_all(set, ends, count);
+    /* A wait outlasts a shortage that a query does not. */
+    if (error != hipErrorNotReady && error != hipErrorOutOfMemory)
+        return error;
+    error = hipSuccess;
+    for (size_t i = 0; i < count && !error; i++)
+        error = point_wait(ends[i], REACH_RELEASED);
+    return error;
+}
+
+static hipError_t observe(struct stream *stream, roster_action *action)
+{
+    struct stream_set *set = stream->set;
+    struct point end = timeline_end(&stream->timeline);
+    hipError_t error = gate_check(stream);
+    if (!error)
+        error = action(set, &end, 1);
+    if (error || !stream_is_null(stream) || roster_is_empty(set, ROSTER_UNJOINED))
+        return error;
+    return roster_visit(set, ROSTER_UNJOINED, action);
+}
+
+hipError_t gate_synchronize(struct stream *stream)
+{
+    return observe(stream, wait_for_all);
+}
+
+hipError_t gate_query(struct stream *stream)
+{
+    hipError_t error = observe(stream, query_all);
+    if (error == hipErrorNotReady)
+        fault_look_for_reset();
+    return error;
+}
+
+hipError_t gate_wait_for_turn(struct stream *stream)
+{
+    hipError_t error = gate_synchronize(stream);
+    if (error || !stream_is_blocking(stream))
+        return error;
+    return point_wait(timeline_end(&stream->set->null_stream.timeline), REACH_RELEASED);
+}
+
+hipError_t gate_synchronize_device(struct stream_set *set)
+{
+    return roster_is_empty(set, ROSTER_UNSYNCED) ? fault_check()
+                                                 : roster_visit(set, ROSTER_UNSYNCED, wait_for_all);
+}

@@ -1,0 +1,68 @@
+/* The one way into a stream. It resolves the special handles, keeps the null stream's order, and
+ * lets nothing run that a capture forbids. Calls that can be captured turn off before it. */
+#ifndef GRAPH_STREAM_GATE_H
+#define GRAPH_STREAM_GATE_H
+
+#include "base/handles.h"
+#include "graph/model/capture.h"
+#include "graph/stream/busy_streams.h"
+
+hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream);
+
+static inline hipError_t gate_resolve(hipStream_t handle, struct stream **stream)
+{
+    *stream = handle_lookup(HANDLE_STREAM, handle);
+    return *stream ? hipSuccess : gate_resolve_special(handle, stream);
+}
+
+/* Fails if a capture keeps the stream from running work. All that follows does this first. */
+static inline hipError_t gate_check(struct stream *stream)
+{
+    if (UNLIKELY(stream_is_capturing(stream)))
+        return capture_refuse(stream);
+    if (stream_is_null(stream) && UNLIKELY(stream_set_has_blocking_capture(stream->set)))
+        return capture_refuse_null_stream(stream->set);
+    return hipSuccess;
+}
+
+/* `point` may be NULL. */
+hipError_t gate_submit(struct stream *stream, const struct operation *operation,
+                       struct point *point);
+
+/* Whether the null stream's order requires waits before the stream's next operation. */
+static inline bool gate_owes_waits(const struct stream *stream)
+{
+    struct stream_set *set = stream->set;
+    if (!stream_is_blocking(stream))
+        return stream_is_null(stream) && !roster_is_empty(set, ROSTER_UNJOINED);
+    /* Acquire pairs with the release in follow_null_stream: that wait precedes what we submit. */
+    return timeline_end(&set->null_stream.timeline).sequence >
+           atomic_load_explicit(&stream->null_seen, memory_order_acquire);
+}
+
+/* A point after all that an operation submitted now would follow. It sends only the waits that the
+ * stream's next operation would have sent anyway. */
+static inline hipError_t gate_position(struct stream *stream, struct point *point)
+{
+    if (UNLIKELY(gate_owes_waits(stream)))
+        return gate_submit(stream, &(struct operation){.kind = OPERATION_WAIT}, point);
+    *point = timeline_end(&stream->timeline);
+    return hipSuccess;
+}
+
+hipError_t gate_submit_waits(struct stream *stream, const struct point *points, size_t count);
+
+/* `function` gets a copy of the `size` bytes at `data`, and frees it. */
+hipError_t gate_submit_host_call(struct stream *stream, void (*function)(void *, hipError_t),
+                                 const void *data, size_t size);
+
+/* Waits for all that an operation submitted now would wait for, so that the host can be it. */
+hipError_t gate_wait_for_turn(struct stream *stream);
+
+/* The null stream is done only when the blocking streams are. */
+hipError_t gate_synchronize(struct stream *stream);
+hipError_t gate_query(struct stream *stream);
+
+hipError_t gate_synchronize_device(struct stream_set *set);
+
+#endif

@@ -1,0 +1,238 @@
+#include "graph/stream/stream.h"
+
+#include "aql/point.h"
+#include "base/handles.h"
+#include "base/log.h"
+#include "graph/model/capture.h"
+#include "graph/stream/busy_streams.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct stream_set *stream_sets[AGENT_LIMIT];
+
+static pthread_once_t thread_key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t thread_key; /* to the thread's streams, by device ordinal */
+static int thread_key_result;
+
+static uint64_t next_id(void)
+{
+    static _Atomic uint64_t last;
+    return atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
+}
+
+static void init_stream(struct stream *stream, struct stream_set *set, enum priority priority)
+{
+    *stream = (struct stream){.set = set, .rosters = 1U << ROSTER_UNSYNCED};
+    list_init(&stream->adoption);
+    timeline_init(&stream->timeline, set->gpu, priority);
+}
+
+void stream_set_init(struct stream_set *set, struct gpu *gpu)
+{
+    *set = (struct stream_set){.lock = LOCK_INITIALIZER(LOCK_STREAM_SET), .gpu = gpu};
+    for (size_t roster = 0; roster < ROSTER_COUNT; roster++)
+        list_init(&set->rosters[roster]);
+    list_init(&set->adopted);
+    init_stream(&set->null_stream, set, PRIORITY_NORMAL);
+    set->null_stream.id = next_id();
+    stream_sets[gpu->agent->ordinal] = set;
+}
+
+static struct stream *obtain_stream(struct stream_set *set, enum priority priority)
+{
+    lock_acquire(&set->lock);
+    struct stream *stream = set->spares;
+    if (stream)
+        set->spares = stream->next_spare;
+    lock_release(&set->lock);
+
+    if (stream) {
+        timeline_recycle(&stream->timeline, priority);
+        return stream;
+    }
+    stream = aligned_alloc(_Alignof(struct stream), sizeof(*stream));
+    if (stream)
+        init_stream(stream, set, priority);
+    return stream;
+}
+
+static void retire_stream(struct stream *stream)
+{
+    struct stream_set *set = stream->set;
+    lock_acquire(&set->lock);
+    roster_withdraw(stream);
+    list_remove(&stream->adoption);
+    if (stream->confinement) {
+        stream->confinement->next_spare = set->spare_confinements;
+        set->spare_confinements = stream->confinement;
+        stream->confinement = NULL;
+    }
+    stream->next_spare = set->spares;
+    set->spares = stream;
+    lock_release(&set->lock);
+}
+
+hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority priority,
+                         struct stream **created)
+{
+    struct stream *stream = obtain_stream(set, priority);
+    if (!stream)
+        return fail_no_host_memory();
+    stream->id = next_id();
+    stream->flags = flags;
+    stream->trunk = NULL;
+    stream->rosters =
+        1U << ROSTER_UNSYNCED | (flags & hipStreamNonBlocking ? 0 : 1U << ROSTER_UNJOINED);
+
+    void *handle = NULL;
+    hipError_t error = handle_create(HANDLE_STREAM, stream, &handle);
+    if (error) {
+        retire_stream(stream);
+        return error;
+    }
+    stream->handle = handle;
+    *created = stream;
+    return hipSuccess;
+}
+
+static hipError_t drain_and_retire(struct stream *stream)
+{
+    hipStream_t handle = stream->handle;
+    hipError_t error = point_wait(timeline_end(&stream->timeline), REACH_RELEASED);
+    if (error)
+        return error;
+    if (!handle_destroy(HANDLE_STREAM, handle))
+        return fail(hipErrorInvalidHandle, "another thread destroyed the stream first");
+    retire_stream(stream);
+    return hipSuccess;
+}
+
+hipError_t stream_destroy(struct stream *stream)
+{
+    if (stream_is_capturing(stream))
+        capture_leave(stream);
+    while (stream->lanes) {
+        struct stream *next = stream->lanes->next_lane;
+        hipError_t error = drain_and_retire(stream->lanes);
+        if (error)
+            return error;
+        stream->lanes = next;
+    }
+    return drain_and_retire(stream);
+}
+
+hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index, struct stream **lane)
+{
+    struct stream **link = &stream->lanes;
+    for (; *link; link = &(*link)->next_lane) {
+        if (stream_device(*link) == device && index-- == 0) {
+            *lane = *link;
+            return hipSuccess;
+        }
+    }
+    hipError_t error =
+        stream_create(stream_sets[device], hipStreamNonBlocking, stream->timeline.priority, lane);
+    if (!error) {
+        (*lane)->next_lane = NULL;
+        (*lane)->trunk = stream;
+        *link = *lane;
+    }
+    return error;
+}
+
+static hipError_t obtain_confinement(struct stream_set *set, struct confinement **obtained)
+{
+    lock_acquire(&set->lock);
+    *obtained = set->spare_confinements;
+    if (*obtained)
+        set->spare_confinements = (*obtained)->next_spare;
+    lock_release(&set->lock);
+    if (*obtained)
+        return hipSuccess;
+
+    struct confinement *confinement = malloc(sizeof(*confinement));
+    if (!confinement)
+        return fail_no_host_memory();
+    hipError_t error = ring_create(set->gpu->agent, PRIORITY_NORMAL, &confinement->ring);
+    if (error)
+        free(confinement);
+    else
+        *obtained = confinement;
+    return error;
+}
+
+hipError_t stream_confine(struct stream *stream, const struct unit_mask *mask)
+{
+    hipError_t error = obtain_confinement(stream->set, &stream->confinement);
+    if (error)
+        return error;
+    struct ring *ring = stream->confinement->ring;
+    stream->confinement->mask = *mask;
+    timeline_dedicate(&stream->timeline, ring);
+    return queue_confine(&ring->queue, ring->agent, mask);
+}
+
+void stream_adopt(struct stream *stream)
+{
+    lock_acquire(&stream->set->lock);
+    list_append(&stream->set->adopted, &stream->adoption);
+    lock_release(&stream->set->lock);
+}
+
+static struct stream *oldest_adopted(struct stream_set *set)
+{
+    lock_acquire(&set->lock);
+    struct stream *stream = list_is_empty(&set->adopted)
+                                ? NULL
+                                : CONTAINER_OF(set->adopted.next, struct stream, adoption);
+    lock_release(&set->lock);
+    return stream;
+}
+
+hipError_t stream_destroy_adopted(struct stream_set *set)
+{
+    hipError_t error = hipSuccess;
+    for (struct stream *stream = oldest_adopted(set); stream && !error;
+         stream = oldest_adopted(set))
+        error = stream_destroy(stream);
+    return error;
+}
+
+static void destroy_thread_streams(void *value)
+{
+    struct stream **streams = value;
+    for (uint32_t device = 0; device < agent_count; device++) {
+        if (streams[device])
+            (void)stream_destroy(streams[device]);
+    }
+    free(value);
+}
+
+static void create_thread_key(void)
+{
+    thread_key_result = pthread_key_create(&thread_key, destroy_thread_streams);
+}
+
+hipError_t stream_of_this_thread(struct stream_set *set, struct stream **stream)
+{
+    pthread_once(&thread_key_once, create_thread_key);
+    if (thread_key_result != 0)
+        return fail_loudly(
+            hipErrorOperatingSystem,
+            "cannot make per-thread streams: the process has no thread-specific keys left");
+
+    struct stream **streams = pthread_getspecific(thread_key);
+    if (!streams) {
+        streams = calloc(agent_count, sizeof(struct stream *));
+        if (!streams || pthread_setspecific(thread_key, streams) != 0) {
+            free(streams);
+            return fail_no_host_memory();
+        }
+    }
+    struct stream **own = &streams[set->gpu->agent->ordinal];
+    hipError_t error =
+        *own ? hipSuccess : stream_create(set, hipStreamDefault, PRIORITY_NORMAL, own);
+    *stream = *own;
+    return error;
+}

@@ -1,0 +1,33 @@
+/* The hook through which a tracer sees what streams are given. */
+#ifndef GRAPH_STREAM_TRACER_H
+#define GRAPH_STREAM_TRACER_H
+
+#include "graph/stream/stream.h"
+
+struct tracer {
+    /* Takes the place of timeline_submit. */
+    hipError_t (*submit)(struct stream *stream, const struct operation *operation,
+                         struct point *point);
+    /* These enclose a graph's launch. The first gives what the second takes, which may be NULL. */
+    struct signal *(*begin_graph)(struct stream *stream);
+    void (*end_graph)(struct stream *stream, struct signal *beginning, uint32_t node_count);
+    /* Whether a graph's kernels and copies must each pass through `submit`. */
+    bool (*wants_nodes)(void);
+};
+
+extern const struct tracer *_Atomic tracer_hook;
+
+/* NULL unless tracing. What it points to lasts for good. */
+static inline const struct tracer *tracer_current(void)
+{
+    /* Acquire pairs with the release in tracer_install. */
+    return atomic_load_explicit(&tracer_hook, memory_order_acquire);
+}
+
+static inline void tracer_install(const struct tracer *tracer)
+{
+    /* Release pairs with the acquire in tracer_current. */
+    atomic_store_explicit(&tracer_hook, tracer, memory_order_release);
+}
+
+#endif
