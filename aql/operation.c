@@ -1,6 +1,6 @@
 #include "aql/operation.h"
 
-#include "aql/replay.h"
+#include "aql/packet_list.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "aql/parking.h"
 
+#include "aql/backoff.h"
 #include "aql/fault.h"
-#include "aql/patience.h"
 #include "aql/point.h"
 #include "aql/publish.h"
 #include "base/log.h"

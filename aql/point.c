@@ -1,8 +1,8 @@
 #include "aql/point.h"
 
+#include "aql/backoff.h"
 #include "aql/fault.h"
 #include "aql/parking.h"
-#include "aql/patience.h"
 #include "base/log.h"
 
 /* A fault wakes nobody who waits for a parked point, so they look for one this often. */

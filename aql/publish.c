@@ -1,7 +1,7 @@
 #include "aql/publish.h"
 
+#include "aql/packet_list.h"
 #include "aql/point.h"
-#include "aql/replay.h"
 #include "base/log.h"
 
 /* A timeline that shares its ring with another busy one looks this often for a better ring. */

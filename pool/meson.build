@@ -1,7 +1,11 @@
 pool_sources = files(
   'arena.c',
-  'deferred.c',
   'heap.c',
+  'heap_pending.c',
+  'map/address_map.c',
+  'map/address_tree.c',
+  'map/partition.c',
+  'map/records.c',
   'pool.c',
   'slab.c',
   'slivers.c',

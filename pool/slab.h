@@ -2,9 +2,9 @@
 #ifndef POOL_SLAB_H
 #define POOL_SLAB_H
 
-#include "base/hsa/address_map.h"
 #include "base/hsa/memory.h"
 #include "base/list.h"
+#include "pool/map/address_map.h"
 #include "pool/tlsf.h"
 
 /* ROCr carves anything smaller out of blocks of this size, and maps those with large pages. */

@@ -8,7 +8,7 @@
 #ifndef POOL_TLSF_H
 #define POOL_TLSF_H
 
-#include "base/partition.h"
+#include "pool/map/partition.h"
 
 /* Every size is a multiple of this, and at most TLSF_SIZE_LIMIT. */
 #define TLSF_GRANULE PARTITION_GRANULE

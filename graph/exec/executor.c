@@ -3,8 +3,8 @@
  * taken back once it has begun, so each of its steps waits out a shortage. */
 #include "graph/exec/executor.h"
 
+#include "aql/backoff.h"
 #include "aql/fault.h"
-#include "aql/patience.h"
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/stream/gate.h"

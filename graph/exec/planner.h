@@ -3,7 +3,7 @@
 #ifndef GRAPH_EXEC_PLANNER_H
 #define GRAPH_EXEC_PLANNER_H
 
-#include "aql/replay.h"
+#include "aql/packet_list.h"
 #include "graph/exec/dag.h"
 
 #define ANY_DEVICE UINT8_MAX

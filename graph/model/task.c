@@ -1,6 +1,6 @@
 #include "graph/model/task.h"
 
-#include "aql/patience.h"
+#include "aql/backoff.h"
 #include "base/log.h"
 #include "graph/stream/gate.h"
 

@@ -7,7 +7,7 @@
 #include "lib/memory/allocate.h"
 #include "lib/memory/pool_list.h"
 #include "lib/memory/reclaim.h"
-#include "pool/deferred.h"
+#include "pool/heap_pending.h"
 
 /* These calls differ from the others in the error for a bad stream. */
 static hipError_t resolve_stream(hipStream_t handle, struct stream **stream)

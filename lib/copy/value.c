@@ -1,7 +1,7 @@
 #include "lib/copy/value.h"
 
+#include "aql/backoff.h"
 #include "aql/fault.h"
-#include "aql/patience.h"
 #include "aql/point.h"
 #include "base/clock.h"
 #include "graph/stream/gate.h"

@@ -2,7 +2,7 @@
 
 #include "base/handles.h"
 #include "base/log.h"
-#include "pool/deferred.h"
+#include "pool/heap_pending.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "aql/point.h"
 #include "base/clock.h"
 #include "lib/memory/pool_list.h"
-#include "pool/deferred.h"
+#include "pool/heap_pending.h"
 
 enum {
     /* Two are enough for one thread. The others make up for what other threads take meanwhile. */

@@ -1,6 +1,6 @@
 #include "lib/module/module.h"
 
-#include "aql/patience.h"
+#include "aql/backoff.h"
 #include "base/log.h"
 #include "lib/launch/launch.h"
 

@@ -1,7 +1,7 @@
 #include "census.h"
 
 #include "base/handles.h"
-#include "base/hsa/address_map.h"
+#include "pool/map/address_map.h"
 #include "tests/descriptors.h"
 
 #include <stdio.h>

@@ -1,12 +1,12 @@
 /* The C library's calls, as the runtime makes them. ROCr's own use of them is untouched. */
 #include "aql/signal.h"
 #include "base/handles.h"
-#include "base/hsa/address_map.h"
 #include "base/log.h"
 #include "base/worker.h"
 #include "hooks.h"
 #include "injector.h"
 #include "ledger.h"
+#include "pool/map/address_map.h"
 #include "pool/tlsf.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "base/hsa/address_map.h"
+#include "pool/map/address_map.h"
 
 #include "tests/random.h"
 #include "tests/test.h"

@@ -1,4 +1,4 @@
-#include "base/partition.h"
+#include "pool/map/partition.h"
 
 #include "tests/random.h"
 #include "tests/test.h"

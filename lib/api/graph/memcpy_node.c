@@ -1,5 +1,5 @@
+#include "aql/backoff.h"
 #include "aql/fault.h"
-#include "aql/patience.h"
 #include "aql/point.h"
 #include "graph/stream/gate.h"
 #include "lib/abi/abi.h"

@@ -1,6 +1,6 @@
 /* Blocks of a heap that were freed in stream order, and that their stream may still be using. */
-#ifndef POOL_DEFERRED_H
-#define POOL_DEFERRED_H
+#ifndef POOL_HEAP_PENDING_H
+#define POOL_HEAP_PENDING_H
 
 #include "aql/timeline.h"
 #include "pool/heap.h"

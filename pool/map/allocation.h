@@ -1,6 +1,6 @@
 /* What is known about a range of addresses. */
-#ifndef BASE_HSA_ALLOCATION_H
-#define BASE_HSA_ALLOCATION_H
+#ifndef POOL_MAP_ALLOCATION_H
+#define POOL_MAP_ALLOCATION_H
 
 #include "base/compiler.h"
 

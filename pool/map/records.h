@@ -1,8 +1,8 @@
 /* Memory for small records that their users recycle and never free. Those of many allocations then
  * lie close together, and in large pages, so that following links among them misses the TLB less.
  */
-#ifndef BASE_RECORDS_H
-#define BASE_RECORDS_H
+#ifndef POOL_MAP_RECORDS_H
+#define POOL_MAP_RECORDS_H
 
 #include "base/compiler.h"
 

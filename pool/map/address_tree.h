@@ -1,10 +1,10 @@
 /* Entries of the address map that do not overlap, in order. Readers take no lock. */
-#ifndef BASE_HSA_ADDRESS_TREE_H
-#define BASE_HSA_ADDRESS_TREE_H
+#ifndef POOL_MAP_ADDRESS_TREE_H
+#define POOL_MAP_ADDRESS_TREE_H
 
-#include "base/hsa/allocation.h"
-#include "base/records.h"
-#include "base/seqlock.h"
+#include "pool/map/allocation.h"
+#include "pool/map/records.h"
+#include "pool/map/seqlock.h"
 
 struct address_tree {
     struct seqlock changes;

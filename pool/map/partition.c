@@ -1,4 +1,4 @@
-#include "base/partition.h"
+#include "pool/map/partition.h"
 
 enum {
     /* A node is split when it gets this many entries. */

@@ -1,4 +1,4 @@
-#include "aql/patience.h"
+#include "aql/backoff.h"
 
 #include "aql/fault.h"
 #include "base/clock.h"

@@ -1,6 +1,6 @@
-#include "base/hsa/address_map.h"
+#include "pool/map/address_map.h"
 
-#include "base/hsa/address_tree.h"
+#include "pool/map/address_tree.h"
 
 enum {
     REMEMBERED_REMOVALS = 256,

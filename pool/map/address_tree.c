@@ -1,6 +1,6 @@
 /* A radix tree over base addresses, four bits a level, without the levels that do not branch. Its
  * depth does not depend on how many entries there are. */
-#include "base/hsa/address_tree.h"
+#include "pool/map/address_tree.h"
 
 #include <string.h>
 

@@ -5,11 +5,11 @@
  * of the smallest cells take at most 6 levels.
  *
  * Any thread may call partition_read. The owner serialises the other calls. */
-#ifndef BASE_PARTITION_H
-#define BASE_PARTITION_H
+#ifndef POOL_MAP_PARTITION_H
+#define POOL_MAP_PARTITION_H
 
-#include "base/records.h"
-#include "base/seqlock.h"
+#include "pool/map/records.h"
+#include "pool/map/seqlock.h"
 
 /* A cut is a multiple of the granule into the range, and less than the limit. */
 #define PARTITION_GRANULE 256

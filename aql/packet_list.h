@@ -1,7 +1,7 @@
 /* Packets that are encoded once and published many times. A replay names lanes, not rings, and
  * numbers its signals, so that any stream can launch it and launches can overlap in the rings. */
-#ifndef AQL_REPLAY_H
-#define AQL_REPLAY_H
+#ifndef AQL_PACKET_LIST_H
+#define AQL_PACKET_LIST_H
 
 #include "aql/ring.h"
 

@@ -4,13 +4,13 @@
  * slab has one, with TRAIT_LABELLED. Its allocations are the cells of its partition that have a
  * label for a word, and they share the entry's other fields. No search gives the slab itself, but
  * for address_map_find_claim. */
-#ifndef BASE_HSA_ADDRESS_MAP_H
-#define BASE_HSA_ADDRESS_MAP_H
+#ifndef POOL_MAP_ADDRESS_MAP_H
+#define POOL_MAP_ADDRESS_MAP_H
 
 #include "base/hsa/agent.h"
-#include "base/hsa/allocation.h"
 #include "base/log.h"
-#include "base/partition.h"
+#include "pool/map/allocation.h"
+#include "pool/map/partition.h"
 
 /* For an address that the map does not hold, and for a block that a racing free has removed. */
 #define fail_not_allocated(error, pointer) \

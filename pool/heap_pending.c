@@ -1,4 +1,4 @@
-#include "pool/deferred.h"
+#include "pool/heap_pending.h"
 
 #include "aql/point.h"
 #include "aql/progress.h"

@@ -1,4 +1,4 @@
-#include "aql/replay.h"
+#include "aql/packet_list.h"
 
 #include "base/log.h"
 

@@ -1,8 +1,8 @@
 /* For data that is read without a lock. A reader notes the version, reads, and tries again if the
  * version has changed. It may follow a stale link meanwhile, so what links lead to is recycled but
  * never freed, and all that a reader touches is atomic. */
-#ifndef BASE_SEQLOCK_H
-#define BASE_SEQLOCK_H
+#ifndef POOL_MAP_SEQLOCK_H
+#define POOL_MAP_SEQLOCK_H
 
 #include "base/lock.h"
 

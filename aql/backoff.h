@@ -1,8 +1,8 @@
 /* For a step that others depend on and that cannot be taken back, such as publishing work whose
  * call returned success long ago. A shortage of memory or threads may pass, so the step is tried
  * again for a while. */
-#ifndef AQL_PATIENCE_H
-#define AQL_PATIENCE_H
+#ifndef AQL_BACKOFF_H
+#define AQL_BACKOFF_H
 
 #include "base/compiler.h"
 
