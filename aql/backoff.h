@@ -8,21 +8,21 @@
 
 #include <aquila/hip/error.h>
 
-#define PATIENCE_SECONDS 5
+#define BACKOFF_SECONDS 5
 
 /* Starts as zero. */
-struct patience {
+struct backoff {
     uint64_t slept_nanoseconds;
     uint64_t began; /* the step itself may take long, if it has patience of its own */
 };
 
 /* Whether to try again after `error`. If so it has slept, longer each time. */
-bool patience_wait(struct patience *patience, hipError_t error);
+bool backoff_wait(struct backoff *backoff, hipError_t error);
 
 /* A statement that leaves the call's last result in `error`. */
-#define PATIENTLY(error, call)                                           \
-    for (struct patience patience = {0};                                 \
-         UNLIKELY((error) = (call)) && patience_wait(&patience, error);) \
+#define RETRY(error, call)                                             \
+    for (struct backoff backoff = {0};                                 \
+         UNLIKELY((error) = (call)) && backoff_wait(&backoff, error);) \
     continue
 
 #endif

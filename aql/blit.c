@@ -89,14 +89,14 @@ static void choose_shape(const struct extent *extent, uint32_t group_limit,
     }
 }
 
-static void encode_box(const struct blit *blit, const struct operation *operation,
-                       struct blit_arguments *arguments, struct dispatch *dispatch)
+static void encode_pitched(const struct blit *blit, const struct operation *operation,
+                           struct blit_arguments *arguments, struct dispatch *dispatch)
 {
     bool is_copy = operation->kind == OPERATION_COPY;
-    const struct strided *to = is_copy ? &operation->copy.to : &operation->fill.to;
+    const struct pitched *to = is_copy ? &operation->copy.to : &operation->fill.to;
     const struct extent *extent = is_copy ? &operation->copy.extent : &operation->fill.extent;
-    struct strided from =
-        is_copy ? operation->copy.from : (struct strided){.address = operation->fill.pattern};
+    struct pitched from =
+        is_copy ? operation->copy.from : (struct pitched){.address = operation->fill.pattern};
 
     *dispatch = (struct dispatch){
         .shape.kernel_object = is_copy ? blit->copy_kernel : blit->fill_kernel,
@@ -135,7 +135,7 @@ void blit_encode(const struct blit *blit, const struct operation *operation,
                  struct blit_arguments *arguments, struct dispatch *dispatch)
 {
     if (operation->kind != OPERATION_WORD) {
-        encode_box(blit, operation, arguments, dispatch);
+        encode_pitched(blit, operation, arguments, dispatch);
         return;
     }
     const struct word_move *word = &operation->word;

@@ -38,11 +38,11 @@ static void *allocate_in_device(const struct agent *agent, size_t size)
     return NULL;
 }
 
-static void enter_chunk(struct kernarg_lot *lot, uint32_t chunk)
+static void enter_chunk(struct kernarg_buffer *buffer, uint32_t chunk)
 {
-    lot->chunk = chunk;
-    lot->next = lot->base + (size_t)chunk * lot->chunk_bytes;
-    lot->chunk_end = lot->next + lot->chunk_bytes;
+    buffer->chunk = chunk;
+    buffer->next = buffer->base + (size_t)chunk * buffer->chunk_bytes;
+    buffer->chunk_end = buffer->next + buffer->chunk_bytes;
 }
 
 hipError_t kernargs_allocate(const struct agent *agent, size_t size, void **base,
@@ -63,14 +63,14 @@ hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent)
                                          &base, &crosses_pcie);
     if (error)
         return error;
-    kernargs->plain = (struct kernarg_lot){.crosses_pcie = crosses_pcie,
-                                           .chunk_count = PLAIN_CHUNKS,
-                                           .chunk_bytes = PLAIN_CHUNK_BYTES,
-                                           .base = base};
-    kernargs->with_payloads = (struct kernarg_lot){.crosses_pcie = crosses_pcie,
-                                                   .chunk_count = PAYLOAD_CHUNKS,
-                                                   .chunk_bytes = PAYLOAD_CHUNK_BYTES,
-                                                   .base = (uint8_t *)base + plain_bytes};
+    kernargs->plain = (struct kernarg_buffer){.crosses_pcie = crosses_pcie,
+                                              .chunk_count = PLAIN_CHUNKS,
+                                              .chunk_bytes = PLAIN_CHUNK_BYTES,
+                                              .base = base};
+    kernargs->with_payloads = (struct kernarg_buffer){.crosses_pcie = crosses_pcie,
+                                                      .chunk_count = PAYLOAD_CHUNKS,
+                                                      .chunk_bytes = PAYLOAD_CHUNK_BYTES,
+                                                      .base = (uint8_t *)base + plain_bytes};
     enter_chunk(&kernargs->plain, 0);
     enter_chunk(&kernargs->with_payloads, 0);
     return hipSuccess;
@@ -94,23 +94,23 @@ void kernargs_flush(volatile uint8_t *spare)
 
 /* The chunks outgrow the CPU's nearest cache, and the next launch's lock or fence would wait for
  * each line that it writes. The CPU ignores this for memory behind the BAR. */
-static void prefetch_next(const struct kernarg_lot *lot)
+static void prefetch_next(const struct kernarg_buffer *buffer)
 {
-    const uint8_t *next = (const uint8_t *)align_up((uintptr_t)lot->next, KERNARG_ALIGNMENT);
+    const uint8_t *next = (const uint8_t *)align_up((uintptr_t)buffer->next, KERNARG_ALIGNMENT);
     for (size_t line = 0; line < USUAL_LINES; line++)
         cpu_prefetch_for_write(next + line * CACHE_LINE);
 }
 
-void *kernargs_place(struct kernarg_lot *lot, const struct dispatch *dispatch,
+void *kernargs_place(struct kernarg_buffer *buffer, const struct dispatch *dispatch,
                      const hsa_queue_t *queue)
 {
     uint8_t *arguments = (uint8_t *)align_up(
-        (uintptr_t)lot->next, max_u64(dispatch->argument_alignment, KERNARG_ALIGNMENT));
+        (uintptr_t)buffer->next, max_u64(dispatch->argument_alignment, KERNARG_ALIGNMENT));
     uint8_t *payload = arguments + align_up(dispatch->argument_bytes, PAYLOAD_ALIGNMENT);
     uint8_t *spare = payload + dispatch->payload_bytes;
-    if (UNLIKELY(spare >= lot->chunk_end))
+    if (UNLIKELY(spare >= buffer->chunk_end))
         return NULL;
-    lot->next = spare + 1;
+    buffer->next = spare + 1;
 
     memcpy(arguments, dispatch->arguments, dispatch->argument_bytes);
     if (UNLIKELY(dispatch->queue_offset != NO_OFFSET))
@@ -119,25 +119,25 @@ void *kernargs_place(struct kernarg_lot *lot, const struct dispatch *dispatch,
         memcpy(payload, dispatch->payload, dispatch->payload_bytes);
         memcpy(arguments + dispatch->payload_offset, (const void *)&payload, sizeof(uint64_t));
     }
-    if (lot->crosses_pcie)
+    if (buffer->crosses_pcie)
         kernargs_flush(spare);
-    prefetch_next(lot);
+    prefetch_next(buffer);
     return arguments;
 }
 
-uint32_t kernargs_choose_chunk(const struct kernarg_lot *lot, uint64_t reached)
+uint32_t kernargs_choose_chunk(const struct kernarg_buffer *buffer, uint64_t reached)
 {
-    uint32_t soonest = lot->chunk == 0;
-    for (uint32_t chunk = 0; chunk < lot->chunk_count && lot->checkpoints[soonest] > reached;
+    uint32_t soonest = buffer->chunk == 0;
+    for (uint32_t chunk = 0; chunk < buffer->chunk_count && buffer->checkpoints[soonest] > reached;
          chunk++) {
-        if (chunk != lot->chunk && lot->checkpoints[chunk] < lot->checkpoints[soonest])
+        if (chunk != buffer->chunk && buffer->checkpoints[chunk] < buffer->checkpoints[soonest])
             soonest = chunk;
     }
     return soonest;
 }
 
-void kernargs_change_chunk(struct kernarg_lot *lot, uint32_t chunk, uint64_t checkpoint)
+void kernargs_change_chunk(struct kernarg_buffer *buffer, uint32_t chunk, uint64_t checkpoint)
 {
-    lot->checkpoints[lot->chunk] = checkpoint;
-    enter_chunk(lot, chunk);
+    buffer->checkpoints[buffer->chunk] = checkpoint;
+    enter_chunk(buffer, chunk);
 }

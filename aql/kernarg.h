@@ -11,7 +11,7 @@
  * before they are written. */
 #define KERNARG_ALIGNMENT 128
 
-struct kernarg_lot {
+struct kernarg_buffer {
     uint8_t *next;
     uint8_t *chunk_end;
     bool crosses_pcie;
@@ -27,8 +27,8 @@ struct kernarg_lot {
 /* Small chunks stay in the CPU's cache. Uploads would fill one too soon, and each checkpoint costs
  * the GPU two system fences, so they have large ones. */
 struct kernargs {
-    struct kernarg_lot plain;
-    struct kernarg_lot with_payloads;
+    struct kernarg_buffer plain;
+    struct kernarg_buffer with_payloads;
 };
 
 /* Whether this GPU's arguments belong in its own memory. */
@@ -44,21 +44,21 @@ void kernargs_flush(volatile uint8_t *spare);
 hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent);
 void kernargs_finish(struct kernargs *kernargs);
 
-static inline struct kernarg_lot *kernargs_lot_for(struct kernargs *kernargs,
-                                                   const struct dispatch *dispatch)
+static inline struct kernarg_buffer *kernargs_buffer_for(struct kernargs *kernargs,
+                                                         const struct dispatch *dispatch)
 {
     return dispatch->payload_bytes > 0 ? &kernargs->with_payloads : &kernargs->plain;
 }
 
 /* Returns where the arguments now are, ready for the GPU, or NULL if the chunk has no room. */
-void *kernargs_place(struct kernarg_lot *lot, const struct dispatch *dispatch,
+void *kernargs_place(struct kernarg_buffer *buffer, const struct dispatch *dispatch,
                      const hsa_queue_t *queue);
 
 /* The first chunk that is free when the ring has released `reached`, so that few are in use while
  * the GPU keeps up. Failing that, the next to be free. */
-uint32_t kernargs_choose_chunk(const struct kernarg_lot *lot, uint64_t reached);
+uint32_t kernargs_choose_chunk(const struct kernarg_buffer *buffer, uint64_t reached);
 
 /* `checkpoint` is the position of the barrier that ends the current chunk. */
-void kernargs_change_chunk(struct kernarg_lot *lot, uint32_t chunk, uint64_t checkpoint);
+void kernargs_change_chunk(struct kernarg_buffer *buffer, uint32_t chunk, uint64_t checkpoint);
 
 #endif

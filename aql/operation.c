@@ -35,8 +35,8 @@ void operation_clone(struct operation *clone, void *extra, const struct operatio
             extra, (const void *)operation->copy.from.address, operation->copy.extent.size[0]);
     } else if (operation->kind == OPERATION_MARKER) {
         signal_retain(operation->marker.timestamp);
-    } else if (operation->kind == OPERATION_PLAYBACK) {
-        replay_retain(operation->playback.replay);
+    } else if (operation->kind == OPERATION_PACKET_LIST) {
+        packet_list_retain(operation->part.packet_list);
     }
 }
 
@@ -44,6 +44,6 @@ void operation_finish_clone(struct operation *clone)
 {
     if (clone->kind == OPERATION_MARKER)
         signal_release(clone->marker.timestamp);
-    else if (clone->kind == OPERATION_PLAYBACK)
-        replay_release(clone->playback.replay);
+    else if (clone->kind == OPERATION_PACKET_LIST)
+        packet_list_release(clone->part.packet_list);
 }

@@ -5,7 +5,7 @@
 #include "aql/packet.h"
 #include "base/hsa/agent.h"
 
-struct replay;
+struct packet_list;
 struct run;
 struct signal;
 struct timeline;
@@ -65,7 +65,7 @@ static inline uint64_t extent_volume(const struct extent *extent)
     return extent->size[0] * extent->size[1] * extent->size[2];
 }
 
-struct strided {
+struct pitched {
     uintptr_t address;
     uint64_t row_pitch;
     uint64_t slice_pitch;
@@ -78,8 +78,8 @@ enum copy_method {
 };
 
 struct copy {
-    struct strided to;
-    struct strided from;
+    struct pitched to;
+    struct pitched from;
     struct extent extent;
     enum copy_method method;
     /* For an engine: the GPU that owns each side, or NULL for host memory. */
@@ -89,7 +89,7 @@ struct copy {
 };
 
 struct fill {
-    struct strided to;
+    struct pitched to;
     struct extent extent;
     uint64_t pattern; /* repeats from the start of each row */
     struct signal *timestamp;
@@ -115,9 +115,9 @@ struct marker {
     bool is_checkpoint;       /* a packet of its own, which also invalidates the GPU's L2 */
 };
 
-/* One run of a replay, or all of it if `run` is NULL. */
-struct playback {
-    struct replay *replay;
+/* One run of a packet list, or all of it if `run` is NULL. */
+struct packet_list_part {
+    struct packet_list *packet_list;
     const struct run *run;
 };
 
@@ -130,7 +130,7 @@ struct host_call {
 enum operation_kind {
     OPERATION_DISPATCH,
     OPERATION_COOPERATIVE, /* a dispatch whose blocks all run at once */
-    OPERATION_PLAYBACK,
+    OPERATION_PACKET_LIST,
     OPERATION_COPY,
     OPERATION_FILL,
     OPERATION_WORD, /* an atomic store or copy of one word */
@@ -143,7 +143,7 @@ struct operation {
     enum operation_kind kind;
     union {
         struct dispatch dispatch;
-        struct playback playback;
+        struct packet_list_part part;
         struct copy copy;
         struct fill fill;
         struct word_move word;

@@ -1,4 +1,4 @@
-/* Packets that are encoded once and published many times. A replay names lanes, not rings, and
+/* Packets that are encoded once and published many times. A packet list names lanes, not rings, and
  * numbers its signals, so that any stream can launch it and launches can overlap in the rings. */
 #ifndef AQL_PACKET_LIST_H
 #define AQL_PACKET_LIST_H
@@ -36,7 +36,7 @@ static inline uint32_t run_length(const struct run *run)
     return length ? length : run->is_awaited;
 }
 
-struct replay {
+struct packet_list {
     /* A parked launch holds one, so whoever changes a packet must have the only one. */
     _Atomic uint32_t references;
     struct schedule schedule;
@@ -47,25 +47,25 @@ struct replay {
 };
 
 /* Its packets are for the caller to encode. NULL if the host is out of memory. */
-struct replay *replay_create(const struct schedule *schedule);
-void replay_retain(struct replay *replay);
-void replay_release(struct replay *replay);
+struct packet_list *packet_list_create(const struct schedule *schedule);
+void packet_list_retain(struct packet_list *list);
+void packet_list_release(struct packet_list *list);
 
-/* Replaces a replay that others hold with a copy. False if the host is out of memory. */
-bool replay_make_private(struct replay **replay);
+/* Replaces a packet list that others hold with a copy. False if the host is out of memory. */
+bool packet_list_make_private(struct packet_list **list);
 
 /* Writes every run into the burst of its lane. Lanes may share one. */
-void replay_write(const struct replay *replay, struct signal *const signals[],
-                  struct burst *const lanes[]);
+void packet_list_write(const struct packet_list *list, struct signal *const signals[],
+                       struct burst *const lanes[]);
 
 /* Publishes all of it in one step, with a ring for each lane; lanes may share one. `position` is
  * its end in the ring of lane 0. Stalls like any call of a ring. */
-hipError_t replay_publish(const struct replay *replay, const struct timeline *author,
-                          struct ring *const rings[], uint64_t *position, struct stall *stall);
+hipError_t packet_list_publish(const struct packet_list *list, const struct timeline *author,
+                               struct ring *const rings[], uint64_t *position, struct stall *stall);
 
 /* Publishes the packets of one run, whose waits are the caller's business. */
-hipError_t replay_publish_run(const struct replay *replay, const struct run *run,
-                              const struct timeline *author, struct ring *ring, uint64_t *position,
-                              struct stall *stall);
+hipError_t packet_list_publish_run(const struct packet_list *list, const struct run *run,
+                                   const struct timeline *author, struct ring *ring,
+                                   uint64_t *position, struct stall *stall);
 
 #endif

@@ -61,11 +61,11 @@ static void publish_parked(struct timeline *timeline, const struct parked *parke
         error = point_wait_published(operation->wait.points[i]);
 
     struct stall stall;
-    struct patience patience = {0};
+    struct backoff backoff = {0};
     while (!error && (error = try_publish(timeline, parked, &stall))) {
         if (error == hipErrorNotReady)
             error = stall_wait(&stall);
-        else if (patience_wait(&patience, error))
+        else if (backoff_wait(&backoff, error))
             error = hipSuccess;
     }
     /* Its call returned success long ago, and what follows would compute with a part missing. */

@@ -109,9 +109,9 @@ static hipError_t try_wait(struct point point, enum reach reach, enum wait_style
 /* Who waits has work under way, and could not clean up after giving up. */
 static hipError_t wait_in_style(struct point point, enum reach reach, enum wait_style style)
 {
-    struct patience patience = {0};
+    struct backoff backoff = {0};
     hipError_t error = try_wait(point, reach, style);
-    while (UNLIKELY(error) && patience_wait(&patience, error))
+    while (UNLIKELY(error) && backoff_wait(&backoff, error))
         error = try_wait(point, reach, style);
     return error;
 }

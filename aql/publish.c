@@ -151,11 +151,12 @@ static hipError_t publish_blit(struct timeline *timeline, const struct operation
 }
 
 /* A stream that is confined to some compute units keeps every lane in its own ring. */
-static hipError_t publish_all_lanes(struct timeline *timeline, const struct replay *replay,
-                                    uint64_t *position, struct stall *stall)
+static hipError_t publish_all_lanes(struct timeline *timeline,
+                                    const struct packet_list *packet_list, uint64_t *position,
+                                    struct stall *stall)
 {
     struct ring *rings[LANE_LIMIT] = {timeline->ring};
-    uint32_t count = replay->schedule.lane_count;
+    uint32_t count = packet_list->schedule.lane_count;
     hipError_t error = hipSuccess;
     if (timeline->is_dedicated) {
         for (uint32_t lane = 1; lane < count; lane++)
@@ -164,23 +165,24 @@ static hipError_t publish_all_lanes(struct timeline *timeline, const struct repl
         error = scheduler_spread(&timeline->gpu->schedulers[timeline->priority], rings, count);
     }
     if (!error)
-        error = replay_publish(replay, timeline, rings, position, stall);
+        error = packet_list_publish(packet_list, timeline, rings, position, stall);
     for (uint32_t lane = 1; lane < count && !error; lane++) {
         if (rings[lane] != timeline->ring)
-            atomic_store_explicit(&rings[lane]->last_user, replay, memory_order_relaxed);
+            atomic_store_explicit(&rings[lane]->last_user, packet_list, memory_order_relaxed);
     }
     return error;
 }
 
-static hipError_t publish_playback(struct timeline *timeline, const struct playback *playback,
-                                   uint64_t sequence, struct stall *stall)
+static hipError_t publish_packet_list(struct timeline *timeline,
+                                      const struct packet_list_part *part, uint64_t sequence,
+                                      struct stall *stall)
 {
     uint64_t position = 0;
     hipError_t error = settle(timeline, &position, stall);
     if (!error)
-        error = playback->run ? replay_publish_run(playback->replay, playback->run, timeline,
-                                                   timeline->ring, &position, stall)
-                              : publish_all_lanes(timeline, playback->replay, &position, stall);
+        error = part->run ? packet_list_publish_run(part->packet_list, part->run, timeline,
+                                                    timeline->ring, &position, stall)
+                          : publish_all_lanes(timeline, part->packet_list, &position, stall);
     if (!error)
         trail_add_packet(&timeline->trail, sequence, timeline->ring, position);
     return error;
@@ -334,8 +336,8 @@ hipError_t publish(struct timeline *timeline, const struct operation *operation,
         return fail_no_host_memory();
     if (LIKELY(operation->kind == OPERATION_DISPATCH))
         return publish_dispatch(timeline, &operation->dispatch, sequence, stall);
-    if (operation->kind == OPERATION_PLAYBACK)
-        return publish_playback(timeline, &operation->playback, sequence, stall);
+    if (operation->kind == OPERATION_PACKET_LIST)
+        return publish_packet_list(timeline, &operation->part, sequence, stall);
     if (operation->kind == OPERATION_COOPERATIVE)
         return publish_cooperative(timeline, &operation->dispatch, sequence, stall);
     if (operation->kind == OPERATION_WAIT)

@@ -134,8 +134,8 @@ void burst_copy(struct burst *burst, const union packet *packets, size_t count,
     add_copy(burst, last, completion);
 }
 
-hipError_t queue_confine(struct queue *queue, const struct agent *agent,
-                         const struct unit_mask *mask)
+hipError_t queue_set_cu_mask(struct queue *queue, const struct agent *agent,
+                             const struct cu_mask *mask)
 {
     uint64_t bits = align_up(agent_number(agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT), 32);
     hsa_status_t status = rocr.amd_queue_cu_set_mask(

@@ -16,12 +16,12 @@ enum priority {
     PRIORITY_COUNT
 };
 
-#define UNIT_MASK_WORDS 32
+#define CU_MASK_WORDS 32
 #define SLOTS_PER_PREFETCH 16
 
 /* A bit for each compute unit. */
-struct unit_mask {
-    uint32_t words[UNIT_MASK_WORDS];
+struct cu_mask {
+    uint32_t words[CU_MASK_WORDS];
 };
 
 struct queue {
@@ -43,8 +43,8 @@ hipError_t queue_init_cooperative(struct queue *queue, const struct agent *agent
 void queue_finish(struct queue *queue);
 
 /* Keeps its kernels on those units. The queue is idle. */
-hipError_t queue_confine(struct queue *queue, const struct agent *agent,
-                         const struct unit_mask *mask);
+hipError_t queue_set_cu_mask(struct queue *queue, const struct agent *agent,
+                             const struct cu_mask *mask);
 
 /* What `written` may reach now. Needs no lock. The read index frees slots and says nothing else: it
  * may move before a packet has run. */

@@ -237,12 +237,12 @@ static struct signal *covering_signal(const struct ring *ring, uint64_t position
 }
 
 /* Ends the full chunk of kernargs with a checkpoint, and leaves a slot for the dispatch. */
-static COLD hipError_t open_next_chunk(struct ring *ring, struct kernarg_lot *lot,
+static COLD hipError_t open_next_chunk(struct ring *ring, struct kernarg_buffer *buffer,
                                        struct stall *stall)
 {
     retire_markers(ring);
-    uint32_t chunk = kernargs_choose_chunk(lot, ring_reached(ring, REACH_RELEASED));
-    uint64_t checkpoint = lot->checkpoints[chunk];
+    uint32_t chunk = kernargs_choose_chunk(buffer, ring_reached(ring, REACH_RELEASED));
+    uint64_t checkpoint = buffer->checkpoints[chunk];
     if (checkpoint > ring_reached(ring, REACH_RELEASED)) {
         *stall = (struct stall){
             .ring = ring,
@@ -256,7 +256,7 @@ static COLD hipError_t open_next_chunk(struct ring *ring, struct kernarg_lot *lo
         .acquire_after = SCOPE_SYSTEM, .is_marker = true, .reach = REACH_RELEASED};
     hipError_t error = send_barrier(ring, &barrier, &checkpoint, stall);
     if (!error)
-        kernargs_change_chunk(lot, chunk, checkpoint);
+        kernargs_change_chunk(buffer, chunk, checkpoint);
     return error;
 }
 
@@ -265,10 +265,10 @@ static ALWAYS_INLINE hipError_t send_dispatch(struct ring *ring, const struct di
 {
     if (UNLIKELY(!queue_has_room(&ring->queue, 1)))
         return stall_for_slots(ring, 1, stall);
-    struct kernarg_lot *lot = kernargs_lot_for(&ring->kernargs, dispatch);
+    struct kernarg_buffer *buffer = kernargs_buffer_for(&ring->kernargs, dispatch);
     void *kernargs = NULL;
-    while (UNLIKELY(!(kernargs = kernargs_place(lot, dispatch, ring->queue.hsa)))) {
-        hipError_t error = open_next_chunk(ring, lot, stall);
+    while (UNLIKELY(!(kernargs = kernargs_place(buffer, dispatch, ring->queue.hsa)))) {
+        hipError_t error = open_next_chunk(ring, buffer, stall);
         if (error)
             return error;
     }

@@ -11,7 +11,7 @@ enum lock_rank {
     /* These guard one-time set-up, or the launch of one executable graph. Others must wait for
      * that anyway, so they may wait for the GPU. */
     LOCK_START = 1,
-    LOCK_INSTANCE,
+    LOCK_GRAPH_EXEC,
     LOCK_FAT_BINARY,
     LOCK_MODULE,
     LOCK_DEVICE_SETUP,
@@ -27,7 +27,7 @@ enum lock_rank {
     LOCK_POOL_LIST,
     LOCK_POOL,
     LOCK_HEAP,
-    LOCK_PINNING,
+    LOCK_HOST_REGISTER,
     LOCK_EVENT,
     LOCK_STREAM_SET,
     LOCK_STAGING,

@@ -16,14 +16,14 @@ static hipError_t task_of_node(hipGraphNode_t handle, hipGraphNodeType type, str
     return error;
 }
 
-static hipError_t task_in_instance(const struct site *site, hipGraphNodeType type,
-                                   struct task **task)
+static hipError_t task_in_graph_exec(const struct site *site, hipGraphNodeType type,
+                                     struct task **task)
 {
-    struct instance *instance = NULL;
+    struct graph_exec *exec = NULL;
     struct vertex vertex;
-    hipError_t error = instance_resolve(site->instance, &instance);
+    hipError_t error = graph_exec_resolve(site->exec, &exec);
     if (!error)
-        error = update_inspect(instance, site->node, &vertex);
+        error = update_inspect(exec, site->node, &vertex);
     if (error)
         return error;
     if (vertex.task && vertex.task->class->type == type) {
@@ -41,15 +41,15 @@ hipError_t site_task(const struct site *site, hipGraphNodeType type, void *found
     hipError_t error = hipSuccess;
     if (site->kind == SITE_NODE)
         error = task_of_node(site->node, type, &task);
-    else if (site->kind == SITE_INSTANCE)
-        error = task_in_instance(site, type, &task);
+    else if (site->kind == SITE_GRAPH_EXEC)
+        error = task_in_graph_exec(site, type, &task);
     memcpy(found, (const void *)&task, sizeof(struct task *));
     return error;
 }
 
 uint32_t site_device(const struct site *site, const struct task *present)
 {
-    if (site->kind == SITE_INSTANCE && present && present->demand.device != ANY_DEVICE)
+    if (site->kind == SITE_GRAPH_EXEC && present && present->demand.device != ANY_DEVICE)
         return present->demand.device;
     return site->kind == SITE_CAPTURE ? stream_device(site->stream) : this_thread.device;
 }
@@ -63,12 +63,12 @@ static hipError_t locate(const struct site *site, struct graph **graph, struct n
                        : fail(hipErrorInvalidValue, "the place for the node is null");
 }
 
-static hipError_t check_region_task(const struct graph *graph, const struct task *task)
+static hipError_t check_alloc_task(const struct graph *graph, const struct task *task)
 {
     if (graph->parent)
         return fail(hipErrorNotSupported, "a child graph cannot have allocation or free nodes");
     return task->class->type == hipGraphNodeTypeMemFree
-               ? vacancy_check_free(CONTAINER_OF(task, struct region_task, task)->region)
+               ? alloc_reuse_check_free(CONTAINER_OF(task, struct graph_alloc_task, task)->alloc)
                : hipSuccess;
 }
 
@@ -78,8 +78,8 @@ static hipError_t add_node(const struct site *site, struct task *task, const str
     struct node_list inputs;
     struct node *node = NULL;
     hipError_t error = locate(site, &graph, &inputs);
-    if (!error && task && task_has_region(task))
-        error = check_region_task(graph, task);
+    if (!error && task && task_has_alloc(task))
+        error = check_alloc_task(graph, task);
     if (!error)
         error = graph_add_node(graph, inputs.handles, inputs.count, &node);
     if (error)
@@ -90,7 +90,7 @@ static hipError_t add_node(const struct site *site, struct task *task, const str
         return error;
     }
     node->task = task_retain(task);
-    vacancy_note_node(node);
+    alloc_reuse_note_node(node);
     if (site->kind == SITE_CAPTURE)
         capture_advance(site->stream, node);
     else
@@ -112,11 +112,11 @@ static hipError_t replace_task(hipGraphNode_t handle, struct task *task)
 hipError_t site_put(const struct site *site, struct task *task)
 {
     hipError_t error = hipSuccess;
-    if (site->kind == SITE_INSTANCE) {
-        struct instance *instance = NULL;
-        error = instance_resolve(site->instance, &instance);
+    if (site->kind == SITE_GRAPH_EXEC) {
+        struct graph_exec *exec = NULL;
+        error = graph_exec_resolve(site->exec, &exec);
         if (!error)
-            error = update_task(instance, site->node, task);
+            error = update_task(exec, site->node, task);
     } else {
         graphs_lock();
         error = site_is_new(site) ? add_node(site, task, NULL) : replace_task(site->node, task);
@@ -144,7 +144,7 @@ static hipError_t add_chain(struct stream *stream, struct task *const tasks[], s
             continue;
         }
         nodes[i]->task = task_retain(tasks[i]);
-        vacancy_note_node(nodes[i]);
+        alloc_reuse_note_node(nodes[i]);
         capture_advance(stream, nodes[i]);
     }
     return error;
@@ -172,10 +172,10 @@ static hipError_t put_child(const struct site *site, hipGraph_t handle)
 
 hipError_t site_put_child(const struct site *site, hipGraph_t child)
 {
-    if (site->kind == SITE_INSTANCE) {
-        struct instance *instance = NULL;
-        hipError_t error = instance_resolve(site->instance, &instance);
-        return error ? error : update_child(instance, site->node, child);
+    if (site->kind == SITE_GRAPH_EXEC) {
+        struct graph_exec *exec = NULL;
+        hipError_t error = graph_exec_resolve(site->exec, &exec);
+        return error ? error : update_child(exec, site->node, child);
     }
     graphs_lock();
     hipError_t error = put_child(site, child);
@@ -183,14 +183,15 @@ hipError_t site_put_child(const struct site *site, hipGraph_t child)
     return error;
 }
 
-struct region *site_take_vacancy(const struct site *site, uint32_t device, size_t bytes)
+struct graph_alloc *site_reuse_alloc(const struct site *site, uint32_t device, size_t bytes)
 {
     struct graph *graph = NULL;
     struct node_list inputs;
     graphs_lock();
-    struct region *region = locate(site, &graph, &inputs)
-                                ? NULL
-                                : vacancy_take(graph, inputs.handles, inputs.count, device, bytes);
+    struct graph_alloc *alloc =
+        locate(site, &graph, &inputs)
+            ? NULL
+            : alloc_reuse_take(graph, inputs.handles, inputs.count, device, bytes);
     graphs_unlock();
-    return region;
+    return alloc;
 }

@@ -10,14 +10,14 @@ struct site {
         SITE_NEW_NODE,
         SITE_CAPTURE,
         SITE_NODE,
-        SITE_INSTANCE
+        SITE_GRAPH_EXEC
     } kind;
     hipGraphNode_t *added;
     hipGraph_t graph;
     struct node_list inputs;
     struct stream *stream;
     hipGraphNode_t node;
-    hipGraphExec_t instance;
+    hipGraphExec_t exec;
 };
 
 /* Each is a pointer that lasts to the end of the block. */
@@ -26,8 +26,8 @@ struct site {
                           .inputs = {handles, count}})
 #define NEXT_CAPTURED(capturing) (&(const struct site){SITE_CAPTURE, .stream = (capturing)})
 #define AT_NODE(handle) (&(const struct site){SITE_NODE, .node = (handle)})
-#define IN_INSTANCE(executable, handle) \
-    (&(const struct site){SITE_INSTANCE, .node = (handle), .instance = (executable)})
+#define IN_GRAPH_EXEC(executable, handle) \
+    (&(const struct site){SITE_GRAPH_EXEC, .node = (handle), .exec = (executable)})
 
 static inline bool site_is_new(const struct site *site)
 {
@@ -51,6 +51,6 @@ hipError_t site_capture_chain(struct stream *stream, struct task *const tasks[],
 hipError_t site_put_child(const struct site *site, hipGraph_t child);
 
 /* A reference to a region that a new allocation node could share, or NULL. */
-struct region *site_take_vacancy(const struct site *site, uint32_t device, size_t bytes);
+struct graph_alloc *site_reuse_alloc(const struct site *site, uint32_t device, size_t bytes);
 
 #endif

@@ -18,9 +18,9 @@ enum {
 
 struct launch {
     const struct program *program;
-    const struct outline *outline;
+    const struct snapshot *snapshot;
     struct stream *stream;
-    struct holdups *holdups;
+    struct host_waits *host_waits;
     bool is_by_node; /* no packet is played back: each node is an operation of its own */
     uint32_t lane_count;
     struct stream *lanes[LANE_LIMIT];
@@ -34,21 +34,22 @@ static uint32_t device_of_lane(const struct program *program, uint32_t lane,
                                                      : program->lane_devices[lane];
 }
 
-static hipError_t submit_playback(const struct program *program, const struct run *run,
-                                  struct stream *stream, struct point *end)
+static hipError_t submit_packet_list(const struct program *program, const struct run *run,
+                                     struct stream *stream, struct point *end)
 {
     struct operation operation;
-    operation.kind = OPERATION_PLAYBACK;
-    operation.playback = (struct playback){program->replay, run};
+    operation.kind = OPERATION_PACKET_LIST;
+    operation.part = (struct packet_list_part){program->packet_list, run};
     return gate_submit(stream, &operation, end);
 }
 
 /* A single lane has nothing to wait for, and needs no rings but the stream's. */
-static hipError_t play_whole(const struct program *program, struct stream *stream,
-                             struct point *end)
+static hipError_t submit_whole(const struct program *program, struct stream *stream,
+                               struct point *end)
 {
-    const struct schedule *schedule = &program->replay->schedule;
-    return submit_playback(program, schedule->run_count == 1 ? schedule->runs : NULL, stream, end);
+    const struct schedule *schedule = &program->packet_list->schedule;
+    return submit_packet_list(program, schedule->run_count == 1 ? schedule->runs : NULL, stream,
+                              end);
 }
 
 /* Sent now, the marker comes before the lane's later work, which a waiter must not wait for. */
@@ -56,14 +57,14 @@ static hipError_t mark(struct stream *stream, enum reach reach, struct point *po
 {
     const struct operation marker = {.kind = OPERATION_MARKER, .marker.reach = reach};
     hipError_t error = hipSuccess;
-    PATIENTLY(error, gate_submit(stream, &marker, point));
+    RETRY(error, gate_submit(stream, &marker, point));
     return error;
 }
 
 static hipError_t follow(struct stream *stream, const struct point *points, size_t count)
 {
     hipError_t error = hipSuccess;
-    PATIENTLY(error, gate_submit_waits(stream, points, count));
+    RETRY(error, gate_submit_waits(stream, points, count));
     return error;
 }
 
@@ -76,7 +77,7 @@ static hipError_t hand_over(struct stream *from, struct stream *to)
 
 static const struct vertex *vertex_in(const struct launch *launch, uint32_t slot)
 {
-    return &launch->outline->vertices[launch->program->slots[slot].vertex];
+    return &launch->snapshot->vertices[launch->program->slots[slot].vertex];
 }
 
 static hipError_t submit_packets(const struct launch *launch, const struct run *run)
@@ -84,13 +85,13 @@ static hipError_t submit_packets(const struct launch *launch, const struct run *
     struct stream *lane = launch->lanes[run->lane];
     hipError_t error = hipSuccess;
     if (!launch->is_by_node) {
-        PATIENTLY(error, submit_playback(launch->program, run, lane, NULL));
+        RETRY(error, submit_packet_list(launch->program, run, lane, NULL));
         return error;
     }
     for (uint32_t slot = run->first; slot < run->first + run->count && !error; slot++) {
         const struct vertex *vertex = vertex_in(launch, slot);
         if (!vertex->is_disabled)
-            PATIENTLY(error, gate_submit(lane, &vertex->task->operation, NULL));
+            RETRY(error, gate_submit(lane, &vertex->task->operation, NULL));
     }
     return error;
 }
@@ -108,8 +109,8 @@ static hipError_t submit_work(const struct launch *launch, const struct run *run
     struct stream *lane = launch->lanes[run->lane];
     hipError_t error = task_submit(vertex->task, lane);
     if (vertex->task->holds_launcher) {
-        launch->holdups->lanes |= UINT64_C(1) << run->lane;
-        launch->holdups->points[run->lane] = timeline_end(&lane->timeline);
+        launch->host_waits->lanes |= UINT64_C(1) << run->lane;
+        launch->host_waits->points[run->lane] = timeline_end(&lane->timeline);
     }
     return error;
 }
@@ -117,7 +118,7 @@ static hipError_t submit_work(const struct launch *launch, const struct run *run
 static hipError_t submit_run(const struct launch *launch, uint32_t index)
 {
     const struct program *program = launch->program;
-    const struct schedule *schedule = &program->replay->schedule;
+    const struct schedule *schedule = &program->packet_list->schedule;
     const struct run *run = &schedule->runs[index];
     struct point awaited[LANE_LIMIT];
     for (uint32_t i = 0; i < run->wait_count; i++)
@@ -136,7 +137,7 @@ static hipError_t submit_run(const struct launch *launch, uint32_t index)
 static hipError_t submit_runs(struct launch *launch)
 {
     struct point on_stack[RUNS_ON_STACK];
-    uint32_t count = launch->program->replay->schedule.run_count;
+    uint32_t count = launch->program->packet_list->schedule.run_count;
     launch->ends = count <= RUNS_ON_STACK ? on_stack : calloc(count, sizeof(struct point));
     hipError_t error = launch->ends ? hipSuccess : fail_no_host_memory();
     for (uint32_t i = 0; i < count && !error; i++)
@@ -155,7 +156,7 @@ static hipError_t find_lanes(struct launch *launch, uint32_t count)
     for (uint32_t lane = 0; lane < count; lane++, launch->lane_count++) {
         uint32_t device = device_of_lane(launch->program, lane, stream);
         launch->lanes[lane] = stream;
-        if (device == stream_device(stream) && (lane == 0 || stream->confinement))
+        if (device == stream_device(stream) && (lane == 0 || stream->cu_mask_queue))
             continue;
         hipError_t error = stream_lane(stream, device, taken[device]++, &launch->lanes[lane]);
         if (error)
@@ -179,27 +180,27 @@ static hipError_t join(const struct launch *launch, uint32_t lane_count)
 static hipError_t submit_on_lanes(struct launch *launch)
 {
     const struct program *program = launch->program;
-    bool is_whole = program->is_one_playback && !launch->is_by_node;
-    hipError_t error = find_lanes(launch, is_whole ? 1 : program->replay->schedule.lane_count);
+    bool is_whole = program->is_one_operation && !launch->is_by_node;
+    hipError_t error = find_lanes(launch, is_whole ? 1 : program->packet_list->schedule.lane_count);
     if (error)
         return error;
     error = hand_over(launch->stream, launch->lanes[0]);
     if (!error)
-        error = is_whole ? play_whole(program, launch->lanes[0], NULL) : submit_runs(launch);
+        error = is_whole ? submit_whole(program, launch->lanes[0], NULL) : submit_runs(launch);
     if (!error)
         return join(launch, 1);
     (void)join(launch, launch->lane_count);
     return error;
 }
 
-static hipError_t submit(struct program *program, const struct outline *outline,
-                         struct stream *stream, struct holdups *holdups, bool is_by_node)
+static hipError_t submit(struct program *program, const struct snapshot *snapshot,
+                         struct stream *stream, struct host_waits *host_waits, bool is_by_node)
 {
-    if (LIKELY(program->is_one_playback && program->lane_devices[0] == stream_device(stream) &&
+    if (LIKELY(program->is_one_operation && program->lane_devices[0] == stream_device(stream) &&
                !is_by_node))
-        return play_whole(program, stream, &program->last_launch);
+        return submit_whole(program, stream, &program->last_launch);
 
-    struct launch launch = {program, outline, stream, holdups, is_by_node};
+    struct launch launch = {program, snapshot, stream, host_waits, is_by_node};
     timeline_claim(&stream->timeline);
     hipError_t error = submit_on_lanes(&launch);
     program->last_launch = timeline_end(&stream->timeline);
@@ -209,44 +210,44 @@ static hipError_t submit(struct program *program, const struct outline *outline,
 
 /* An empty wait takes the null stream's order first, which is no part of the graph's time. */
 static COLD hipError_t submit_traced(const struct tracer *tracer, struct program *program,
-                                     const struct outline *outline, struct stream *stream,
-                                     struct holdups *holdups)
+                                     const struct snapshot *snapshot, struct stream *stream,
+                                     struct host_waits *host_waits)
 {
     hipError_t error = gate_submit(stream, &(struct operation){.kind = OPERATION_WAIT}, NULL);
     if (error)
         return error;
     struct signal *beginning = tracer->begin_graph(stream);
-    error = submit(program, outline, stream, holdups, tracer->wants_nodes());
-    tracer->end_graph(stream, beginning, program->replay->schedule.packet_count);
+    error = submit(program, snapshot, stream, host_waits, tracer->wants_nodes());
+    tracer->end_graph(stream, beginning, program->packet_list->schedule.packet_count);
     return error;
 }
 
-hipError_t executor_launch(struct program *program, const struct outline *outline, bool frees_first,
-                           struct stream *stream, struct holdups *holdups)
+hipError_t executor_launch(struct program *program, const struct snapshot *snapshot,
+                           bool frees_first, struct stream *stream, struct host_waits *host_waits)
 {
-    uint32_t regions = program->region_task_count;
+    uint32_t allocs = program->alloc_task_count;
     struct point last = program->last_launch;
     hipError_t error = gate_check(stream);
-    if (!error && regions > 0)
-        error = regions_prepare_launch(program->region_tasks, regions, frees_first, stream);
+    if (!error && allocs > 0)
+        error = graph_allocs_prepare_launch(program->alloc_tasks, allocs, frees_first, stream);
     if (!error && last.timeline && last.timeline != &stream->timeline)
         error = gate_submit_waits(stream, &last, 1);
     if (error)
         return error;
 
     const struct tracer *tracer = tracer_current();
-    error = UNLIKELY(tracer) ? submit_traced(tracer, program, outline, stream, holdups)
-                             : submit(program, outline, stream, holdups, false);
+    error = UNLIKELY(tracer) ? submit_traced(tracer, program, snapshot, stream, host_waits)
+                             : submit(program, snapshot, stream, host_waits, false);
     program->launches++;
-    if (regions > 0)
-        regions_note_launch(program->region_tasks, regions, !error, program->last_launch);
+    if (allocs > 0)
+        graph_allocs_note_launch(program->alloc_tasks, allocs, !error, program->last_launch);
     return error;
 }
 
-hipError_t holdups_wait(const struct holdups *holdups)
+hipError_t host_waits_finish(const struct host_waits *host_waits)
 {
     hipError_t error = hipSuccess;
-    for (uint64_t lanes = holdups->lanes; lanes && !error; lanes &= lanes - 1)
-        error = point_wait(holdups->points[lowest_bit(lanes)], REACH_RELEASED);
+    for (uint64_t lanes = host_waits->lanes; lanes && !error; lanes &= lanes - 1)
+        error = point_wait(host_waits->points[lowest_bit(lanes)], REACH_RELEASED);
     return error;
 }

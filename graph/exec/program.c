@@ -6,7 +6,7 @@
 
 /* A playback waits until its rings have room for all of it, so it stays well below their size. */
 enum {
-    PLAYBACKS_PER_RING = 4
+    PACKET_LISTS_PER_RING = 4
 };
 
 static struct gpu *gpu_of(const struct task *task)
@@ -76,7 +76,7 @@ static void encode(const struct program *program, uint32_t slot, const struct ve
         program->slots[slot].kernargs = write_kernargs(dispatch, space, any_ring);
 
     const hsa_signal_t none[BARRIER_SIGNAL_LIMIT] = {{0}};
-    union packet *packet = &program->replay->packets[slot];
+    union packet *packet = &program->packet_list->packets[slot];
     packet->first_word = vertex->is_disabled
                              ? packet_encode_barrier(packet, none, none[0], SCOPE_NONE, SCOPE_NONE)
                              : packet_encode_dispatch(packet, &dispatch->shape,
@@ -84,20 +84,20 @@ static void encode(const struct program *program, uint32_t slot, const struct ve
 }
 
 /* NOLINTBEGIN(clang-analyzer-security.ArrayBound): the schedule sized both arrays. */
-static const struct vertex *vertex_in(const struct program *program, const struct outline *outline,
-                                      uint32_t slot)
+static const struct vertex *vertex_in(const struct program *program,
+                                      const struct snapshot *snapshot, uint32_t slot)
 {
-    return &outline->vertices[program->slots[slot].vertex];
+    return &snapshot->vertices[program->slots[slot].vertex];
 }
 
-static hipError_t allocate_kernargs(struct program *program, const struct outline *outline)
+static hipError_t allocate_kernargs(struct program *program, const struct snapshot *snapshot)
 {
-    const struct schedule *schedule = &program->replay->schedule;
+    const struct schedule *schedule = &program->packet_list->schedule;
     size_t bytes[LANE_LIMIT] = {0};
     for (const struct run *run = schedule->runs; run < &schedule->runs[schedule->run_count];
          run++) {
         for (uint32_t slot = run->first; slot < run->first + run->count; slot++) {
-            const struct task *task = vertex_in(program, outline, slot)->task;
+            const struct task *task = vertex_in(program, snapshot, slot)->task;
             /* A kernel without arguments still needs an address for them. */
             bytes[run->lane] += is_packet(task) ? kernarg_bytes(task) + !bytes[run->lane] : 0;
         }
@@ -112,15 +112,15 @@ static hipError_t allocate_kernargs(struct program *program, const struct outlin
 }
 /* NOLINTEND(clang-analyzer-security.ArrayBound) */
 
-static hipError_t encode_all(const struct program *program, const struct outline *outline)
+static hipError_t encode_all(const struct program *program, const struct snapshot *snapshot)
 {
-    const struct schedule *schedule = &program->replay->schedule;
+    const struct schedule *schedule = &program->packet_list->schedule;
     size_t used[LANE_LIMIT] = {0};
     struct ring *any_ring = NULL;
     for (const struct run *run = schedule->runs; run < &schedule->runs[schedule->run_count];
          run++) {
         for (uint32_t slot = run->first; slot < run->first + run->count; slot++) {
-            const struct vertex *vertex = vertex_in(program, outline, slot);
+            const struct vertex *vertex = vertex_in(program, snapshot, slot);
             if (!is_packet(vertex->task))
                 continue;
             hipError_t error = prepare(vertex->task, &any_ring);
@@ -138,23 +138,23 @@ static hipError_t encode_all(const struct program *program, const struct outline
     return hipSuccess;
 }
 
-static hipError_t make_plan(struct plan *plan, const struct outline *outline, uint32_t run_packets,
-                            bool *is_all_packets, hipGraphNode_t *culprit)
+static hipError_t make_plan(struct plan *plan, const struct snapshot *snapshot,
+                            uint32_t run_packets, bool *is_all_packets, hipGraphNode_t *culprit)
 {
-    struct demand *demands = malloc(((size_t)outline->dag.count + 1) * sizeof(*demands));
+    struct demand *demands = malloc(((size_t)snapshot->dag.count + 1) * sizeof(*demands));
     if (!demands)
         return fail_no_host_memory();
     *is_all_packets = true;
-    for (uint32_t i = 0; i < outline->dag.count; i++) {
-        const struct task *task = outline->vertices[i].task;
+    for (uint32_t i = 0; i < snapshot->dag.count; i++) {
+        const struct task *task = snapshot->vertices[i].task;
         demands[i] = task ? task->demand : (struct demand){ANY_DEVICE, WEIGHT_NONE, false};
         *is_all_packets &= demands[i].is_packet || demands[i].weight == WEIGHT_NONE;
     }
     uint32_t on_cycle = NO_VERTEX;
     struct plan_limits limits = {setting_value(SETTING_HARDWARE_QUEUES), run_packets};
-    hipError_t error = plan_init(plan, &outline->dag, demands, limits, &on_cycle);
+    hipError_t error = plan_init(plan, &snapshot->dag, demands, limits, &on_cycle);
     if (on_cycle != NO_VERTEX)
-        *culprit = outline->vertices[on_cycle].node;
+        *culprit = snapshot->vertices[on_cycle].node;
     free(demands);
     return error;
 }
@@ -171,12 +171,12 @@ static hipError_t adopt_plan(struct program *program, struct plan *plan, uint32_
 {
     struct schedule *schedule = &plan->schedule;
     /* The end of lane 0 gets a signal too, which tells when the others can be reused. */
-    if (program->is_one_playback && schedule->lane_count > 1)
+    if (program->is_one_operation && schedule->lane_count > 1)
         schedule->runs[schedule->run_count - 1].is_awaited = true;
-    program->replay = replay_create(schedule);
+    program->packet_list = packet_list_create(schedule);
     program->slots = calloc((size_t)schedule->packet_count + 1, sizeof(struct slot));
     program->lane_blocks = calloc(schedule->lane_count, sizeof(struct kernarg_block *));
-    if (!program->replay || !program->slots || !program->lane_blocks)
+    if (!program->packet_list || !program->slots || !program->lane_blocks)
         return fail_no_host_memory();
 
     memcpy(program->lane_devices, plan->lane_devices, sizeof(plan->lane_devices));
@@ -190,57 +190,57 @@ static hipError_t adopt_plan(struct program *program, struct plan *plan, uint32_
 }
 
 /* A region's nodes are ordered by edges in the order in which they were added. */
-static hipError_t list_region_tasks(struct program *program, const struct outline *outline)
+static hipError_t list_alloc_tasks(struct program *program, const struct snapshot *snapshot)
 {
     size_t count = 0;
-    for (uint32_t i = 0; i < outline->dag.count; i++)
-        count += outline->vertices[i].task && task_has_region(outline->vertices[i].task);
+    for (uint32_t i = 0; i < snapshot->dag.count; i++)
+        count += snapshot->vertices[i].task && task_has_alloc(snapshot->vertices[i].task);
     if (count == 0)
         return hipSuccess;
-    program->region_tasks = calloc(count, sizeof(struct region_task *));
-    if (!program->region_tasks)
+    program->alloc_tasks = calloc(count, sizeof(struct graph_alloc_task *));
+    if (!program->alloc_tasks)
         return fail_no_host_memory();
-    for (uint32_t i = 0; i < outline->dag.count; i++) {
-        struct task *task = outline->vertices[i].task;
-        if (task && task_has_region(task))
-            program->region_tasks[program->region_task_count++] =
-                CONTAINER_OF(task, struct region_task, task);
+    for (uint32_t i = 0; i < snapshot->dag.count; i++) {
+        struct task *task = snapshot->vertices[i].task;
+        if (task && task_has_alloc(task))
+            program->alloc_tasks[program->alloc_task_count++] =
+                CONTAINER_OF(task, struct graph_alloc_task, task);
     }
     return hipSuccess;
 }
 
-static uint32_t playback_limit(void)
+static uint32_t packet_list_limit(void)
 {
     uint64_t size = UINT32_MAX;
     for (uint32_t i = 0; i < agent_count; i++)
         size = min_u64(size, queue_size(&agents[i]));
-    return (uint32_t)size / PLAYBACKS_PER_RING;
+    return (uint32_t)size / PACKET_LISTS_PER_RING;
 }
 
-hipError_t program_init(struct program *program, const struct outline *outline,
+hipError_t program_init(struct program *program, const struct snapshot *snapshot,
                         hipGraphNode_t *culprit)
 {
     *program = (struct program){0};
     struct plan plan;
     bool is_all_packets = false;
-    uint32_t limit = playback_limit();
-    hipError_t error = make_plan(&plan, outline, limit, &is_all_packets, culprit);
+    uint32_t limit = packet_list_limit();
+    hipError_t error = make_plan(&plan, snapshot, limit, &is_all_packets, culprit);
     if (error)
         return error;
     for (uint32_t lane = 1; lane < plan.schedule.lane_count; lane++)
         program->spans_devices |= plan.lane_devices[lane] != plan.lane_devices[0];
-    program->is_one_playback = is_all_packets && !program->spans_devices &&
-                               plan.schedule.packet_count > 0 &&
-                               schedule_length(&plan.schedule) <= limit;
+    program->is_one_operation = is_all_packets && !program->spans_devices &&
+                                plan.schedule.packet_count > 0 &&
+                                schedule_length(&plan.schedule) <= limit;
 
-    error = adopt_plan(program, &plan, outline->dag.count);
+    error = adopt_plan(program, &plan, snapshot->dag.count);
     plan_finish(&plan);
     if (!error)
-        error = list_region_tasks(program, outline);
+        error = list_alloc_tasks(program, snapshot);
     if (!error)
-        error = allocate_kernargs(program, outline);
+        error = allocate_kernargs(program, snapshot);
     if (!error)
-        error = encode_all(program, outline);
+        error = encode_all(program, snapshot);
     if (error)
         program_finish(program);
     return error;
@@ -253,8 +253,8 @@ static struct point last_use_since(const struct program *program, uint64_t launc
 
 void program_finish(struct program *program)
 {
-    if (program->replay && program->slots && program->lane_blocks) {
-        const struct schedule *schedule = &program->replay->schedule;
+    if (program->packet_list && program->slots && program->lane_blocks) {
+        const struct schedule *schedule = &program->packet_list->schedule;
         for (uint32_t lane = 0; lane < schedule->lane_count; lane++)
             kernarg_block_retire(program->lane_blocks[lane], last_use_since(program, 0));
         for (const struct slot *slot = program->slots;
@@ -264,11 +264,11 @@ void program_finish(struct program *program)
                                      last_use_since(program, slot->launches_at_patch));
         }
     }
-    replay_release(program->replay);
+    packet_list_release(program->packet_list);
     free((void *)program->lane_blocks);
     free(program->slots);
     free(program->slot_of_vertex);
-    free((void *)program->region_tasks);
+    free((void *)program->alloc_tasks);
     *program = (struct program){0};
 }
 
@@ -285,7 +285,7 @@ hipError_t program_patch(struct program *program, uint32_t index, const struct v
 {
     if (!is_packet(wanted->task))
         return hipSuccess;
-    if (!replay_make_private(&program->replay))
+    if (!packet_list_make_private(&program->packet_list))
         return fail_no_host_memory();
     uint32_t at = program->slot_of_vertex[index];
     if (wanted->task == present->task) {

@@ -1,4 +1,4 @@
-/* An outline made ready to run: planned, with its packets and kernel arguments encoded. */
+/* A snapshot made ready to run: planned, with its packets and kernel arguments encoded. */
 #ifndef GRAPH_EXEC_PROGRAM_H
 #define GRAPH_EXEC_PROGRAM_H
 
@@ -14,22 +14,22 @@ struct slot {
 };
 
 struct program {
-    struct replay *replay;
+    struct packet_list *packet_list;
     /* It is all packets of one GPU, and small enough to be published in one step. */
-    bool is_one_playback;
+    bool is_one_operation;
     bool spans_devices;
     uint8_t lane_devices[LANE_LIMIT];
     struct kernarg_block **lane_blocks;
     struct slot *slots;
     uint32_t *slot_of_vertex;
-    struct region_task **region_tasks; /* in an order in which they could run */
-    uint32_t region_task_count;
+    struct graph_alloc_task **alloc_tasks; /* in an order in which they could run */
+    uint32_t alloc_task_count;
     uint64_t launches;
     struct point last_launch;
 };
 
 /* `culprit` receives a node on a cycle, if there is one. */
-hipError_t program_init(struct program *program, const struct outline *outline,
+hipError_t program_init(struct program *program, const struct snapshot *snapshot,
                         hipGraphNode_t *culprit);
 
 /* Its launches may still be pending. */

@@ -5,22 +5,22 @@
 
 #include <stdlib.h>
 
-struct parting {
+struct deferred_release {
     struct deferral deferral;
-    struct holdings holdings;
+    struct user_object_refs user_objects;
 };
 
 /* Gives each node the indices of its vertices. */
-static hipError_t measure(struct outline *outline, const struct graph *graph, size_t *vertices,
+static hipError_t measure(struct snapshot *snapshot, const struct graph *graph, size_t *vertices,
                           size_t *inputs)
 {
-    hipError_t error = holdings_share(&outline->holdings, &graph->holdings);
+    hipError_t error = user_object_refs_share(&snapshot->user_objects, &graph->user_objects);
     for (struct walk walk = {.root = graph}; !error && walk_next(&walk); ++*vertices) {
         struct node *node = walk.node;
         node->vertices.last = (uint32_t)*vertices;
         if (walk.is_leaving) {
             *inputs += node->child->node_count + 1;
-            error = holdings_share(&outline->holdings, &node->child->holdings);
+            error = user_object_refs_share(&snapshot->user_objects, &node->child->user_objects);
         } else {
             node->vertices.first = node->vertices.last;
             *inputs += node->input_count + 1;
@@ -52,27 +52,27 @@ static uint32_t *add_exit_inputs(uint32_t *next, const struct node *node)
     return next;
 }
 
-hipError_t outline_init(struct outline *outline, const struct graph *graph)
+hipError_t snapshot_init(struct snapshot *snapshot, const struct graph *graph)
 {
-    *outline = (struct outline){.parting = malloc(sizeof(struct parting))};
-    if (!outline->parting)
+    *snapshot = (struct snapshot){.deferred_release = malloc(sizeof(struct deferred_release))};
+    if (!snapshot->deferred_release)
         return fail_no_host_memory();
     size_t vertices = 0;
     size_t inputs = 0;
-    hipError_t error = measure(outline, graph, &vertices, &inputs);
+    hipError_t error = measure(snapshot, graph, &vertices, &inputs);
     if (error)
         return error;
-    struct dag *dag = &outline->dag;
-    outline->vertices = malloc((vertices + 1) * sizeof(struct vertex));
+    struct dag *dag = &snapshot->dag;
+    snapshot->vertices = malloc((vertices + 1) * sizeof(struct vertex));
     dag->first_input = malloc((vertices + 1 + inputs) * sizeof(uint32_t));
-    if (!outline->vertices || !dag->first_input)
+    if (!snapshot->vertices || !dag->first_input)
         return fail_no_host_memory();
 
     uint32_t *next = dag->inputs = &dag->first_input[vertices + 1];
     dag->first_input[0] = 0;
     for (struct walk walk = {.root = graph}; walk_next(&walk);) {
         const struct node *node = walk.node;
-        outline->vertices[dag->count] =
+        snapshot->vertices[dag->count] =
             (struct vertex){task_retain(node->task), node->handle, node->vertices.last, false};
         next = walk.is_leaving ? add_exit_inputs(next, node) : add_entry_inputs(next, node, graph);
         dag->first_input[++dag->count] = (uint32_t)(next - dag->inputs);
@@ -83,35 +83,36 @@ hipError_t outline_init(struct outline *outline, const struct graph *graph)
 
 static void let_go(struct deferral *deferral)
 {
-    struct parting *parting = CONTAINER_OF(deferral, struct parting, deferral);
+    struct deferred_release *deferred_release =
+        CONTAINER_OF(deferral, struct deferred_release, deferral);
     graphs_lock();
-    holdings_finish(&parting->holdings);
+    user_object_refs_finish(&deferred_release->user_objects);
     graphs_unlock();
-    free(parting);
+    free(deferred_release);
 }
 
-void outline_finish(struct outline *outline, struct point last_use)
+void snapshot_finish(struct snapshot *snapshot, struct point last_use)
 {
-    for (uint32_t i = 0; i < outline->dag.count; i++)
-        task_release(outline->vertices[i].task);
-    if (outline->holdings.items) {
-        outline->parting->holdings = outline->holdings;
-        defer(&outline->parting->deferral, last_use, let_go);
+    for (uint32_t i = 0; i < snapshot->dag.count; i++)
+        task_release(snapshot->vertices[i].task);
+    if (snapshot->user_objects.items) {
+        snapshot->deferred_release->user_objects = snapshot->user_objects;
+        defer(&snapshot->deferred_release->deferral, last_use, let_go);
     } else {
-        free(outline->parting);
+        free(snapshot->deferred_release);
     }
-    free(outline->vertices);
-    free(outline->dag.first_input);
-    *outline = (struct outline){0};
+    free(snapshot->vertices);
+    free(snapshot->dag.first_input);
+    *snapshot = (struct snapshot){0};
 }
 
-hipError_t outline_verify(const struct outline *outline, hipGraphNode_t *culprit)
+hipError_t snapshot_verify(const struct snapshot *snapshot, hipGraphNode_t *culprit)
 {
-    for (uint32_t i = 0; i < outline->dag.count; i++) {
-        const struct task *task = outline->vertices[i].task;
+    for (uint32_t i = 0; i < snapshot->dag.count; i++) {
+        const struct task *task = snapshot->vertices[i].task;
         hipError_t error = task && task->class->verify ? task->class->verify(task) : hipSuccess;
         if (error) {
-            *culprit = outline->vertices[i].node;
+            *culprit = snapshot->vertices[i].node;
             return error;
         }
     }

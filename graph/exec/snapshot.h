@@ -13,25 +13,25 @@ struct vertex {
     bool is_disabled;
 };
 
-struct outline {
+struct snapshot {
     struct dag dag;
     struct vertex *vertices;
-    struct holdings holdings;
-    struct parting *parting; /* made early, so that finishing needs no memory */
+    struct user_object_refs user_objects;
+    struct deferred_release *deferred_release; /* made early, so that finishing needs no memory */
 };
 
-/* The caller holds the graphs' lock. After a failure too, it calls outline_finish. */
-hipError_t outline_init(struct outline *outline, const struct graph *graph);
+/* The caller holds the graphs' lock. After a failure too, it calls snapshot_finish. */
+hipError_t snapshot_init(struct snapshot *snapshot, const struct graph *graph);
 
 /* The caller does not hold that lock. The user objects are let go once `last_use` is complete. */
-void outline_finish(struct outline *outline, struct point last_use);
+void snapshot_finish(struct snapshot *snapshot, struct point last_use);
 
 /* Whether all that its tasks refer to still exists. If not, `culprit` receives the node. */
-hipError_t outline_verify(const struct outline *outline, hipGraphNode_t *culprit);
+hipError_t snapshot_verify(const struct snapshot *snapshot, hipGraphNode_t *culprit);
 
-static inline hipGraphNodeType vertex_type(const struct outline *outline, uint32_t index)
+static inline hipGraphNodeType vertex_type(const struct snapshot *snapshot, uint32_t index)
 {
-    const struct vertex *vertex = &outline->vertices[index];
+    const struct vertex *vertex = &snapshot->vertices[index];
     if (vertex->task)
         return vertex->task->class->type;
     return vertex->last == index ? hipGraphNodeTypeEmpty : hipGraphNodeTypeGraph;

@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-static hipError_t find_vertex(struct instance *instance, hipGraphNode_t node, uint32_t *index)
+static hipError_t find_vertex(struct graph_exec *exec, hipGraphNode_t node, uint32_t *index)
 {
-    struct pointer_map *map = &instance->vertex_of_node;
-    struct vertex *vertices = instance->outline.vertices;
+    struct pointer_map *map = &exec->vertex_of_node;
+    struct vertex *vertices = exec->snapshot.vertices;
     if (!atomic_load_explicit(&map->table, memory_order_relaxed)) {
         /* Backwards, so that a child node is found by its first vertex. */
-        for (uint32_t i = instance->outline.dag.count; i-- > 0;) {
+        for (uint32_t i = exec->snapshot.dag.count; i-- > 0;) {
             if (!pointer_map_set(map, vertices[i].node, &vertices[i])) {
                 pointer_map_finish(map);
                 return fail_no_host_memory();
@@ -28,30 +28,30 @@ static hipError_t find_vertex(struct instance *instance, hipGraphNode_t node, ui
     return hipSuccess;
 }
 
-hipError_t update_inspect(struct instance *instance, hipGraphNode_t node, struct vertex *vertex)
+hipError_t update_inspect(struct graph_exec *exec, hipGraphNode_t node, struct vertex *vertex)
 {
     uint32_t index = 0;
-    lock_acquire(&instance->lock);
-    hipError_t error = find_vertex(instance, node, &index);
+    lock_acquire(&exec->lock);
+    hipError_t error = find_vertex(exec, node, &index);
     if (!error) {
-        *vertex = instance->outline.vertices[index];
+        *vertex = exec->snapshot.vertices[index];
         task_retain(vertex->task);
     }
-    lock_release(&instance->lock);
+    lock_release(&exec->lock);
     return error;
 }
 
 /* The new program takes over the order of launches from the old. */
-static hipError_t plan_again(struct instance *instance)
+static hipError_t plan_again(struct graph_exec *exec)
 {
     struct program program;
     hipGraphNode_t unused = NULL;
-    hipError_t error = program_init(&program, &instance->outline, &unused);
+    hipError_t error = program_init(&program, &exec->snapshot, &unused);
     if (error)
         return error;
-    program.last_launch = instance->program.last_launch;
-    program_finish(&instance->program);
-    instance->program = program;
+    program.last_launch = exec->program.last_launch;
+    program_finish(&exec->program);
+    exec->program = program;
     return hipSuccess;
 }
 
@@ -61,10 +61,10 @@ static hipError_t check_successor(const struct task *task, const struct task *su
                                                 : hipSuccess;
 }
 
-static hipError_t replace_task(struct instance *instance, uint32_t index, struct task *task)
+static hipError_t replace_task(struct graph_exec *exec, uint32_t index, struct task *task)
 {
-    struct vertex *vertex = &instance->outline.vertices[index];
-    hipGraphNodeType type = vertex_type(&instance->outline, index);
+    struct vertex *vertex = &exec->snapshot.vertices[index];
+    hipGraphNodeType type = vertex_type(&exec->snapshot, index);
     if (type != task->class->type)
         return fail(hipErrorInvalidValue, "the type of node %p is %s, not %s", (void *)vertex->node,
                     node_type_name(type), node_type_name(task->class->type));
@@ -75,46 +75,46 @@ static hipError_t replace_task(struct instance *instance, uint32_t index, struct
     struct vertex before = *vertex;
     vertex->task = task_retain(task);
     error = program_can_patch(before.task, task)
-                ? program_patch(&instance->program, index, &before, vertex)
-                : plan_again(instance);
+                ? program_patch(&exec->program, index, &before, vertex)
+                : plan_again(exec);
     task_release(error ? task : before.task);
     if (error)
         *vertex = before;
     return error;
 }
 
-hipError_t update_task(struct instance *instance, hipGraphNode_t node, struct task *task)
+hipError_t update_task(struct graph_exec *exec, hipGraphNode_t node, struct task *task)
 {
     uint32_t index = 0;
-    lock_acquire(&instance->lock);
-    hipError_t error = find_vertex(instance, node, &index);
+    lock_acquire(&exec->lock);
+    hipError_t error = find_vertex(exec, node, &index);
     if (!error)
-        error = replace_task(instance, index, task);
-    lock_release(&instance->lock);
+        error = replace_task(exec, index, task);
+    lock_release(&exec->lock);
     return error;
 }
 
-hipError_t update_enabled(struct instance *instance, hipGraphNode_t node, bool is_enabled)
+hipError_t update_enabled(struct graph_exec *exec, hipGraphNode_t node, bool is_enabled)
 {
     uint32_t index = 0;
-    lock_acquire(&instance->lock);
-    hipError_t error = find_vertex(instance, node, &index);
+    lock_acquire(&exec->lock);
+    hipError_t error = find_vertex(exec, node, &index);
     if (!error) {
-        struct vertex *vertex = &instance->outline.vertices[index];
+        struct vertex *vertex = &exec->snapshot.vertices[index];
         struct vertex wanted = *vertex;
         wanted.is_disabled = !is_enabled;
-        error = program_patch(&instance->program, index, vertex, &wanted);
+        error = program_patch(&exec->program, index, vertex, &wanted);
         if (!error)
             *vertex = wanted;
     }
-    lock_release(&instance->lock);
+    lock_release(&exec->lock);
     return error;
 }
 
-/* Which vertex of an executable each vertex of a new outline stands for. */
+/* Which vertex of an executable each vertex of a new snapshot stands for. */
 struct pairing {
-    struct outline *old;
-    struct outline *new;
+    struct snapshot *old;
+    struct snapshot *new;
     uint32_t *partners;
     uint32_t *marks; /* by old vertex */
     uint32_t entry;  /* for a child's graph, the vertex that its roots follow; else NO_VERTEX */
@@ -167,7 +167,7 @@ static hipError_t check_pair(struct pairing *pairing, uint32_t vertex)
                     vertex);
 }
 
-static hipError_t pairing_init(struct pairing *pairing, struct outline *old, struct outline *new,
+static hipError_t pairing_init(struct pairing *pairing, struct snapshot *old, struct snapshot *new,
                                uint32_t entry)
 {
     *pairing = (struct pairing){.old = old, .new = new, .entry = entry};
@@ -227,29 +227,29 @@ static void swap_tasks(const struct pairing *pairing)
     }
 }
 
-/* Afterwards the new outline has the tasks that are no longer needed. */
-static hipError_t adopt_tasks(struct instance *instance, const struct pairing *pairing)
+/* Afterwards the new snapshot has the tasks that are no longer needed. */
+static hipError_t adopt_tasks(struct graph_exec *exec, const struct pairing *pairing)
 {
     swap_tasks(pairing);
-    hipError_t error = plan_again(instance);
+    hipError_t error = plan_again(exec);
     if (error)
         swap_tasks(pairing);
     return error;
 }
 
-static hipError_t replace_all(struct instance *instance, struct outline *new,
+static hipError_t replace_all(struct graph_exec *exec, struct snapshot *new,
                               struct update_outcome *outcome)
 {
     struct pairing pairing;
-    hipError_t error = pairing_init(&pairing, &instance->outline, new, NO_VERTEX);
+    hipError_t error = pairing_init(&pairing, &exec->snapshot, new, NO_VERTEX);
     if (!error)
         error = pair_in_topological_order(&pairing);
     if (!error)
-        error = adopt_tasks(instance, &pairing);
+        error = adopt_tasks(exec, &pairing);
     if (!error) {
-        struct holdings holdings = instance->outline.holdings;
-        instance->outline.holdings = new->holdings;
-        new->holdings = holdings;
+        struct user_object_refs user_objects = exec->snapshot.user_objects;
+        exec->snapshot.user_objects = new->user_objects;
+        new->user_objects = user_objects;
     }
     if (error == hipErrorGraphExecUpdateFailure || !error)
         *outcome = pairing.outcome;
@@ -257,65 +257,65 @@ static hipError_t replace_all(struct instance *instance, struct outline *new,
     return error;
 }
 
-static hipError_t verify(const struct outline *outline, struct update_outcome *outcome)
+static hipError_t verify(const struct snapshot *snapshot, struct update_outcome *outcome)
 {
-    hipError_t error = outline_verify(outline, &outcome->culprit);
+    hipError_t error = snapshot_verify(snapshot, &outcome->culprit);
     if (!error || error == hipErrorOutOfMemory)
         return error;
     outcome->result = hipGraphExecUpdateErrorParametersChanged;
     return hipErrorGraphExecUpdateFailure;
 }
 
-hipError_t update_whole(struct instance *instance, hipGraph_t graph, struct update_outcome *outcome)
+hipError_t update_whole(struct graph_exec *exec, hipGraph_t graph, struct update_outcome *outcome)
 {
-    struct outline outline;
+    struct snapshot snapshot;
     struct point last_launch = {0};
     *outcome = (struct update_outcome){hipGraphExecUpdateError, NULL};
     bool is_new_graph = false;
-    hipError_t error = instance_take_outline(instance, graph, &outline, &is_new_graph);
+    hipError_t error = graph_exec_take_snapshot(exec, graph, &snapshot, &is_new_graph);
     if (error == hipErrorNotSupported) {
         outcome->result = hipGraphExecUpdateErrorNotSupported;
         error = hipErrorGraphExecUpdateFailure;
     }
     if (!error)
-        error = verify(&outline, outcome);
+        error = verify(&snapshot, outcome);
     if (!error) {
-        lock_acquire(&instance->lock);
-        error = replace_all(instance, &outline, outcome);
-        last_launch = instance->program.last_launch;
-        lock_release(&instance->lock);
+        lock_acquire(&exec->lock);
+        error = replace_all(exec, &snapshot, outcome);
+        last_launch = exec->program.last_launch;
+        lock_release(&exec->lock);
     }
     if (error && is_new_graph)
-        instance_leave_graph(instance, graph);
-    outline_finish(&outline, last_launch);
+        graph_exec_leave_graph(exec, graph);
+    snapshot_finish(&snapshot, last_launch);
     return error;
 }
 
-static hipError_t share_holdings(struct instance *instance, const struct outline *new)
+static hipError_t share_user_objects(struct graph_exec *exec, const struct snapshot *new)
 {
     graphs_lock();
-    hipError_t error = holdings_share(&instance->outline.holdings, &new->holdings);
+    hipError_t error = user_object_refs_share(&exec->snapshot.user_objects, &new->user_objects);
     graphs_unlock();
     return error;
 }
 
-static hipError_t replace_child(struct instance *instance, hipGraphNode_t node, struct outline *new)
+static hipError_t replace_child(struct graph_exec *exec, hipGraphNode_t node, struct snapshot *new)
 {
     uint32_t entry = 0;
-    hipError_t error = find_vertex(instance, node, &entry);
+    hipError_t error = find_vertex(exec, node, &entry);
     if (error)
         return error;
-    if (vertex_type(&instance->outline, entry) != hipGraphNodeTypeGraph)
+    if (vertex_type(&exec->snapshot, entry) != hipGraphNodeTypeGraph)
         return fail(hipErrorInvalidValue, "node %p has no child graph", (void *)node);
 
     struct pairing pairing;
-    error = pairing_init(&pairing, &instance->outline, new, entry);
+    error = pairing_init(&pairing, &exec->snapshot, new, entry);
     if (!error)
         error = pair_in_order_added(&pairing);
     if (!error)
-        error = share_holdings(instance, new);
+        error = share_user_objects(exec, new);
     if (!error)
-        error = adopt_tasks(instance, &pairing);
+        error = adopt_tasks(exec, &pairing);
     pairing_finish(&pairing);
     if (error != hipErrorGraphExecUpdateFailure)
         return error;
@@ -326,23 +326,23 @@ static hipError_t replace_child(struct instance *instance, hipGraphNode_t node, 
                : hipErrorInvalidValue;
 }
 
-hipError_t update_child(struct instance *instance, hipGraphNode_t node, hipGraph_t handle)
+hipError_t update_child(struct graph_exec *exec, hipGraphNode_t node, hipGraph_t handle)
 {
-    struct outline outline = {0};
+    struct snapshot snapshot = {0};
     struct graph *graph = NULL;
     hipGraphNode_t culprit = NULL;
     graphs_lock();
     hipError_t error = graph_resolve(handle, &graph);
     if (!error)
-        error = outline_init(&outline, graph);
+        error = snapshot_init(&snapshot, graph);
     graphs_unlock();
     if (!error)
-        error = outline_verify(&outline, &culprit);
+        error = snapshot_verify(&snapshot, &culprit);
     if (!error) {
-        lock_acquire(&instance->lock);
-        error = replace_child(instance, node, &outline);
-        lock_release(&instance->lock);
+        lock_acquire(&exec->lock);
+        error = replace_child(exec, node, &snapshot);
+        lock_release(&exec->lock);
     }
-    outline_finish(&outline, (struct point){0});
+    snapshot_finish(&snapshot, (struct point){0});
     return error;
 }

@@ -6,13 +6,13 @@
 #include "graph/exec/graph_exec.h"
 
 /* A copy of the node's vertex, with a reference to its task. */
-hipError_t update_inspect(struct instance *instance, hipGraphNode_t node, struct vertex *vertex);
+hipError_t update_inspect(struct graph_exec *exec, hipGraphNode_t node, struct vertex *vertex);
 
-hipError_t update_task(struct instance *instance, hipGraphNode_t node, struct task *task);
-hipError_t update_enabled(struct instance *instance, hipGraphNode_t node, bool is_enabled);
+hipError_t update_task(struct graph_exec *exec, hipGraphNode_t node, struct task *task);
+hipError_t update_enabled(struct graph_exec *exec, hipGraphNode_t node, bool is_enabled);
 
 /* The graph must have the shape of the node's child, with its nodes added in the same order. */
-hipError_t update_child(struct instance *instance, hipGraphNode_t node, hipGraph_t graph);
+hipError_t update_child(struct graph_exec *exec, hipGraphNode_t node, hipGraph_t graph);
 
 struct update_outcome {
     hipGraphExecUpdateResult result;
@@ -20,7 +20,6 @@ struct update_outcome {
 };
 
 /* Takes every task from a graph of the same shape. */
-hipError_t update_whole(struct instance *instance, hipGraph_t graph,
-                        struct update_outcome *outcome);
+hipError_t update_whole(struct graph_exec *exec, hipGraph_t graph, struct update_outcome *outcome);
 
 #endif

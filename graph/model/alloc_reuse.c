@@ -13,9 +13,9 @@ enum {
     SLACK_FACTOR = 2,
 };
 
-static struct region *region_of(const struct node *node)
+static struct graph_alloc *alloc_of(const struct node *node)
 {
-    return CONTAINER_OF(node->task, struct region_task, task)->region;
+    return CONTAINER_OF(node->task, struct graph_alloc_task, task)->alloc;
 }
 
 /* One stream's captured nodes form one path, so that any of them shows all that is before it. */
@@ -32,30 +32,30 @@ static void join_path(struct node *node)
     node->station = (struct station){.path = ++node->graph->path_count};
 }
 
-void vacancy_note_node(struct node *node)
+void alloc_reuse_note_node(struct node *node)
 {
     struct graph *graph = node->graph;
-    graph->has_memory_nodes |= node->task && task_has_region(node->task);
+    graph->has_memory_nodes |= node->task && task_has_alloc(node->task);
     if (!graph->has_memory_nodes)
         return;
     join_path(node);
     if (node_type(node) == hipGraphNodeTypeMemAlloc) {
-        region_of(node)->graph = graph->handle;
-        region_of(node)->has_free_node = false;
+        alloc_of(node)->graph = graph->handle;
+        alloc_of(node)->has_free_node = false;
     } else if (node_type(node) == hipGraphNodeTypeMemFree) {
-        region_of(node)->has_free_node = true;
-        if (region_of(node)->graph == graph->handle) {
+        alloc_of(node)->has_free_node = true;
+        if (alloc_of(node)->graph == graph->handle) {
             node->station.next_vacancy = graph->vacancies;
             graph->vacancies = node;
         }
     }
 }
 
-hipError_t vacancy_check_free(const struct region *region)
+hipError_t alloc_reuse_check_free(const struct graph_alloc *alloc)
 {
-    return region->has_free_node ? fail(hipErrorInvalidValue, "another node frees %p already",
-                                        (void *)region->memory.base)
-                                 : hipSuccess;
+    return alloc->has_free_node ? fail(hipErrorInvalidValue, "another node frees %p already",
+                                       (void *)alloc->memory.base)
+                                : hipSuccess;
 }
 
 struct ancestry {
@@ -101,8 +101,8 @@ static bool is_ancestor(const struct ancestry *ancestry, const struct node *node
     return false;
 }
 
-struct region *vacancy_take(struct graph *graph, const hipGraphNode_t *inputs, size_t count,
-                            uint32_t device, size_t bytes)
+struct graph_alloc *alloc_reuse_take(struct graph *graph, const hipGraphNode_t *inputs,
+                                     size_t count, uint32_t device, size_t bytes)
 {
     struct ancestry ancestry;
     find_nearest_ancestors(&ancestry, graph, inputs, count);
@@ -110,17 +110,16 @@ struct region *vacancy_take(struct graph *graph, const hipGraphNode_t *inputs, s
     struct node **link = &graph->vacancies;
     for (uint32_t seen = 0; *link && seen < VACANCIES_SEARCHED;
          seen++, link = &(*link)->station.next_vacancy) {
-        const struct allocation *memory = &region_of(*link)->memory;
+        const struct allocation *memory = &alloc_of(*link)->memory;
         if (memory->device == device && memory->size >= bytes &&
             memory->size / SLACK_FACTOR <= bytes &&
-            (!best || memory->size < region_of(*best)->memory.size) &&
-            is_ancestor(&ancestry, *link))
+            (!best || memory->size < alloc_of(*best)->memory.size) && is_ancestor(&ancestry, *link))
             best = link;
     }
     if (!best)
         return NULL;
-    struct region *region = region_of(*best);
+    struct graph_alloc *alloc = alloc_of(*best);
     *best = (*best)->station.next_vacancy;
-    region_retain(region);
-    return region;
+    graph_alloc_retain(alloc);
+    return alloc;
 }

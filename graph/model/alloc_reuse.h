@@ -8,13 +8,13 @@
 #include "graph/model/graph_alloc.h"
 
 /* Call it for each new node, once it has its task. */
-void vacancy_note_node(struct node *node);
+void alloc_reuse_note_node(struct node *node);
 
 /* Whether a free node can be added for the region. */
-hipError_t vacancy_check_free(const struct region *region);
+hipError_t alloc_reuse_check_free(const struct graph_alloc *alloc);
 
 /* A reference to the tightest region that a node after `inputs` could use, or NULL. */
-struct region *vacancy_take(struct graph *graph, const hipGraphNode_t *inputs, size_t count,
-                            uint32_t device, size_t bytes);
+struct graph_alloc *alloc_reuse_take(struct graph *graph, const hipGraphNode_t *inputs,
+                                     size_t count, uint32_t device, size_t bytes);
 
 #endif

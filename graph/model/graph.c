@@ -156,7 +156,7 @@ void graph_destroy(struct graph *graph)
         }
         struct graph *next = graph->next_pending;
         handle_destroy(HANDLE_GRAPH, graph->handle);
-        holdings_finish(&graph->holdings);
+        user_object_refs_finish(&graph->user_objects);
         pointer_map_finish(&graph->by_lineage);
         free(graph);
         graph = next;
@@ -345,7 +345,7 @@ hipError_t graph_clone(const struct graph *source, uint32_t depth, struct graph 
         if (!error)
             error = copy_edges(copy);
         if (!error)
-            error = holdings_share(&copy->holdings, &copy->source->holdings);
+            error = user_object_refs_share(&copy->user_objects, &copy->source->user_objects);
     }
     if (error)
         graph_destroy(root);

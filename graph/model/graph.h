@@ -62,9 +62,9 @@ struct graph {
     uint32_t capture_count;
     bool is_clone;
     bool has_memory_nodes;
-    hipGraphExec_t instance; /* the latest, which for such a graph must be the only one */
+    hipGraphExec_t exec; /* the latest, which for such a graph must be the only one */
     struct node *vacancies;
-    struct holdings holdings;
+    struct user_object_refs user_objects;
     struct pointer_map by_lineage; /* made on first use */
     /* Scratch for copying or destroying a tree. */
     const struct graph *source;

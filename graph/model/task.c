@@ -41,7 +41,7 @@ hipError_t task_submit(struct task *task, struct stream *stream)
 {
     hipError_t error = hipSuccess;
     for (uint32_t step = 0; step < task->step_count && !error; step++)
-        PATIENTLY(error, submit_step(task, step, stream));
+        RETRY(error, submit_step(task, step, stream));
     return error;
 }
 

@@ -51,58 +51,61 @@ void user_objects_destroy(struct user_object *dead)
 }
 
 /* An object may be listed many times, so that adding needs no search. */
-hipError_t holdings_add(struct holdings *holdings, hipUserObject_t object, uint64_t count)
+hipError_t user_object_refs_add(struct user_object_refs *user_objects, hipUserObject_t object,
+                                uint64_t count)
 {
-    if (holdings->count > 0 && holdings->items[holdings->count - 1].object == object) {
-        holdings->items[holdings->count - 1].count += count;
+    if (user_objects->count > 0 && user_objects->items[user_objects->count - 1].object == object) {
+        user_objects->items[user_objects->count - 1].count += count;
         return hipSuccess;
     }
-    if (holdings->count == holdings->capacity) {
-        size_t capacity = 2 * holdings->capacity + 1;
-        struct holding *items = realloc(holdings->items, capacity * sizeof(*items));
+    if (user_objects->count == user_objects->capacity) {
+        size_t capacity = 2 * user_objects->capacity + 1;
+        struct user_object_ref *items = realloc(user_objects->items, capacity * sizeof(*items));
         if (!items)
             return fail_no_host_memory();
-        holdings->items = items;
-        holdings->capacity = capacity;
+        user_objects->items = items;
+        user_objects->capacity = capacity;
     }
-    holdings->items[holdings->count++] = (struct holding){object, count};
+    user_objects->items[user_objects->count++] = (struct user_object_ref){object, count};
     return hipSuccess;
 }
 
-static void let_go(struct holding holding)
+static void let_go(struct user_object_ref holding)
 {
     struct user_object *object = handle_lookup(HANDLE_USER_OBJECT, holding.object);
     if (object)
         user_object_release(object, holding.count);
 }
 
-bool holdings_release(struct holdings *holdings, hipUserObject_t object, uint64_t count)
+bool user_object_refs_release(struct user_object_refs *user_objects, hipUserObject_t object,
+                              uint64_t count)
 {
     uint64_t held = 0;
-    for (size_t i = 0; i < holdings->count; i++)
-        held += holdings->items[i].object == object ? holdings->items[i].count : 0;
+    for (size_t i = 0; i < user_objects->count; i++)
+        held += user_objects->items[i].object == object ? user_objects->items[i].count : 0;
     if (count > held)
         return false;
 
     size_t kept = 0;
-    for (size_t i = 0; i < holdings->count; i++) {
-        if (holdings->items[i].object != object)
-            holdings->items[kept++] = holdings->items[i];
+    for (size_t i = 0; i < user_objects->count; i++) {
+        if (user_objects->items[i].object != object)
+            user_objects->items[kept++] = user_objects->items[i];
     }
     if (held > count)
-        holdings->items[kept++] = (struct holding){object, held - count};
-    holdings->count = kept;
-    let_go((struct holding){object, count});
+        user_objects->items[kept++] = (struct user_object_ref){object, held - count};
+    user_objects->count = kept;
+    let_go((struct user_object_ref){object, count});
     return true;
 }
 
-hipError_t holdings_share(struct holdings *holdings, const struct holdings *source)
+hipError_t user_object_refs_share(struct user_object_refs *user_objects,
+                                  const struct user_object_refs *source)
 {
     for (size_t i = 0; i < source->count; i++) {
-        struct holding holding = source->items[i];
+        struct user_object_ref holding = source->items[i];
         struct user_object *object = handle_lookup(HANDLE_USER_OBJECT, holding.object);
         hipError_t error =
-            object ? holdings_add(holdings, holding.object, holding.count) : hipSuccess;
+            object ? user_object_refs_add(user_objects, holding.object, holding.count) : hipSuccess;
         if (error)
             return error;
         if (object)
@@ -111,10 +114,10 @@ hipError_t holdings_share(struct holdings *holdings, const struct holdings *sour
     return hipSuccess;
 }
 
-void holdings_finish(struct holdings *holdings)
+void user_object_refs_finish(struct user_object_refs *user_objects)
 {
-    for (size_t i = 0; i < holdings->count; i++)
-        let_go(holdings->items[i]);
-    free(holdings->items);
-    *holdings = (struct holdings){0};
+    for (size_t i = 0; i < user_objects->count; i++)
+        let_go(user_objects->items[i]);
+    free(user_objects->items);
+    *user_objects = (struct user_object_refs){0};
 }

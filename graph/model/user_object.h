@@ -27,8 +27,8 @@ void user_objects_destroy(struct user_object *dead);
 
 /* References of one owner. They are by handle, since a program can release more than its share.
  * Zero holds nothing. */
-struct holdings {
-    struct holding {
+struct user_object_refs {
+    struct user_object_ref {
         hipUserObject_t object;
         uint64_t count;
     } *items;
@@ -37,13 +37,16 @@ struct holdings {
 };
 
 /* Takes over references that the caller had. */
-hipError_t holdings_add(struct holdings *holdings, hipUserObject_t object, uint64_t count);
+hipError_t user_object_refs_add(struct user_object_refs *user_objects, hipUserObject_t object,
+                                uint64_t count);
 
 /* False, with nothing released, if it holds fewer. */
-bool holdings_release(struct holdings *holdings, hipUserObject_t object, uint64_t count);
+bool user_object_refs_release(struct user_object_refs *user_objects, hipUserObject_t object,
+                              uint64_t count);
 
 /* Takes references of its own to all that `source` holds. */
-hipError_t holdings_share(struct holdings *holdings, const struct holdings *source);
-void holdings_finish(struct holdings *holdings);
+hipError_t user_object_refs_share(struct user_object_refs *user_objects,
+                                  const struct user_object_refs *source);
+void user_object_refs_finish(struct user_object_refs *user_objects);
 
 #endif

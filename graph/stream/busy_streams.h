@@ -4,29 +4,31 @@
 
 #include "graph/stream/stream.h"
 
-void roster_enrol_slowly(struct stream *stream);
+void busy_streams_mark_slowly(struct stream *stream);
 
-/* Call it after a submission. A concurrent roster_visit then either sees that submission, or has
- * taken the stream off before this looks: both pass through the timeline's lock in between. */
-static inline void roster_enrol(struct stream *stream)
+/* Call it after a submission. A concurrent busy_streams_visit then either sees that submission, or
+ * has taken the stream off before this looks: both pass through the timeline's lock in between. */
+static inline void busy_streams_mark(struct stream *stream)
 {
-    if (UNLIKELY(atomic_load_explicit(&stream->enrolled, memory_order_relaxed) != stream->rosters))
-        roster_enrol_slowly(stream);
+    if (UNLIKELY(atomic_load_explicit(&stream->listed, memory_order_relaxed) != stream->busy_lists))
+        busy_streams_mark_slowly(stream);
 }
 
 /* Takes it off every roster. The caller holds the set's lock. */
-void roster_withdraw(struct stream *stream);
+void busy_streams_remove(struct stream *stream);
 
-static inline bool roster_is_empty(const struct stream_set *set, enum roster_id roster)
+static inline bool busy_streams_is_empty(const struct stream_set *set, enum busy_list list)
 {
     /* Acquire pairs with the release in roster.c's resize: what emptied it has been submitted. */
-    return atomic_load_explicit(&set->roster_sizes[roster], memory_order_acquire) == 0;
+    return atomic_load_explicit(&set->busy_sizes[list], memory_order_acquire) == 0;
 }
 
-typedef hipError_t roster_action(struct stream_set *set, const struct point *ends, size_t count);
+typedef hipError_t busy_streams_action(struct stream_set *set, const struct point *ends,
+                                       size_t count);
 
 /* Runs `action`, under no lock, on the end of every stream on the roster. If it succeeds, the
  * streams that have done nothing since leave the roster. */
-hipError_t roster_visit(struct stream_set *set, enum roster_id roster, roster_action *action);
+hipError_t busy_streams_visit(struct stream_set *set, enum busy_list list,
+                              busy_streams_action *action);
 
 #endif

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 /* Takes over the beacon, even after a failure. */
-static hipError_t create(uint32_t device, uint32_t flags, struct beacon *beacon, hipEvent_t *handle)
+static hipError_t create(uint32_t device, uint32_t flags, struct ipc_event *ipc_event,
+                         hipEvent_t *handle)
 {
     void *created = NULL;
     struct event *event = malloc(sizeof(*event));
@@ -17,10 +18,10 @@ static hipError_t create(uint32_t device, uint32_t flags, struct beacon *beacon,
                                 .references = 1,
                                 .flags = flags,
                                 .device = device,
-                                .beacon = beacon};
+                                .ipc_event = ipc_event};
     hipError_t error = event ? handle_create(HANDLE_EVENT, event, &created) : fail_no_host_memory();
     if (error) {
-        beacon_release(beacon);
+        ipc_event_release(ipc_event);
         free(event);
         return error;
     }
@@ -30,17 +31,17 @@ static hipError_t create(uint32_t device, uint32_t flags, struct beacon *beacon,
 
 hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle)
 {
-    struct beacon *beacon = NULL;
-    hipError_t error = flags & hipEventInterprocess ? beacon_create(&beacon) : hipSuccess;
-    return error ? error : create(device, flags, beacon, handle);
+    struct ipc_event *ipc_event = NULL;
+    hipError_t error = flags & hipEventInterprocess ? ipc_event_create(&ipc_event) : hipSuccess;
+    return error ? error : create(device, flags, ipc_event, handle);
 }
 
 hipError_t event_open(uint32_t device, const hipIpcEventHandle_t *exported, hipEvent_t *handle)
 {
-    struct beacon *beacon = NULL;
-    hipError_t error = beacon_open(exported, &beacon);
+    struct ipc_event *ipc_event = NULL;
+    hipError_t error = ipc_event_open(exported, &ipc_event);
     return error ? error
-                 : create(device, hipEventInterprocess | hipEventDisableTiming, beacon, handle);
+                 : create(device, hipEventInterprocess | hipEventDisableTiming, ipc_event, handle);
 }
 
 static hipError_t not_an_event(hipEvent_t handle)
@@ -60,7 +61,7 @@ void event_release(struct event *event)
     if (atomic_fetch_sub_explicit(&event->references, 1, memory_order_acq_rel) != 1)
         return;
     signal_release(event->stamped);
-    beacon_release(event->beacon);
+    ipc_event_release(event->ipc_event);
     free(event);
 }
 
@@ -96,7 +97,7 @@ static struct point point_of(struct event *event)
 
 bool event_was_recorded(struct event *event)
 {
-    return event->beacon || point_of(event).timeline;
+    return event->ipc_event || point_of(event).timeline;
 }
 
 static hipError_t record_point(struct event *event, struct stream *stream)
@@ -131,7 +132,8 @@ hipError_t event_record(struct event *event, struct stream *stream)
         return capture_record(event, stream);
     hipError_t error = gate_check(stream);
     if (!error)
-        error = event->beacon ? beacon_record(event->beacon, stream) : record_point(event, stream);
+        error = event->ipc_event ? ipc_event_record(event->ipc_event, stream)
+                                 : record_point(event, stream);
     if (UNLIKELY(!error && is_captured(event)))
         capture_forget(event);
     return error;
@@ -139,8 +141,8 @@ hipError_t event_record(struct event *event, struct stream *stream)
 
 hipError_t event_enqueue_wait_outside(struct event *event, struct stream *stream)
 {
-    if (event->beacon)
-        return beacon_enqueue_wait(event->beacon, stream);
+    if (event->ipc_event)
+        return ipc_event_enqueue_wait(event->ipc_event, stream);
     struct point point = point_of(event);
     return gate_submit_waits(stream, &point, point.timeline != NULL);
 }
@@ -162,8 +164,8 @@ hipError_t event_query(struct event *event)
     hipError_t error = check_not_captured(event);
     if (error)
         return error;
-    error =
-        event->beacon ? beacon_query(event->beacon) : point_query(point_of(event), reach_of(event));
+    error = event->ipc_event ? ipc_event_query(event->ipc_event)
+                             : point_query(point_of(event), reach_of(event));
     if (error == hipErrorNotReady)
         fault_look_for_reset();
     return error;
@@ -176,8 +178,8 @@ hipError_t event_synchronize(struct event *event)
         error = capture_forbid("hipEventSynchronize");
     if (error)
         return error;
-    if (event->beacon)
-        return beacon_synchronize(event->beacon);
+    if (event->ipc_event)
+        return ipc_event_synchronize(event->ipc_event);
     return event->flags & hipEventBlockingSync ? point_wait_asleep(point_of(event), reach_of(event))
                                                : point_wait(point_of(event), reach_of(event));
 }

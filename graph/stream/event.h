@@ -17,7 +17,7 @@ struct event {
     struct point point;     /* has no timeline until the first record */
     struct signal *stamped; /* until its time has been read into `ticks` */
     uint64_t ticks;
-    struct beacon *beacon; /* takes the place of all three in an interprocess event */
+    struct ipc_event *ipc_event; /* takes the place of all three in an interprocess event */
 };
 
 hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle);

@@ -69,7 +69,7 @@ static inline hipError_t order_against_others(struct stream *stream)
     if (LIKELY(!gate_owes_waits(stream)))
         return hipSuccess;
     return stream_is_null(stream)
-               ? roster_visit(stream->set, ROSTER_UNJOINED, join_into_null_stream)
+               ? busy_streams_visit(stream->set, BUSY_UNJOINED, join_into_null_stream)
                : follow_null_stream(stream);
 }
 
@@ -83,7 +83,7 @@ hipError_t gate_submit(struct stream *stream, const struct operation *operation,
     if (LIKELY(!error))
         error = submit(stream, operation, point);
     /* Even after a failure, since a wait may have gone in. */
-    roster_enrol(stream);
+    busy_streams_mark(stream);
     return error;
 }
 
@@ -95,7 +95,7 @@ hipError_t gate_submit_waits(struct stream *stream, const struct point *points, 
     error = order_against_others(stream);
     if (!error)
         error = submit_waits(stream, points, count, REACH_EXECUTED);
-    roster_enrol(stream);
+    busy_streams_mark(stream);
     return error;
 }
 
@@ -139,16 +139,16 @@ static hipError_t wait_for_all(struct stream_set *set, const struct point *ends,
     return error;
 }
 
-static hipError_t observe(struct stream *stream, roster_action *action)
+static hipError_t observe(struct stream *stream, busy_streams_action *action)
 {
     struct stream_set *set = stream->set;
     struct point end = timeline_end(&stream->timeline);
     hipError_t error = gate_check(stream);
     if (!error)
         error = action(set, &end, 1);
-    if (error || !stream_is_null(stream) || roster_is_empty(set, ROSTER_UNJOINED))
+    if (error || !stream_is_null(stream) || busy_streams_is_empty(set, BUSY_UNJOINED))
         return error;
-    return roster_visit(set, ROSTER_UNJOINED, action);
+    return busy_streams_visit(set, BUSY_UNJOINED, action);
 }
 
 hipError_t gate_synchronize(struct stream *stream)
@@ -174,6 +174,7 @@ hipError_t gate_wait_for_turn(struct stream *stream)
 
 hipError_t gate_synchronize_device(struct stream_set *set)
 {
-    return roster_is_empty(set, ROSTER_UNSYNCED) ? fault_check()
-                                                 : roster_visit(set, ROSTER_UNSYNCED, wait_for_all);
+    return busy_streams_is_empty(set, BUSY_UNSYNCED)
+               ? fault_check()
+               : busy_streams_visit(set, BUSY_UNSYNCED, wait_for_all);
 }

@@ -34,7 +34,7 @@ static inline bool gate_owes_waits(const struct stream *stream)
 {
     struct stream_set *set = stream->set;
     if (!stream_is_blocking(stream))
-        return stream_is_null(stream) && !roster_is_empty(set, ROSTER_UNJOINED);
+        return stream_is_null(stream) && !busy_streams_is_empty(set, BUSY_UNJOINED);
     /* Acquire pairs with the release in follow_null_stream: that wait precedes what we submit. */
     return timeline_end(&set->null_stream.timeline).sequence >
            atomic_load_explicit(&stream->null_seen, memory_order_acquire);

@@ -7,22 +7,22 @@
 
 #include <aquila/hip/ipc.h>
 
-struct beacon;
+struct ipc_event;
 
-hipError_t beacon_create(struct beacon **beacon);
+hipError_t ipc_event_create(struct ipc_event **ipc_event);
 
 /* The exporter must still have the event when the handle is opened. */
-void beacon_export(const struct beacon *beacon, hipIpcEventHandle_t *handle);
-hipError_t beacon_open(const hipIpcEventHandle_t *handle, struct beacon **beacon);
+void ipc_event_export(const struct ipc_event *ipc_event, hipIpcEventHandle_t *handle);
+hipError_t ipc_event_open(const hipIpcEventHandle_t *handle, struct ipc_event **ipc_event);
 
 /* Pending records and waits keep it alive. Accepts NULL. */
-void beacon_release(struct beacon *beacon);
+void ipc_event_release(struct ipc_event *ipc_event);
 
-hipError_t beacon_record(struct beacon *beacon, struct stream *stream);
+hipError_t ipc_event_record(struct ipc_event *ipc_event, struct stream *stream);
 
 /* Each concerns the latest record that any process has made so far. */
-hipError_t beacon_enqueue_wait(struct beacon *beacon, struct stream *stream);
-hipError_t beacon_query(const struct beacon *beacon);
-hipError_t beacon_synchronize(const struct beacon *beacon);
+hipError_t ipc_event_enqueue_wait(struct ipc_event *ipc_event, struct stream *stream);
+hipError_t ipc_event_query(const struct ipc_event *ipc_event);
+hipError_t ipc_event_synchronize(const struct ipc_event *ipc_event);
 
 #endif

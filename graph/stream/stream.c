@@ -23,7 +23,7 @@ static uint64_t next_id(void)
 
 static void init_stream(struct stream *stream, struct stream_set *set, enum priority priority)
 {
-    *stream = (struct stream){.set = set, .rosters = 1U << ROSTER_UNSYNCED};
+    *stream = (struct stream){.set = set, .busy_lists = 1U << BUSY_UNSYNCED};
     list_init(&stream->adoption);
     timeline_init(&stream->timeline, set->gpu, priority);
 }
@@ -31,8 +31,8 @@ static void init_stream(struct stream *stream, struct stream_set *set, enum prio
 void stream_set_init(struct stream_set *set, struct gpu *gpu)
 {
     *set = (struct stream_set){.lock = LOCK_INITIALIZER(LOCK_STREAM_SET), .gpu = gpu};
-    for (size_t roster = 0; roster < ROSTER_COUNT; roster++)
-        list_init(&set->rosters[roster]);
+    for (size_t list = 0; list < BUSY_LIST_COUNT; list++)
+        list_init(&set->busy_lists[list]);
     list_init(&set->adopted);
     init_stream(&set->null_stream, set, PRIORITY_NORMAL);
     set->null_stream.id = next_id();
@@ -61,12 +61,12 @@ static void retire_stream(struct stream *stream)
 {
     struct stream_set *set = stream->set;
     lock_acquire(&set->lock);
-    roster_withdraw(stream);
+    busy_streams_remove(stream);
     list_remove(&stream->adoption);
-    if (stream->confinement) {
-        stream->confinement->next_spare = set->spare_confinements;
-        set->spare_confinements = stream->confinement;
-        stream->confinement = NULL;
+    if (stream->cu_mask_queue) {
+        stream->cu_mask_queue->next_spare = set->spare_cu_mask_queues;
+        set->spare_cu_mask_queues = stream->cu_mask_queue;
+        stream->cu_mask_queue = NULL;
     }
     stream->next_spare = set->spares;
     set->spares = stream;
@@ -82,8 +82,8 @@ hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority p
     stream->id = next_id();
     stream->flags = flags;
     stream->trunk = NULL;
-    stream->rosters =
-        1U << ROSTER_UNSYNCED | (flags & hipStreamNonBlocking ? 0 : 1U << ROSTER_UNJOINED);
+    stream->busy_lists =
+        1U << BUSY_UNSYNCED | (flags & hipStreamNonBlocking ? 0 : 1U << BUSY_UNJOINED);
 
     void *handle = NULL;
     hipError_t error = handle_create(HANDLE_STREAM, stream, &handle);
@@ -141,36 +141,36 @@ hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index, s
     return error;
 }
 
-static hipError_t obtain_confinement(struct stream_set *set, struct confinement **obtained)
+static hipError_t obtain_cu_mask_queue(struct stream_set *set, struct cu_mask_queue **obtained)
 {
     lock_acquire(&set->lock);
-    *obtained = set->spare_confinements;
+    *obtained = set->spare_cu_mask_queues;
     if (*obtained)
-        set->spare_confinements = (*obtained)->next_spare;
+        set->spare_cu_mask_queues = (*obtained)->next_spare;
     lock_release(&set->lock);
     if (*obtained)
         return hipSuccess;
 
-    struct confinement *confinement = malloc(sizeof(*confinement));
-    if (!confinement)
+    struct cu_mask_queue *cu_mask_queue = malloc(sizeof(*cu_mask_queue));
+    if (!cu_mask_queue)
         return fail_no_host_memory();
-    hipError_t error = ring_create(set->gpu->agent, PRIORITY_NORMAL, &confinement->ring);
+    hipError_t error = ring_create(set->gpu->agent, PRIORITY_NORMAL, &cu_mask_queue->ring);
     if (error)
-        free(confinement);
+        free(cu_mask_queue);
     else
-        *obtained = confinement;
+        *obtained = cu_mask_queue;
     return error;
 }
 
-hipError_t stream_confine(struct stream *stream, const struct unit_mask *mask)
+hipError_t stream_set_cu_mask(struct stream *stream, const struct cu_mask *mask)
 {
-    hipError_t error = obtain_confinement(stream->set, &stream->confinement);
+    hipError_t error = obtain_cu_mask_queue(stream->set, &stream->cu_mask_queue);
     if (error)
         return error;
-    struct ring *ring = stream->confinement->ring;
-    stream->confinement->mask = *mask;
+    struct ring *ring = stream->cu_mask_queue->ring;
+    stream->cu_mask_queue->mask = *mask;
     timeline_dedicate(&stream->timeline, ring);
-    return queue_confine(&ring->queue, ring->agent, mask);
+    return queue_set_cu_mask(&ring->queue, ring->agent, mask);
 }
 
 void stream_adopt(struct stream *stream)

@@ -8,31 +8,31 @@
 
 /* The streams that have done something since the last time it mattered. Visiting only these keeps
  * the null stream and device synchronisation independent of how many streams exist. */
-enum roster_id {
-    ROSTER_UNJOINED, /* blocking streams with work that the null stream has not waited for */
-    ROSTER_UNSYNCED, /* streams with work that the host has not waited for */
-    ROSTER_COUNT,
+enum busy_list {
+    BUSY_UNJOINED, /* blocking streams with work that the null stream has not waited for */
+    BUSY_UNSYNCED, /* streams with work that the host has not waited for */
+    BUSY_LIST_COUNT,
 };
 
 /* The hardware queue of a stream that may use only some compute units. */
-struct confinement {
+struct cu_mask_queue {
     struct ring *ring;
-    struct unit_mask mask;
-    struct confinement *next_spare;
+    struct cu_mask mask;
+    struct cu_mask_queue *next_spare;
 };
 
 struct stream {
     struct timeline timeline;
     struct stream_set *set;
-    uint32_t rosters;           /* a bit for each that its work puts it on */
-    _Atomic uint32_t enrolled;  /* a bit for each that it is on; changed under the set's lock */
+    uint32_t busy_lists;        /* a bit for each that its work puts it on */
+    _Atomic uint32_t listed;    /* a bit for each that it is on; changed under the set's lock */
     _Atomic uint64_t null_seen; /* how much of the null stream it has waited for */
     struct capture_member *_Atomic capture; /* or NULL; changed under the graphs' lock */
     uint32_t flags;
     uint64_t id; /* never reused within the process */
     hipStream_t handle;
-    struct list roster_links[ROSTER_COUNT];
-    struct confinement *confinement; /* or NULL */
+    struct list busy_links[BUSY_LIST_COUNT];
+    struct cu_mask_queue *cu_mask_queue; /* or NULL */
     struct list adoption;
     struct stream *lanes; /* for its graph launches; whoever claims the timeline may use them */
     struct stream *next_lane;
@@ -45,11 +45,11 @@ struct stream_set {
     struct stream null_stream;
     struct lock lock;
     struct gpu *gpu;
-    struct list rosters[ROSTER_COUNT];
-    _Atomic uint32_t roster_sizes[ROSTER_COUNT];
+    struct list busy_lists[BUSY_LIST_COUNT];
+    _Atomic uint32_t busy_sizes[BUSY_LIST_COUNT];
     _Atomic uint32_t blocking_captures; /* its blocking streams that are capturing */
     struct list adopted;
-    struct confinement *spare_confinements; /* kept for the next such stream, as rings last */
+    struct cu_mask_queue *spare_cu_mask_queues; /* kept for the next such stream, as rings last */
     struct stream *spares; /* a stream's memory is recycled, never freed: points refer to it */
 };
 
@@ -71,7 +71,7 @@ static inline hipError_t stream_create_private(struct stream_set *set, struct st
 hipError_t stream_destroy(struct stream *stream);
 
 /* For a new stream. After a failure it can only be destroyed. */
-hipError_t stream_confine(struct stream *stream, const struct unit_mask *mask);
+hipError_t stream_set_cu_mask(struct stream *stream, const struct cu_mask *mask);
 
 /* Marks a stream as one that the program made, and destroys all such. */
 void stream_adopt(struct stream *stream);
@@ -86,7 +86,7 @@ hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index,
 
 static inline bool stream_is_blocking(const struct stream *stream)
 {
-    return stream->rosters & 1U << ROSTER_UNJOINED;
+    return stream->busy_lists & 1U << BUSY_UNJOINED;
 }
 
 static inline bool stream_is_capturing(const struct stream *stream)

@@ -155,13 +155,13 @@ hipError_t api_hipHostRegister(void *host_pointer, size_t size, unsigned int fla
                                               (abi.major >= 7 ? HOST_REGISTER_UNCACHED : 0));
     if (!error)
         error = capture_forbid("hipHostRegister");
-    return error ? error : pinning_register(device_current(), host_pointer, size, flags);
+    return error ? error : host_register(device_current(), host_pointer, size, flags);
 }
 
 hipError_t api_hipHostUnregister(void *host_pointer)
 {
     hipError_t error = host_pointer ? capture_forbid("hipHostUnregister") : fail_null(host_pointer);
-    return error ? error : pinning_unregister(host_pointer);
+    return error ? error : host_unregister(host_pointer);
 }
 
 hipError_t api_hipMemGetInfo(size_t *available, size_t *total)

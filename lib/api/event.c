@@ -101,10 +101,10 @@ hipError_t api_hipIpcGetEventHandle(hipIpcEventHandle_t *handle, hipEvent_t even
     hipError_t error = event_resolve(event, &resolved);
     if (error)
         return error;
-    if (!resolved->beacon)
+    if (!resolved->ipc_event)
         return fail(hipErrorInvalidConfiguration,
                     "the event was made without hipEventInterprocess");
-    beacon_export(resolved->beacon, handle);
+    ipc_event_export(resolved->ipc_event, handle);
     return hipSuccess;
 }
 

@@ -11,7 +11,7 @@ static hipError_t fill(void *to, uint32_t value, uint32_t element_size, size_t c
     hipError_t error = gate_resolve(handle, &stream);
     if (!error)
         error = fill_request_of_row(to, value, element_size, count, &request);
-    return error ? error : fill_box(stream, &request, completion);
+    return error ? error : fill_submit(stream, &request, completion);
 }
 
 hipError_t api_hipMemset(void *to, int value, size_t size)

@@ -23,8 +23,8 @@ static hipFuncAttributes describe(const struct kernel *kernel)
 hipError_t api_hipFuncGetAttributes(hipFuncAttributes *attributes, const void *stub)
 {
     const struct kernel *kernel = NULL;
-    hipError_t error =
-        attributes ? registry_find_kernel(stub, device_current(), &kernel) : fail_null(attributes);
+    hipError_t error = attributes ? fat_binary_find_kernel(stub, device_current(), &kernel)
+                                  : fail_null(attributes);
     if (!error)
         *attributes = describe(kernel);
     return error;
@@ -72,7 +72,7 @@ static hipError_t limit_dynamic_bytes(const struct kernel *kernel, int bytes)
 hipError_t api_hipFuncSetAttribute(const void *stub, hipFuncAttribute attribute, int value)
 {
     const struct kernel *kernel = NULL;
-    hipError_t error = registry_find_kernel(stub, device_current(), &kernel);
+    hipError_t error = fat_binary_find_kernel(stub, device_current(), &kernel);
     if (error)
         return error;
     if (attribute == hipFuncAttributeMaxDynamicSharedMemorySize)
@@ -87,7 +87,7 @@ hipError_t api_hipFuncSetAttribute(const void *stub, hipFuncAttribute attribute,
 /* Does not load the kernel, as programs set preferences for hundreds that they never launch. */
 static hipError_t check_stub(const void *stub)
 {
-    return registry_kernel_name(stub) || handle_lookup(HANDLE_FUNCTION, stub)
+    return fat_binary_kernel_name(stub) || handle_lookup(HANDLE_FUNCTION, stub)
                ? hipSuccess
                : fail(hipErrorInvalidDeviceFunction, "%p is not a __global__ function", stub);
 }
@@ -113,5 +113,5 @@ const char *api_hipKernelNameRef(hipFunction_t function)
 const char *api_hipKernelNameRefByPtr(const void *stub, hipStream_t stream)
 {
     (void)stream;
-    return registry_kernel_name(stub);
+    return fat_binary_kernel_name(stub);
 }

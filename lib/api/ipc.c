@@ -15,7 +15,7 @@ hipError_t api_hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer)
         return fail(hipErrorInvalidValue,
                     "%p is not device memory that this process got from hipMalloc or a pool",
                     pointer);
-    return ticket_issue(&allocation, handle->reserved);
+    return ipc_mem_export(&allocation, handle->reserved);
 }
 
 hipError_t api_hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, unsigned int flags)
@@ -25,9 +25,9 @@ hipError_t api_hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, uns
     /* The first headers of ABI 5 define that flag as zero. */
     if (flags != hipIpcMemLazyEnablePeerAccess && !(flags == 0 && abi.major == 5))
         return fail(hipErrorInvalidValue, "the flags must be hipIpcMemLazyEnablePeerAccess");
-    if (ticket_is_own(handle.reserved))
+    if (ipc_mem_is_own(handle.reserved))
         return fail(hipErrorInvalidContext, "a process cannot open its own handle");
-    return ticket_redeem(handle.reserved, device_current(), 0, pointer);
+    return ipc_mem_open(handle.reserved, device_current(), 0, pointer);
 }
 
 hipError_t api_hipIpcCloseMemHandle(void *pointer)

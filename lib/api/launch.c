@@ -58,7 +58,7 @@ static ALWAYS_INLINE hipError_t launch_stub(const void *stub, hipStream_t handle
     const struct kernel *kernel = NULL;
     hipError_t error = gate_resolve(handle, &stream);
     if (LIKELY(!error))
-        error = registry_find_kernel(stub, device_of(stream), &kernel);
+        error = fat_binary_find_kernel(stub, device_of(stream), &kernel);
     return error ? error : launch_submit(stream, kernel, launch);
 }
 

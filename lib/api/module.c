@@ -170,7 +170,7 @@ hipError_t api_hipGetFuncBySymbol(hipFunction_t *function, const void *stub)
 {
     const struct kernel *kernel = NULL;
     hipError_t error =
-        function ? registry_find_kernel(stub, device_current(), &kernel) : fail_null(function);
+        function ? fat_binary_find_kernel(stub, device_current(), &kernel) : fail_null(function);
     if (!error)
         *function = kernel->handle;
     return error;

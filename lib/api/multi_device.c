@@ -40,7 +40,7 @@ static hipError_t launch_stubs(const hipLaunchParams *list, int count, bool is_c
         one->launch.stub = list[i].func;
         error = resolve_stream(list[i].stream, launches, i);
         if (!error)
-            error = registry_find_kernel(list[i].func, device_of(one->stream), &one->kernel);
+            error = fat_binary_find_kernel(list[i].func, device_of(one->stream), &one->kernel);
     }
     return error ? error : launch_on_devices(launches, (size_t)count, is_cooperative, flags);
 }

@@ -40,7 +40,7 @@ hipError_t api_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks
                                                                      unsigned int flags)
 {
     const struct kernel *kernel = NULL;
-    hipError_t error = registry_find_kernel(stub, device_current(), &kernel);
+    hipError_t error = fat_binary_find_kernel(stub, device_current(), &kernel);
     return error ? error : count_blocks(blocks, kernel, block_size, shared_bytes, flags);
 }
 
@@ -72,7 +72,7 @@ hipError_t api_hipOccupancyMaxPotentialBlockSize(int *grid_size, int *block_size
                                                  size_t shared_bytes, int limit)
 {
     const struct kernel *kernel = NULL;
-    hipError_t error = registry_find_kernel(stub, device_current(), &kernel);
+    hipError_t error = fat_binary_find_kernel(stub, device_current(), &kernel);
     return error ? error : suggest_shape(grid_size, block_size, kernel, shared_bytes, limit);
 }
 
@@ -105,7 +105,7 @@ hipError_t api_hipOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, co
         return fail_null(shared_bytes);
     if (blocks <= 0)
         return fail(hipErrorInvalidValue, "a compute unit cannot hold %d blocks", blocks);
-    hipError_t error = registry_find_kernel(stub, device_current(), &kernel);
+    hipError_t error = fat_binary_find_kernel(stub, device_current(), &kernel);
     if (!error)
         error = count_blocks(&most, kernel, block_size, 0, hipOccupancyDefault);
     if (!error)

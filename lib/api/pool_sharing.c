@@ -107,7 +107,7 @@ hipError_t api_hipMemPoolExportPointer(hipMemPoolPtrExportData *data, void *poin
         block.base != (uintptr_t)pointer || memory_is_host((enum memory_kind)block.kind))
         return fail(hipErrorInvalidValue, "%p is not a block from a pool of device memory",
                     pointer);
-    return ticket_issue(&block, data->reserved);
+    return ipc_mem_export(&block, data->reserved);
 }
 
 hipError_t api_hipMemPoolImportPointer(void **pointer, hipMemPool_t pool,
@@ -119,5 +119,5 @@ hipError_t api_hipMemPoolImportPointer(void **pointer, hipMemPool_t pool,
     hipError_t error = pools_resolve(pool, &entry);
     if (!error && pool_is_on_host(entry))
         error = fail(hipErrorInvalidValue, "a pool of host memory cannot import device memory");
-    return error ? error : ticket_redeem(data->reserved, entry->device, TRAIT_PROGRAMS, pointer);
+    return error ? error : ipc_mem_open(data->reserved, entry->device, TRAIT_PROGRAMS, pointer);
 }

@@ -50,19 +50,19 @@ hipError_t api_hipStreamCreate(hipStream_t *stream)
 static uint32_t unit_count(const struct device *device)
 {
     return (uint32_t)min_u64(agent_number(device->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT),
-                             8 * sizeof(struct unit_mask));
+                             8 * sizeof(struct cu_mask));
 }
 
 /* Drops the units that the device lacks. A mask that leaves none means all. */
-static struct unit_mask mask_for(const struct device *device, const uint32_t *words,
-                                 uint32_t word_count)
+static struct cu_mask mask_for(const struct device *device, const uint32_t *words,
+                               uint32_t word_count)
 {
-    struct unit_mask all = {0};
-    struct unit_mask chosen = {0};
+    struct cu_mask all = {0};
+    struct cu_mask chosen = {0};
     uint32_t any = 0;
     for (uint32_t unit = 0, count = unit_count(device); unit < count; unit++)
         all.words[unit / 32] |= 1U << unit % 32;
-    for (size_t i = 0; i < min_u64(word_count, UNIT_MASK_WORDS); i++) {
+    for (size_t i = 0; i < min_u64(word_count, CU_MASK_WORDS); i++) {
         chosen.words[i] = words[i] & all.words[i];
         any |= chosen.words[i];
     }
@@ -77,12 +77,12 @@ hipError_t api_hipExtStreamCreateWithCUMask(hipStream_t *stream, uint32_t word_c
     if (!mask || word_count == 0)
         return fail(hipErrorInvalidValue, "the mask is null or empty");
     struct stream *created = NULL;
-    struct unit_mask units = mask_for(device_current(), mask, word_count);
+    struct cu_mask units = mask_for(device_current(), mask, word_count);
     hipError_t error =
         stream_create(&device_current()->streams, hipStreamDefault, PRIORITY_NORMAL, &created);
     if (error)
         return error;
-    error = stream_confine(created, &units);
+    error = stream_set_cu_mask(created, &units);
     if (error)
         (void)stream_destroy(created);
     else
@@ -99,7 +99,7 @@ hipError_t api_hipExtStreamGetCUMask(hipStream_t stream, uint32_t word_count, ui
     uint32_t needed = (unit_count(device_of(resolved)) + 31) / 32;
     if (word_count < needed)
         return fail(hipErrorInvalidValue, "the mask has %u words, not %u", needed, word_count);
-    struct unit_mask units = resolved->confinement ? resolved->confinement->mask
+    struct cu_mask units = resolved->cu_mask_queue ? resolved->cu_mask_queue->mask
                                                    : mask_for(device_of(resolved), NULL, 0);
     memcpy(mask, units.words, needed * sizeof(*mask));
     return hipSuccess;

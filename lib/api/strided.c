@@ -10,36 +10,37 @@ static hipError_t submit(const struct copy_request *request, hipStream_t handle,
 {
     struct stream *stream = NULL;
     hipError_t error = gate_resolve(handle, &stream);
-    return error ? error : copy_box(stream, request, completion);
+    return error ? error : copy_submit(stream, request, completion);
 }
 
-static hipError_t copy_2d(struct window to, struct window from, size_t width, size_t height,
-                          hipMemcpyKind kind, hipStream_t stream, enum completion completion)
+static hipError_t copy_2d(struct pitched_view to, struct pitched_view from, size_t width,
+                          size_t height, hipMemcpyKind kind, hipStream_t stream,
+                          enum completion completion)
 {
     struct copy_request request;
-    hipError_t error = window_copy_2d(to, from, width, height, kind, &request);
+    hipError_t error = pitched_view_copy_2d(to, from, width, height, kind, &request);
     return error ? error : submit(&request, stream, completion);
 }
 
 hipError_t api_hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                            size_t width, size_t height, hipMemcpyKind kind)
 {
-    return copy_2d((struct window){to, to_pitch}, (struct window){from, from_pitch}, width, height,
-                   kind, NULL, COMPLETE_FOR_HOST);
+    return copy_2d((struct pitched_view){to, to_pitch}, (struct pitched_view){from, from_pitch},
+                   width, height, kind, NULL, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                                 size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream)
 {
-    return copy_2d((struct window){to, to_pitch}, (struct window){from, from_pitch}, width, height,
-                   kind, stream, COMPLETE_LATER);
+    return copy_2d((struct pitched_view){to, to_pitch}, (struct pitched_view){from, from_pitch},
+                   width, height, kind, stream, COMPLETE_LATER);
 }
 
 static hipError_t copy_3d(const hipMemcpy3DParms *copy, hipStream_t stream,
                           enum completion completion)
 {
     struct copy_request request;
-    hipError_t error = window_copy_3d(copy, &request);
+    hipError_t error = pitched_view_copy_3d(copy, &request);
     return error ? error : submit(&request, stream, completion);
 }
 
@@ -56,7 +57,7 @@ hipError_t api_hipMemcpy3DAsync(const hipMemcpy3DParms *copy, hipStream_t stream
 static hipError_t driver_copy(HIP_MEMCPY3D copy, hipStream_t stream, enum completion completion)
 {
     struct copy_request request;
-    hipError_t error = window_copy_of_driver(&copy, &request);
+    hipError_t error = pitched_view_copy_of_driver(&copy, &request);
     return error ? error : submit(&request, stream, completion);
 }
 
@@ -103,38 +104,36 @@ hipError_t api_hipMemcpyParam2DAsync(const hip_Memcpy2D *copy, hipStream_t strea
     return copy ? driver_copy(one_slice(copy), stream, COMPLETE_LATER) : fail_null(copy);
 }
 
-static hipError_t fill_window(struct window to, int value, struct extent extent, hipStream_t handle,
-                              enum completion completion)
+static hipError_t fill_view(struct pitched_view to, int value, struct extent extent,
+                            hipStream_t handle, enum completion completion)
 {
     struct stream *stream = NULL;
     struct fill_request request = {.extent = extent, .value = (uint32_t)value, .element_size = 1};
     hipError_t error = gate_resolve(handle, &stream);
     if (!error)
-        error = window_locate(&to, &extent, "destination", &request.to);
-    return error ? error : fill_box(stream, &request, completion);
+        error = pitched_view_locate(&to, &extent, "destination", &request.to);
+    return error ? error : fill_submit(stream, &request, completion);
 }
 
 hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
 {
-    return fill_window((struct window){to, pitch}, value, (struct extent){{width, height, 1}}, NULL,
-                       COMPLETE_FOR_HOST);
+    return fill_view((struct pitched_view){to, pitch}, value, (struct extent){{width, height, 1}},
+                     NULL, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
                                 hipStream_t stream)
 {
-    return fill_window((struct window){to, pitch}, value, (struct extent){{width, height, 1}},
-                       stream, COMPLETE_LATER);
+    return fill_view((struct pitched_view){to, pitch}, value, (struct extent){{width, height, 1}},
+                     stream, COMPLETE_LATER);
 }
 
 hipError_t api_hipMemset3D(hipPitchedPtr to, int value, hipExtent extent)
 {
-    return fill_window(window_of(to, (hipPos){0}), value, extent_of(extent), NULL,
-                       COMPLETE_FOR_HOST);
+    return fill_view(view_of(to, (hipPos){0}), value, extent_of(extent), NULL, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemset3DAsync(hipPitchedPtr to, int value, hipExtent extent, hipStream_t stream)
 {
-    return fill_window(window_of(to, (hipPos){0}), value, extent_of(extent), stream,
-                       COMPLETE_LATER);
+    return fill_view(view_of(to, (hipPos){0}), value, extent_of(extent), stream, COMPLETE_LATER);
 }

@@ -7,8 +7,8 @@
 hipError_t api_hipGetSymbolAddress(void **pointer, const void *symbol)
 {
     struct allocation variable;
-    hipError_t error =
-        pointer ? registry_find_variable(symbol, device_current(), &variable) : fail_null(pointer);
+    hipError_t error = pointer ? fat_binary_find_variable(symbol, device_current(), &variable)
+                               : fail_null(pointer);
     if (!error)
         *pointer = (void *)variable.base;
     return error;
@@ -18,7 +18,7 @@ hipError_t api_hipGetSymbolSize(size_t *size, const void *symbol)
 {
     struct allocation variable;
     hipError_t error =
-        size ? registry_find_variable(symbol, device_current(), &variable) : fail_null(size);
+        size ? fat_binary_find_variable(symbol, device_current(), &variable) : fail_null(size);
     if (!error)
         *size = variable.size;
     return error;
@@ -32,7 +32,7 @@ static hipError_t copy_symbol(struct symbol_copy copy, hipStream_t handle,
     hipError_t error = symbol_copy_locate(&copy, device_current(), &request);
     if (!error)
         error = gate_resolve(handle, &stream);
-    return error ? error : copy_box(stream, &request, completion);
+    return error ? error : copy_submit(stream, &request, completion);
 }
 
 hipError_t api_hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,

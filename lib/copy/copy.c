@@ -11,7 +11,7 @@
 /* One end of a copy, as the program gave it. */
 struct end {
     struct range range;
-    struct strided box;
+    struct pitched box;
 };
 
 struct transfer {
@@ -23,13 +23,13 @@ struct transfer {
 
 /* Memory that a GPU can reach, and the GPU that owns it, if any does. */
 struct side {
-    struct strided box;
+    struct pitched box;
     const struct agent *owner;
 };
 
-static struct strided on_host(const struct end *end)
+static struct pitched on_host(const struct end *end)
 {
-    return (struct strided){end->range.host_address, end->box.row_pitch, end->box.slice_pitch};
+    return (struct pitched){end->range.host_address, end->box.row_pitch, end->box.slice_pitch};
 }
 
 static struct side side_of(const struct end *end)
@@ -51,15 +51,15 @@ static struct side side_in_buffer(const struct piece *piece, const struct stagin
 static void fill_buffer(const struct staging_buffer *buffer, const struct piece *piece,
                         const struct end *from)
 {
-    box_copy_on_host(piece_packed(piece, buffer->memory), piece_within(piece, on_host(from)),
-                     &piece->extent);
+    pitched_copy_on_host(piece_packed(piece, buffer->memory), piece_within(piece, on_host(from)),
+                         &piece->extent);
 }
 
 static void empty_buffer(const struct staging_buffer *buffer, const struct piece *piece,
                          const struct end *to)
 {
-    box_copy_on_host(piece_within(piece, on_host(to)), piece_packed(piece, buffer->memory),
-                     &piece->extent);
+    pitched_copy_on_host(piece_within(piece, on_host(to)), piece_packed(piece, buffer->memory),
+                         &piece->extent);
 }
 
 /* An engine leaves the compute units free, but costs a system release and two queue crossings. */
@@ -209,7 +209,7 @@ static hipError_t copy_on_host(const struct transfer *transfer)
     hipError_t error = gate_wait_for_turn(transfer->stream);
     if (error)
         return error;
-    box_copy_on_host(on_host(&transfer->to), on_host(&transfer->from), &transfer->extent);
+    pitched_copy_on_host(on_host(&transfer->to), on_host(&transfer->from), &transfer->extent);
     fence_begin_epoch();
     return hipSuccess;
 }
@@ -280,14 +280,14 @@ static hipError_t check_kind(const struct agent *gpu, hipMemcpyKind kind, const 
     return hipSuccess;
 }
 
-static hipError_t resolve_end(struct strided box, const struct extent *extent, bool is_written,
+static hipError_t resolve_end(struct pitched box, const struct extent *extent, bool is_written,
                               struct end *end)
 {
     size_t span = 0;
     const void *pointer = (const void *)box.address;
     const char *role = is_written ? "destination" : "source";
     end->box = box;
-    hipError_t error = box_span(&box, extent, role, &span);
+    hipError_t error = pitched_span(&box, extent, role, &span);
     if (error)
         return error;
     return is_written ? range_resolve_writable(pointer, span, role, &end->range)
@@ -309,7 +309,7 @@ static hipError_t resolve(const struct agent *gpu, const struct copy_request *re
     if (!error)
         error = check_kind(gpu, request->kind, &transfer->to.range, &transfer->from.range);
     if (!error)
-        box_simplify(&transfer->to.box, &transfer->from.box, &transfer->extent);
+        pitched_simplify(&transfer->to.box, &transfer->from.box, &transfer->extent);
     return error;
 }
 
@@ -323,8 +323,8 @@ static bool must_await_source(const struct transfer *transfer, hipMemcpyKind kin
            (kind != hipMemcpyHostToDevice || completion == COMPLETE_FOR_HOST);
 }
 
-hipError_t copy_box(struct stream *stream, const struct copy_request *request,
-                    enum completion completion)
+hipError_t copy_submit(struct stream *stream, const struct copy_request *request,
+                       enum completion completion)
 {
     if (extent_is_empty(&request->extent))
         return hipSuccess;

@@ -15,8 +15,8 @@ enum completion {
 /* The pointers decide the direction; `kind` is only checked. No pitch is less than what it holds.
  */
 struct copy_request {
-    struct strided to;
-    struct strided from;
+    struct pitched to;
+    struct pitched from;
     struct extent extent;
     hipMemcpyKind kind;
 };
@@ -28,8 +28,8 @@ static inline struct copy_request copy_request_of_bytes(void *to, const void *fr
         {.address = (uintptr_t)to}, {.address = (uintptr_t)from}, {{size, 1, 1}}, kind};
 }
 
-hipError_t copy_box(struct stream *stream, const struct copy_request *request,
-                    enum completion completion);
+hipError_t copy_submit(struct stream *stream, const struct copy_request *request,
+                       enum completion completion);
 
 /* How a copy that is not empty would be made, for a graph node. */
 struct copy_route {
@@ -47,7 +47,7 @@ static inline hipError_t copy_linear(struct stream *stream, void *to, const void
                                      hipMemcpyKind kind, enum completion completion)
 {
     struct copy_request request = copy_request_of_bytes(to, from, size, kind);
-    return copy_box(stream, &request, completion);
+    return copy_submit(stream, &request, completion);
 }
 
 #endif

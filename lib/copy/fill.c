@@ -32,7 +32,7 @@ hipError_t fill_lower(const struct fill_request *request, struct range *range,
 {
     size_t span = 0;
     const void *pointer = (const void *)request->to.address;
-    hipError_t error = box_span(&request->to, &request->extent, "destination", &span);
+    hipError_t error = pitched_span(&request->to, &request->extent, "destination", &span);
     if (!error)
         error = range_resolve_writable(pointer, span, "destination", range);
     if (error)
@@ -42,17 +42,17 @@ hipError_t fill_lower(const struct fill_request *request, struct range *range,
 
     struct fill *fill = &operation->fill;
     operation->kind = OPERATION_FILL;
-    fill->to = (struct strided){range->address, request->to.row_pitch, request->to.slice_pitch};
+    fill->to = (struct pitched){range->address, request->to.row_pitch, request->to.slice_pitch};
     fill->extent = request->extent;
     fill->pattern = repeat(request->value, request->element_size);
     fill->timestamp = NULL;
     if (!extent_is_linear(&request->extent))
-        box_simplify(&fill->to, &fill->to, &fill->extent);
+        pitched_simplify(&fill->to, &fill->to, &fill->extent);
     return hipSuccess;
 }
 
-hipError_t fill_box(struct stream *stream, const struct fill_request *request,
-                    enum completion completion)
+hipError_t fill_submit(struct stream *stream, const struct fill_request *request,
+                       enum completion completion)
 {
     if (extent_is_empty(&request->extent))
         return hipSuccess;

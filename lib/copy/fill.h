@@ -6,7 +6,7 @@
 
 /* No pitch is less than what it holds. */
 struct fill_request {
-    struct strided to;
+    struct pitched to;
     struct extent extent; /* a row is whole elements */
     uint32_t value;
     uint32_t element_size; /* 1, 2 or 4 bytes */
@@ -16,8 +16,8 @@ struct fill_request {
 hipError_t fill_request_of_row(void *to, uint32_t value, uint32_t element_size, size_t count,
                                struct fill_request *request);
 
-hipError_t fill_box(struct stream *stream, const struct fill_request *request,
-                    enum completion completion);
+hipError_t fill_submit(struct stream *stream, const struct fill_request *request,
+                       enum completion completion);
 
 /* Checks a fill that is not empty. `range` receives its memory, which some GPU can reach. */
 hipError_t fill_lower(const struct fill_request *request, struct range *range,

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-bool box_advance(struct strided *box, const uint64_t position[3])
+bool pitched_advance(struct pitched *box, const uint64_t position[3])
 {
     const uint64_t pitches[3] = {1, box->row_pitch, box->slice_pitch};
     for (size_t axis = 0; axis < 3; axis++) {
@@ -16,18 +16,18 @@ bool box_advance(struct strided *box, const uint64_t position[3])
     return true;
 }
 
-hipError_t box_span_of_rows(const struct strided *box, const struct extent *extent,
-                            const char *role, size_t *span)
+hipError_t pitched_span_of_rows(const struct pitched *box, const struct extent *extent,
+                                const char *role, size_t *span)
 {
     const uint64_t end[3] = {extent->size[0], extent->size[1] - 1, extent->size[2] - 1};
-    struct strided last = {0, box->row_pitch, box->slice_pitch};
-    if (!box_advance(&last, end))
+    struct pitched last = {0, box->row_pitch, box->slice_pitch};
+    if (!pitched_advance(&last, end))
         return fail(hipErrorInvalidValue, "the %s is larger than the address space", role);
     *span = last.address;
     return hipSuccess;
 }
 
-static void slices_become_rows(struct strided *a, struct strided *b, struct extent *extent)
+static void slices_become_rows(struct pitched *a, struct pitched *b, struct extent *extent)
 {
     a->row_pitch = a->slice_pitch;
     b->row_pitch = b->slice_pitch;
@@ -35,7 +35,7 @@ static void slices_become_rows(struct strided *a, struct strided *b, struct exte
     extent->size[2] = 1;
 }
 
-void box_simplify(struct strided *a, struct strided *b, struct extent *extent)
+void pitched_simplify(struct pitched *a, struct pitched *b, struct extent *extent)
 {
     uint64_t *size = extent->size;
     if (size[1] == 1)
@@ -46,7 +46,7 @@ void box_simplify(struct strided *a, struct strided *b, struct extent *extent)
     }
 }
 
-void box_copy_on_host(struct strided to, struct strided from, const struct extent *extent)
+void pitched_copy_on_host(struct pitched to, struct pitched from, const struct extent *extent)
 {
     for (uint64_t slice = 0; slice < extent->size[2]; slice++) {
         for (uint64_t row = 0; row < extent->size[1]; row++)
@@ -76,14 +76,14 @@ bool piece_next(struct piece *piece, const struct extent *whole, size_t limit)
     return true;
 }
 
-struct strided piece_within(const struct piece *piece, struct strided box)
+struct pitched piece_within(const struct piece *piece, struct pitched box)
 {
-    box_advance(&box, piece->position);
+    pitched_advance(&box, piece->position);
     return box;
 }
 
-struct strided piece_packed(const struct piece *piece, const void *address)
+struct pitched piece_packed(const struct piece *piece, const void *address)
 {
     const uint64_t *size = piece->extent.size;
-    return (struct strided){(uintptr_t)address, size[0], size[0] * size[1]};
+    return (struct pitched){(uintptr_t)address, size[0], size[0] * size[1]};
 }

@@ -7,16 +7,16 @@
 #include <aquila/hip/strided.h>
 
 /* Where a box lies in a pitched array: what every spelling comes down to. */
-struct window {
+struct pitched_view {
     const void *base;
     uint64_t pitch;
     uint64_t rows; /* of one slice */
     uint64_t position[3];
 };
 
-static inline struct window window_of(hipPitchedPtr pointer, hipPos position)
+static inline struct pitched_view view_of(hipPitchedPtr pointer, hipPos position)
 {
-    return (struct window){
+    return (struct pitched_view){
         pointer.ptr, pointer.pitch, pointer.ysize, {position.x, position.y, position.z}};
 }
 
@@ -26,12 +26,12 @@ static inline struct extent extent_of(hipExtent extent)
 }
 
 /* `role` names it in the message. */
-hipError_t window_locate(const struct window *window, const struct extent *extent, const char *role,
-                         struct strided *box);
+hipError_t pitched_view_locate(const struct pitched_view *view, const struct extent *extent,
+                               const char *role, struct pitched *box);
 
-hipError_t window_copy_2d(struct window to, struct window from, size_t width, size_t height,
-                          hipMemcpyKind kind, struct copy_request *request);
-hipError_t window_copy_3d(const hipMemcpy3DParms *copy, struct copy_request *request);
-hipError_t window_copy_of_driver(const HIP_MEMCPY3D *copy, struct copy_request *request);
+hipError_t pitched_view_copy_2d(struct pitched_view to, struct pitched_view from, size_t width,
+                                size_t height, hipMemcpyKind kind, struct copy_request *request);
+hipError_t pitched_view_copy_3d(const hipMemcpy3DParms *copy, struct copy_request *request);
+hipError_t pitched_view_copy_of_driver(const HIP_MEMCPY3D *copy, struct copy_request *request);
 
 #endif

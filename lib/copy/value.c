@@ -71,7 +71,7 @@ static hipError_t probe(const struct watch *watch)
                                            .size = watch->word.size}};
     struct point point;
     hipError_t error = hipSuccess;
-    PATIENTLY(error, gate_submit(watch->prober, &operation, &point));
+    RETRY(error, gate_submit(watch->prober, &operation, &point));
     return error ? error : point_wait_asleep(point, REACH_RELEASED);
 }
 

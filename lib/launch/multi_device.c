@@ -22,40 +22,41 @@ static hipError_t join_streams(const struct device_launch *launches, size_t coun
 }
 
 /* The counters of one launch's grids, in host memory that every GPU updates atomically. */
-struct meeting {
+struct grid_counters {
     struct deferral deferral;
-    struct allocation counters;
+    struct allocation memory;
     size_t running;
     struct point ends[];
 };
 
-static hipError_t meeting_create(struct device *device, size_t count, struct meeting **created)
+static hipError_t grid_counters_create(struct device *device, size_t count,
+                                       struct grid_counters **created)
 {
-    void *counters = NULL;
-    struct meeting *meeting = calloc(1, sizeof(*meeting) + count * sizeof(struct point));
+    void *words = NULL;
+    struct grid_counters *counters = calloc(1, sizeof(*counters) + count * sizeof(struct point));
     hipError_t error =
-        meeting ? heap_allocate(&device->heaps[MEMORY_HOST], 2 * sizeof(uint32_t), 0, 0, &counters)
-                : fail_no_host_memory();
+        counters ? heap_allocate(&device->heaps[MEMORY_HOST], 2 * sizeof(uint32_t), 0, 0, &words)
+                 : fail_no_host_memory();
     if (error) {
-        free(meeting);
+        free(counters);
         return error;
     }
-    memset(counters, 0, 2 * sizeof(uint32_t));
-    address_map_find((uintptr_t)counters, &meeting->counters);
-    *created = meeting;
+    memset(words, 0, 2 * sizeof(uint32_t));
+    address_map_find((uintptr_t)words, &counters->memory);
+    *created = counters;
     return hipSuccess;
 }
 
 /* Waits for one grid at a time. The calls nest once for each that has ended already. */
-static void meeting_close(struct deferral *deferral) /* NOLINT(misc-no-recursion) */
+static void grid_counters_close(struct deferral *deferral) /* NOLINT(misc-no-recursion) */
 {
-    struct meeting *meeting = CONTAINER_OF(deferral, struct meeting, deferral);
-    if (meeting->running > 0) {
-        defer(deferral, meeting->ends[--meeting->running], meeting_close);
+    struct grid_counters *counters = CONTAINER_OF(deferral, struct grid_counters, deferral);
+    if (counters->running > 0) {
+        defer(deferral, counters->ends[--counters->running], grid_counters_close);
         return;
     }
-    heap_free(&meeting->counters);
-    free(meeting);
+    heap_free(&counters->memory);
+    free(counters);
 }
 
 static void number_grids(struct device_launch *launches, size_t count)
@@ -91,19 +92,19 @@ static hipError_t submit_launch(const struct device_launch *one, struct point *e
 
 static hipError_t submit_all(struct device_launch *launches, size_t count, bool is_cooperative)
 {
-    struct meeting *meeting = NULL;
+    struct grid_counters *counters = NULL;
     hipError_t error = is_cooperative
-                           ? meeting_create(device_of(launches[0].stream), count, &meeting)
+                           ? grid_counters_create(device_of(launches[0].stream), count, &counters)
                            : hipSuccess;
     for (size_t i = 0; i < count && !error; i++) {
         struct point end = {0};
-        launches[i].sync.between_grids = meeting ? meeting->counters.base : 0;
+        launches[i].sync.between_grids = counters ? counters->memory.base : 0;
         error = submit_launch(&launches[i], &end);
-        if (meeting)
-            meeting->ends[meeting->running++] = end;
+        if (counters)
+            counters->ends[counters->running++] = end;
     }
-    if (meeting)
-        meeting_close(&meeting->deferral);
+    if (counters)
+        grid_counters_close(&counters->deferral);
     return error;
 }
 

@@ -5,7 +5,7 @@
 #include "lib/abi/abi.h"
 
 /* Makes the check for an overlap and the entry into the address map one step. */
-static struct lock pinning_lock = LOCK_INITIALIZER(LOCK_PINNING);
+static struct lock registration_lock = LOCK_INITIALIZER(LOCK_HOST_REGISTER);
 
 static hipError_t check_unclaimed(uintptr_t base, size_t size)
 {
@@ -75,11 +75,11 @@ static hipError_t register_range(const struct agent *agent, void *host, size_t s
     return error ? error : pin(agent, host, size, flags);
 }
 
-hipError_t pinning_register(struct device *device, void *host, size_t size, uint32_t flags)
+hipError_t host_register(struct device *device, void *host, size_t size, uint32_t flags)
 {
-    lock_acquire(&pinning_lock);
+    lock_acquire(&registration_lock);
     hipError_t error = register_range(device->agent, host, size, flags);
-    lock_release(&pinning_lock);
+    lock_release(&registration_lock);
     return error;
 }
 
@@ -94,7 +94,7 @@ static hipError_t find_registered(void *host, struct allocation *allocation)
     return hipSuccess;
 }
 
-hipError_t pinning_unregister(void *host)
+hipError_t host_unregister(void *host)
 {
     struct allocation allocation;
     hipError_t error = find_registered(host, &allocation);
@@ -103,7 +103,7 @@ hipError_t pinning_unregister(void *host)
     if (error)
         return error;
 
-    lock_acquire(&pinning_lock);
+    lock_acquire(&registration_lock);
     /* Another thread may have got there during the wait. */
     error = find_registered(host, &allocation);
     if (!error) {
@@ -112,6 +112,6 @@ hipError_t pinning_unregister(void *host)
             address_map_remove(allocation.twin);
         raw_unpin(host);
     }
-    lock_release(&pinning_lock);
+    lock_release(&registration_lock);
     return error;
 }

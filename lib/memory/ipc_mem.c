@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 enum {
-    TICKET_MAGIC = 0x4151
+    HANDLE_MAGIC = 0x4151
 };
 
 /* MPI libraries compare handles as bytes, so it has no padding. */
-struct ticket {
+struct ipc_mem_handle {
     struct raw_export slab;
     uint64_t offset;
     uint64_t size;
@@ -19,51 +19,51 @@ struct ticket {
     uint16_t kind; /* enum memory_kind */
 };
 
-_Static_assert(sizeof(struct ticket) == TICKET_BYTES, "a ticket fills a handle");
+_Static_assert(sizeof(struct ipc_mem_handle) == IPC_MEM_HANDLE_BYTES, "a ticket fills a handle");
 
-hipError_t ticket_issue(const struct allocation *block, void *bytes)
+hipError_t ipc_mem_export(const struct allocation *block, void *bytes)
 {
-    struct ticket ticket = {
-        .size = block->size, .process = getpid(), .magic = TICKET_MAGIC, .kind = block->kind};
-    hipError_t error = slab_export(block, &ticket.slab, &ticket.offset);
+    struct ipc_mem_handle handle = {
+        .size = block->size, .process = getpid(), .magic = HANDLE_MAGIC, .kind = block->kind};
+    hipError_t error = slab_export(block, &handle.slab, &handle.offset);
     if (!error)
-        memcpy(bytes, &ticket, sizeof(ticket));
+        memcpy(bytes, &handle, sizeof(handle));
     return error;
 }
 
-static bool read_ticket(const void *bytes, struct ticket *ticket)
+static bool read_handle(const void *bytes, struct ipc_mem_handle *handle)
 {
-    memcpy(ticket, bytes, sizeof(*ticket));
-    return ticket->magic == TICKET_MAGIC && ticket->kind < MEMORY_KIND_COUNT &&
-           !memory_is_host((enum memory_kind)ticket->kind) && ticket->size > 0 &&
-           ticket->size <= ticket->slab.size && ticket->offset <= ticket->slab.size - ticket->size;
+    memcpy(handle, bytes, sizeof(*handle));
+    return handle->magic == HANDLE_MAGIC && handle->kind < MEMORY_KIND_COUNT &&
+           !memory_is_host((enum memory_kind)handle->kind) && handle->size > 0 &&
+           handle->size <= handle->slab.size && handle->offset <= handle->slab.size - handle->size;
 }
 
-bool ticket_is_own(const void *bytes)
+bool ipc_mem_is_own(const void *bytes)
 {
-    struct ticket ticket;
-    return read_ticket(bytes, &ticket) && ticket.process == getpid();
+    struct ipc_mem_handle handle;
+    return read_handle(bytes, &handle) && handle.process == getpid();
 }
 
-hipError_t ticket_redeem(const void *bytes, struct device *device, uint8_t traits, void **pointer)
+hipError_t ipc_mem_open(const void *bytes, struct device *device, uint8_t traits, void **pointer)
 {
-    struct ticket ticket;
-    if (!read_ticket(bytes, &ticket))
+    struct ipc_mem_handle handle;
+    if (!read_handle(bytes, &handle))
         return fail(hipErrorInvalidValue,
                     "the handle was not exported by a process that also runs on Aquila");
     void *mapping = NULL;
     uint64_t peers = peers_that_reach(device);
-    hipError_t error = raw_import(&ticket.slab, agent_bit(device->agent) | peers, &mapping);
+    hipError_t error = raw_import(&handle.slab, agent_bit(device->agent) | peers, &mapping);
     if (error)
         return error;
 
     /* Synchronous, since the program tells the other process when a copy returns. */
     struct allocation allocation = {
-        .base = (uintptr_t)mapping + ticket.offset,
-        .size = ticket.size,
+        .base = (uintptr_t)mapping + handle.offset,
+        .size = handle.size,
         .mapping = mapping,
         .device = (uint8_t)device->agent->ordinal,
-        .kind = (uint8_t)ticket.kind,
+        .kind = (uint8_t)handle.kind,
         .origin = ORIGIN_IMPORTED,
         .traits = traits | TRAIT_SYNCHRONOUS,
         .serial = allocation_next_serial(),

@@ -5,14 +5,14 @@
 
 #include "lib/device/device.h"
 
-#define TICKET_BYTES 64
+#define IPC_MEM_HANDLE_BYTES 64
 
 /* For a block in a slab of device memory. */
-hipError_t ticket_issue(const struct allocation *block, void *ticket);
+hipError_t ipc_mem_export(const struct allocation *block, void *handle);
 
-bool ticket_is_own(const void *ticket);
+bool ipc_mem_is_own(const void *handle);
 
 /* Maps the block for the device and its peers, and enters it into the address map. */
-hipError_t ticket_redeem(const void *ticket, struct device *device, uint8_t traits, void **pointer);
+hipError_t ipc_mem_open(const void *handle, struct device *device, uint8_t traits, void **pointer);
 
 #endif

@@ -78,7 +78,7 @@ struct prefetch {
 };
 
 /* A range's last prefetch is the last that was asked for, which the driver may not know of yet. */
-static struct lock prefetch_lock = LOCK_INITIALIZER(LOCK_PINNING);
+static struct lock prefetch_lock = LOCK_INITIALIZER(LOCK_HOST_REGISTER);
 static struct list pending = {&pending, &pending};
 
 static void retire_prefetch(struct prefetch *prefetch)

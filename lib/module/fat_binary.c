@@ -31,9 +31,9 @@ struct fat_binary {
     struct fat_binary *next_lingering;
 };
 
-struct pointer_map registry_symbols;
+struct pointer_map fat_binary_symbols;
 
-static struct lock registry_lock = LOCK_INITIALIZER(LOCK_REGISTRY);
+static struct lock fat_binary_lock = LOCK_INITIALIZER(LOCK_REGISTRY);
 
 /* A program's static objects are made before its kernels are registered, so their destructors run
  * after those are unregistered. Binaries linger until the last of them has run. */
@@ -47,7 +47,7 @@ static void report_lost_registration(void)
         "the host ran out of memory while kernels were being registered; some cannot be launched");
 }
 
-struct fat_binary *registry_add_binary(const void *wrapper)
+struct fat_binary *fat_binary_register(const void *wrapper)
 {
     exit_watch_main_thread();
     struct fat_binary *binary = malloc(sizeof(*binary));
@@ -59,8 +59,8 @@ struct fat_binary *registry_add_binary(const void *wrapper)
     return binary;
 }
 
-void registry_add_managed(struct fat_binary *binary, const char *name, size_t size,
-                          size_t alignment, void **host_pointer, void *host_image)
+void fat_binary_add_managed(struct fat_binary *binary, const char *name, size_t size,
+                            size_t alignment, void **host_pointer, void *host_image)
 {
     if (!binary) {
         *host_pointer = host_image;
@@ -75,28 +75,28 @@ void registry_add_managed(struct fat_binary *binary, const char *name, size_t si
 /* An inline or template kernel is registered by every binary that uses it. The first serves. */
 static bool link_symbol(struct symbol *symbol)
 {
-    struct symbol *serving = pointer_map_get(&registry_symbols, symbol->host_address);
+    struct symbol *serving = pointer_map_get(&fat_binary_symbols, symbol->host_address);
     if (!serving)
-        return pointer_map_set(&registry_symbols, symbol->host_address, symbol);
-    symbol->understudy = serving->understudy;
-    serving->understudy = symbol;
+        return pointer_map_set(&fat_binary_symbols, symbol->host_address, symbol);
+    symbol->next_duplicate = serving->next_duplicate;
+    serving->next_duplicate = symbol;
     return true;
 }
 
 static void unlink_symbol(const struct symbol *symbol)
 {
-    struct symbol *earlier = pointer_map_get(&registry_symbols, symbol->host_address);
+    struct symbol *earlier = pointer_map_get(&fat_binary_symbols, symbol->host_address);
     if (earlier == symbol) {
-        pointer_map_set(&registry_symbols, symbol->host_address, symbol->understudy);
+        pointer_map_set(&fat_binary_symbols, symbol->host_address, symbol->next_duplicate);
         return;
     }
-    while (earlier->understudy != symbol)
-        earlier = earlier->understudy;
-    earlier->understudy = symbol->understudy;
+    while (earlier->next_duplicate != symbol)
+        earlier = earlier->next_duplicate;
+    earlier->next_duplicate = symbol->next_duplicate;
 }
 
-void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const void *host_address,
-                         const char *name)
+void fat_binary_add_symbol(struct fat_binary *binary, enum symbol_kind kind,
+                           const void *host_address, const char *name)
 {
     if (!binary || !host_address || !name)
         return;
@@ -109,13 +109,13 @@ void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const
                                   .host_address = host_address,
                                   .name = memcpy(symbol + 1, name, name_size),
                                   .binary = binary};
-        lock_acquire(&registry_lock);
+        lock_acquire(&fat_binary_lock);
         linked = link_symbol(symbol);
         if (linked) {
             symbol->next_in_binary = binary->symbols;
             binary->symbols = symbol;
         }
-        lock_release(&registry_lock);
+        lock_release(&fat_binary_lock);
     }
     if (!linked) {
         free(symbol);
@@ -125,10 +125,10 @@ void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const
 
 static void destroy_binary(struct fat_binary *binary)
 {
-    lock_acquire(&registry_lock);
+    lock_acquire(&fat_binary_lock);
     for (const struct symbol *symbol = binary->symbols; symbol; symbol = symbol->next_in_binary)
         unlink_symbol(symbol);
-    lock_release(&registry_lock);
+    lock_release(&fat_binary_lock);
 
     for (uint32_t i = 0; binary->modules && i < agent_count; i++) {
         if (binary->modules[i])
@@ -152,13 +152,13 @@ static bool is_forked_child(void)
 
 static bool let_linger(struct fat_binary *binary)
 {
-    lock_acquire(&registry_lock);
+    lock_acquire(&fat_binary_lock);
     bool may_linger = !destructors_have_run;
     if (may_linger) {
         binary->next_lingering = lingering;
         lingering = binary;
     }
-    lock_release(&registry_lock);
+    lock_release(&fat_binary_lock);
     return may_linger;
 }
 
@@ -174,7 +174,7 @@ static void wait_for_kernels(struct fat_binary *binary)
         (void)devices_synchronize(gpus);
 }
 
-void registry_remove_binary(struct fat_binary *binary)
+void fat_binary_unregister(struct fat_binary *binary)
 {
     if (!binary || is_forked_child())
         return;
@@ -189,9 +189,9 @@ __attribute__((destructor(101))) static void destroy_lingering_binaries(void)
 {
     if (is_forked_child())
         return;
-    lock_acquire(&registry_lock);
+    lock_acquire(&fat_binary_lock);
     destructors_have_run = true;
-    lock_release(&registry_lock);
+    lock_release(&fat_binary_lock);
     while (lingering) {
         struct fat_binary *binary = lingering;
         Dl_info file;
@@ -248,7 +248,7 @@ static hipError_t bind_symbol(struct symbol *symbol, struct device *device, cons
     binding_t *bindings = atomic_load_explicit(&symbol->bindings, memory_order_relaxed);
     if (!bindings)
         bindings = (binding_t *)calloc(agent_count, sizeof(binding_t));
-    /* Both releases pair with the acquires in registry_find. */
+    /* Both releases pair with the acquires in fat_binary_find. */
     atomic_store_explicit(&symbol->bindings, bindings, memory_order_release);
     if (!binary->modules)
         binary->modules = (struct module **)calloc(agent_count, sizeof(struct module *));
@@ -263,10 +263,10 @@ static hipError_t bind_symbol(struct symbol *symbol, struct device *device, cons
     return error;
 }
 
-hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct device *device,
-                         const void **binding)
+hipError_t fat_binary_bind(enum symbol_kind kind, const void *host_address, struct device *device,
+                           const void **binding)
 {
-    struct symbol *symbol = pointer_map_get(&registry_symbols, host_address);
+    struct symbol *symbol = pointer_map_get(&fat_binary_symbols, host_address);
     /* PyTorch and Triton pass a module's function where the prototype has a stub. */
     *binding =
         !symbol && kind == SYMBOL_KERNEL ? handle_lookup(HANDLE_FUNCTION, host_address) : NULL;
@@ -293,21 +293,21 @@ hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct
     return error;
 }
 
-const char *registry_kernel_name(const void *stub)
+const char *fat_binary_kernel_name(const void *stub)
 {
-    const struct symbol *symbol = pointer_map_get(&registry_symbols, stub);
+    const struct symbol *symbol = pointer_map_get(&fat_binary_symbols, stub);
     return symbol && symbol->kind == SYMBOL_KERNEL ? symbol->name : NULL;
 }
 
-hipError_t registry_find_variable(const void *shadow, struct device *device,
-                                  struct allocation *variable)
+hipError_t fat_binary_find_variable(const void *shadow, struct device *device,
+                                    struct allocation *variable)
 {
     /* Host code names a managed variable by its storage. */
     if (address_map_find((uintptr_t)shadow, variable) && variable->base == (uintptr_t)shadow &&
         (variable->traits & (TRAIT_MANAGED | TRAIT_PROGRAMS)) == TRAIT_MANAGED)
         return hipSuccess;
     const void *address = NULL;
-    hipError_t error = registry_find(SYMBOL_VARIABLE, shadow, device, &address);
+    hipError_t error = fat_binary_find(SYMBOL_VARIABLE, shadow, device, &address);
     /* Only an empty variable is missing from the map. */
     if (!error && !address_map_find((uintptr_t)address, variable))
         *variable = (struct allocation){.base = (uintptr_t)address};

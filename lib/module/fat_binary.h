@@ -23,51 +23,51 @@ struct symbol {
     const char *name;
     struct fat_binary *binary;
     struct symbol *next_in_binary;
-    struct symbol *understudy; /* another binary's registration of the same host address */
+    struct symbol *next_duplicate; /* another binary's registration of the same host address */
 };
 
-extern struct pointer_map registry_symbols;
+extern struct pointer_map fat_binary_symbols;
 
 /* NULL if the host is out of memory; the other calls accept that. */
-struct fat_binary *registry_add_binary(const void *wrapper);
-void registry_add_symbol(struct fat_binary *binary, enum symbol_kind kind, const void *host_address,
-                         const char *name);
-void registry_remove_binary(struct fat_binary *binary);
+struct fat_binary *fat_binary_register(const void *wrapper);
+void fat_binary_add_symbol(struct fat_binary *binary, enum symbol_kind kind,
+                           const void *host_address, const char *name);
+void fat_binary_unregister(struct fat_binary *binary);
 
 /* If it fails, so does every use of the binary. */
-void registry_add_managed(struct fat_binary *binary, const char *name, size_t size,
-                          size_t alignment, void **host_pointer, void *host_image);
+void fat_binary_add_managed(struct fat_binary *binary, const char *name, size_t size,
+                            size_t alignment, void **host_pointer, void *host_image);
 
-hipError_t registry_bind(enum symbol_kind kind, const void *host_address, struct device *device,
-                         const void **binding) COLD;
+hipError_t fat_binary_bind(enum symbol_kind kind, const void *host_address, struct device *device,
+                           const void **binding) COLD;
 
-static inline hipError_t registry_find(enum symbol_kind kind, const void *host_address,
-                                       struct device *device, const void **binding)
+static inline hipError_t fat_binary_find(enum symbol_kind kind, const void *host_address,
+                                         struct device *device, const void **binding)
 {
-    const struct symbol *symbol = pointer_map_get(&registry_symbols, host_address);
-    /* Both acquires pair with the releases in registry_bind. */
+    const struct symbol *symbol = pointer_map_get(&fat_binary_symbols, host_address);
+    /* Both acquires pair with the releases in fat_binary_bind. */
     binding_t *bindings = symbol && symbol->kind == kind
                               ? atomic_load_explicit(&symbol->bindings, memory_order_acquire)
                               : NULL;
     *binding = bindings
                    ? atomic_load_explicit(&bindings[device->agent->ordinal], memory_order_acquire)
                    : NULL;
-    return LIKELY(*binding) ? hipSuccess : registry_bind(kind, host_address, device, binding);
+    return LIKELY(*binding) ? hipSuccess : fat_binary_bind(kind, host_address, device, binding);
 }
 
-static inline hipError_t registry_find_kernel(const void *stub, struct device *device,
-                                              const struct kernel **kernel)
+static inline hipError_t fat_binary_find_kernel(const void *stub, struct device *device,
+                                                const struct kernel **kernel)
 {
     const void *binding = NULL;
-    hipError_t error = registry_find(SYMBOL_KERNEL, stub, device, &binding);
+    hipError_t error = fat_binary_find(SYMBOL_KERNEL, stub, device, &binding);
     *kernel = binding;
     return error;
 }
 
 /* NULL if it is no kernel's stub. Loads nothing. */
-const char *registry_kernel_name(const void *stub);
+const char *fat_binary_kernel_name(const void *stub);
 
-hipError_t registry_find_variable(const void *shadow, struct device *device,
-                                  struct allocation *variable);
+hipError_t fat_binary_find_variable(const void *shadow, struct device *device,
+                                    struct allocation *variable);
 
 #endif

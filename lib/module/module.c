@@ -22,11 +22,11 @@ static hipError_t run_alone(struct device *device, const struct kernel *kernel)
 {
     struct stream *stream = NULL;
     hipError_t error = hipSuccess;
-    PATIENTLY(error, stream_create_private(&device->streams, &stream));
+    RETRY(error, stream_create_private(&device->streams, &stream));
     if (error)
         return error;
     const struct launch single = {.items = {1, 1, 1}, .block = {1, 1, 1}};
-    PATIENTLY(error, launch_submit(stream, kernel, &single));
+    RETRY(error, launch_submit(stream, kernel, &single));
     hipError_t completion = stream_destroy(stream);
     return error ? error : completion;
 }
@@ -124,7 +124,7 @@ hipError_t module_unload(struct module *module)
 {
     /* Its handle is gone already, so the program could not try again. */
     hipError_t error = hipSuccess;
-    PATIENTLY(error, devices_synchronize(agent_bit(module->device->agent)));
+    RETRY(error, devices_synchronize(agent_bit(module->device->agent)));
     if (!error)
         error = run_kernels(module, ROLE_FINI);
     if (!error)

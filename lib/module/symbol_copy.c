@@ -14,7 +14,7 @@ hipError_t symbol_copy_locate(const struct symbol_copy *copy, struct device *dev
                     (int)kind);
 
     struct allocation variable;
-    hipError_t error = registry_find_variable(copy->symbol, device, &variable);
+    hipError_t error = fat_binary_find_variable(copy->symbol, device, &variable);
     if (error)
         return error;
     if (copy->offset > variable.size || copy->size > variable.size - copy->offset)

@@ -7,28 +7,28 @@
 #include "lib/memory/allocate.h"
 
 struct allocation_task {
-    struct region_task memory;
+    struct graph_alloc_task memory;
     hipMemAllocNodeParams params;
     hipMemAccessDesc access[];
 };
 
-static struct region *region_of(const struct task *task)
+static struct graph_alloc *alloc_of(const struct task *task)
 {
-    return CONTAINER_OF(task, struct region_task, task)->region;
+    return CONTAINER_OF(task, struct graph_alloc_task, task)->alloc;
 }
 
 static void describe(const struct task *task, uint32_t flags, FILE *out)
 {
-    size_t bytes = CONTAINER_OF(task, struct region_task, task)->bytes;
+    size_t bytes = CONTAINER_OF(task, struct graph_alloc_task, task)->bytes;
     if (bytes > 0)
         (void)fprintf(out, "%zu bytes\n", bytes);
     if (flags & hipGraphDebugDotFlagsVerbose)
-        (void)fprintf(out, "at %p", (void *)region_of(task)->memory.base);
+        (void)fprintf(out, "at %p", (void *)alloc_of(task)->memory.base);
 }
 
 static void finish(struct task *task)
 {
-    region_release(region_of(task));
+    graph_alloc_release(alloc_of(task));
 }
 
 static const struct task_class allocation_class = {
@@ -37,18 +37,18 @@ static const struct task_class free_class = {
     .type = hipGraphNodeTypeMemFree, .describe = describe, .finish = finish};
 
 /* Takes over the reference to the region, even after a failure. */
-static hipError_t make(struct region *region, size_t bytes, size_t size, void *made)
+static hipError_t make(struct graph_alloc *alloc, size_t bytes, size_t size, void *made)
 {
-    struct region_task *task = NULL;
+    struct graph_alloc_task *task = NULL;
     hipError_t error = task_create(bytes ? &allocation_class : &free_class,
                                    (struct demand){ANY_DEVICE, WEIGHT_NONE, false}, size, &task);
     if (error) {
-        region_release(region);
+        graph_alloc_release(alloc);
         return error;
     }
-    task->region = region;
+    task->alloc = alloc;
     task->bytes = bytes;
-    memcpy(made, (const void *)&task, sizeof(struct region_task *));
+    memcpy(made, (const void *)&task, sizeof(struct graph_alloc_task *));
     return hipSuccess;
 }
 
@@ -76,15 +76,15 @@ static hipError_t check(const hipMemAllocNodeParams *params)
     return error;
 }
 
-static hipError_t obtain_region(const struct site *site, struct device *device, size_t bytes,
-                                struct region **region)
+static hipError_t obtain_alloc(const struct site *site, struct device *device, size_t bytes,
+                               struct graph_alloc **alloc)
 {
-    *region = site_take_vacancy(site, device->agent->ordinal, bytes);
-    if (*region)
+    *alloc = site_reuse_alloc(site, device->agent->ordinal, bytes);
+    if (*alloc)
         return hipSuccess;
     void *base = NULL;
     hipError_t error = memory_take(&device->heaps[MEMORY_DEVICE], bytes, 0, 0, &base);
-    return error ? error : region_create(base, region);
+    return error ? error : graph_alloc_create(base, alloc);
 }
 
 static hipError_t grant_access(const hipMemAllocNodeParams *params)
@@ -103,19 +103,19 @@ hipError_t allocation_node_put(const struct site *site, hipMemAllocNodeParams *p
     if (!params)
         return fail_null(params);
     params->dptr = NULL;
-    struct region *region = NULL;
+    struct graph_alloc *alloc = NULL;
     struct allocation_task *task = NULL;
     size_t access_bytes = params->accessDescCount * sizeof(hipMemAccessDesc);
     hipError_t error = check(params);
     if (!error)
         error =
-            obtain_region(site, &devices[params->poolProps.location.id], params->bytesize, &region);
+            obtain_alloc(site, &devices[params->poolProps.location.id], params->bytesize, &alloc);
     if (!error)
-        error = make(region, params->bytesize, sizeof(*task) + access_bytes, &task);
+        error = make(alloc, params->bytesize, sizeof(*task) + access_bytes, &task);
     if (error)
         return error;
 
-    void *base = (void *)region->memory.base;
+    void *base = (void *)alloc->memory.base;
     task->params = *params;
     task->params.dptr = base;
     if (params->accessDescs)
@@ -130,23 +130,23 @@ hipError_t allocation_node_put(const struct site *site, hipMemAllocNodeParams *p
     return error;
 }
 
-static hipError_t find_region(const void *pointer, struct region **region)
+static hipError_t find_alloc(const void *pointer, struct graph_alloc **alloc)
 {
-    *region = region_find(pointer);
-    return *region ? hipSuccess
-                   : fail(hipErrorInvalidValue,
-                          "%p is not the address of an allocation node; a graph can free only what "
-                          "a graph allocates",
-                          pointer);
+    *alloc = graph_alloc_find(pointer);
+    return *alloc ? hipSuccess
+                  : fail(hipErrorInvalidValue,
+                         "%p is not the address of an allocation node; a graph can free only what "
+                         "a graph allocates",
+                         pointer);
 }
 
 hipError_t free_node_put(const struct site *site, void *pointer)
 {
-    struct region *region = NULL;
-    struct region_task *task = NULL;
-    hipError_t error = find_region(pointer, &region);
+    struct graph_alloc *alloc = NULL;
+    struct graph_alloc_task *task = NULL;
+    hipError_t error = find_alloc(pointer, &alloc);
     if (!error)
-        error = make(region, 0, sizeof(*task), &task);
+        error = make(alloc, 0, sizeof(*task), &task);
     return error ? error : site_put(site, &task->task);
 }
 
@@ -177,15 +177,15 @@ hipError_t allocation_capture_free(struct stream *stream, void *pointer)
 hipError_t allocation_free(void *pointer, struct stream *stream)
 {
     const struct operation marker = {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED};
-    struct region *region = NULL;
+    struct graph_alloc *alloc = NULL;
     struct point last_use = {0};
-    hipError_t error = find_region(pointer, &region);
+    hipError_t error = find_alloc(pointer, &alloc);
     if (error)
         return error;
     error = stream ? gate_submit(stream, &marker, &last_use) : devices_synchronize(UINT64_MAX);
     if (!error)
-        error = region_free(region, last_use);
-    region_release(region);
+        error = graph_alloc_free(alloc, last_use);
+    graph_alloc_release(alloc);
     return error;
 }
 
@@ -224,11 +224,11 @@ hipError_t api_hipDrvGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph,
 
 hipError_t api_hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void *pointer)
 {
-    struct region_task *task = NULL;
+    struct graph_alloc_task *task = NULL;
     hipError_t error = node_task(node, free_class.type, pointer, &task);
     if (error)
         return error;
-    *(void **)pointer = (void *)task->region->memory.base;
+    *(void **)pointer = (void *)task->alloc->memory.base;
     task_release(&task->task);
     return hipSuccess;
 }
@@ -249,7 +249,8 @@ hipError_t api_hipDeviceGetGraphMemAttribute(int device, hipGraphMemAttributeTyp
 {
     hipError_t error = check_statistic(device, which, value);
     if (!error)
-        memcpy(value, &(uint64_t){regions_statistic((uint32_t)device, which)}, sizeof(uint64_t));
+        memcpy(value, &(uint64_t){graph_allocs_statistic((uint32_t)device, which)},
+               sizeof(uint64_t));
     return error;
 }
 
@@ -262,7 +263,7 @@ hipError_t api_hipDeviceSetGraphMemAttribute(int device, hipGraphMemAttributeTyp
     if ((which != hipGraphMemAttrUsedMemHigh && which != hipGraphMemAttrReservedMemHigh) ||
         memcmp(value, &(uint64_t){0}, sizeof(uint64_t)) != 0)
         return fail(hipErrorInvalidValue, "only the high marks can be set, and only to zero");
-    regions_reset_high_mark((uint32_t)device, which);
+    graph_allocs_reset_high_mark((uint32_t)device, which);
     return hipSuccess;
 }
 

@@ -12,7 +12,7 @@ hipError_t allocation_capture_free(struct stream *stream, void *pointer);
 
 static inline bool allocation_is_of_graph(const void *pointer)
 {
-    return region_exists_at(pointer);
+    return graph_alloc_exists_at(pointer);
 }
 
 /* Frees what a launch left allocated: in the stream's order, or with no stream once all is done. */
@@ -20,7 +20,7 @@ hipError_t allocation_free(void *pointer, struct stream *stream);
 
 static inline void allocation_free_all(const struct device *device)
 {
-    regions_free_all(device->agent->ordinal);
+    graph_allocs_free_all(device->agent->ordinal);
 }
 
 #endif

@@ -50,7 +50,7 @@ static const struct task_class wait_class = {.type = hipGraphNodeTypeWaitEvent,
 static hipError_t make(const struct task_class *class, struct event *event, struct task **made)
 {
     /* An interprocess record is a host call, which later nodes should not queue behind. */
-    struct demand record = {(uint8_t)event->device, event->beacon ? WEIGHT_HEAVY : WEIGHT_LIGHT};
+    struct demand record = {(uint8_t)event->device, event->ipc_event ? WEIGHT_HEAVY : WEIGHT_LIGHT};
     struct demand wait = {ANY_DEVICE, WEIGHT_HEAVY};
     struct event_task *task = NULL;
     hipError_t error =
@@ -111,7 +111,7 @@ hipError_t api_hipGraphEventRecordNodeSetEvent(hipGraphNode_t node, hipEvent_t e
 hipError_t api_hipGraphExecEventRecordNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node,
                                                    hipEvent_t event)
 {
-    return record_node_put(IN_INSTANCE(executable, node), event);
+    return record_node_put(IN_GRAPH_EXEC(executable, node), event);
 }
 
 hipError_t api_hipGraphEventRecordNodeGetEvent(hipGraphNode_t node, hipEvent_t *event)
@@ -134,7 +134,7 @@ hipError_t api_hipGraphEventWaitNodeSetEvent(hipGraphNode_t node, hipEvent_t eve
 hipError_t api_hipGraphExecEventWaitNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node,
                                                  hipEvent_t event)
 {
-    return wait_node_put(IN_INSTANCE(executable, node), event);
+    return wait_node_put(IN_GRAPH_EXEC(executable, node), event);
 }
 
 hipError_t api_hipGraphEventWaitNodeGetEvent(hipGraphNode_t node, hipEvent_t *event)

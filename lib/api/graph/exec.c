@@ -13,7 +13,7 @@ static hipError_t instantiate(hipGraphExec_t *executable, hipGraph_t graph, uint
     if (flags & ~known_flags)
         return fail(hipErrorInvalidValue, "the flags 0x%llx have no meaning here",
                     (unsigned long long)(flags & ~known_flags));
-    return instance_create(graph, flags, executable, culprit);
+    return graph_exec_create(graph, flags, executable, culprit);
 }
 
 hipError_t api_hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph,
@@ -65,24 +65,24 @@ hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGrap
 
 hipError_t api_hipGraphExecDestroy(hipGraphExec_t executable)
 {
-    return instance_destroy(executable);
+    return graph_exec_destroy(executable);
 }
 
 hipError_t api_hipGraphExecGetFlags(hipGraphExec_t executable, unsigned long long *flags)
 {
-    struct instance *instance = NULL;
-    hipError_t error = flags ? instance_resolve(executable, &instance) : fail_null(flags);
+    struct graph_exec *exec = NULL;
+    hipError_t error = flags ? graph_exec_resolve(executable, &exec) : fail_null(flags);
     if (!error)
-        *flags = instance->flags;
+        *flags = exec->flags;
     return error;
 }
 
 /* Instantiation and updates leave everything where the GPU reads it. */
 hipError_t api_hipGraphUpload(hipGraphExec_t executable, hipStream_t stream)
 {
-    struct instance *instance = NULL;
+    struct graph_exec *exec = NULL;
     struct stream *resolved = NULL;
-    hipError_t error = instance_resolve(executable, &instance);
+    hipError_t error = graph_exec_resolve(executable, &exec);
     if (!error)
         error = gate_resolve(stream, &resolved);
     return error ? error : gate_check(resolved);
@@ -90,13 +90,13 @@ hipError_t api_hipGraphUpload(hipGraphExec_t executable, hipStream_t stream)
 
 hipError_t api_hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream)
 {
-    struct instance *instance = NULL;
+    struct graph_exec *exec = NULL;
     struct stream *resolved = NULL;
-    hipError_t error = instance_resolve(executable, &instance);
+    hipError_t error = graph_exec_resolve(executable, &exec);
     if (!error)
         error = gate_resolve(stream, &resolved);
     if (!error)
-        error = instance_launch(instance, resolved);
+        error = graph_exec_launch(exec, resolved);
     return error ? error : launch_serialize_after(resolved);
 }
 
@@ -105,23 +105,23 @@ hipError_t api_hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph,
 {
     if (!culprit || !verdict)
         return culprit ? fail_null(verdict) : fail_null(culprit);
-    struct instance *instance = NULL;
+    struct graph_exec *exec = NULL;
     struct update_outcome outcome = {hipGraphExecUpdateError, NULL};
-    hipError_t error = instance_resolve(executable, &instance);
+    hipError_t error = graph_exec_resolve(executable, &exec);
     if (!error)
-        error = update_whole(instance, graph, &outcome);
+        error = update_whole(exec, graph, &outcome);
     *culprit = outcome.culprit;
     *verdict = outcome.result;
     return error;
 }
 
 static hipError_t find_switch(hipGraphExec_t executable, hipGraphNode_t node,
-                              struct instance **instance, bool *is_enabled)
+                              struct graph_exec **exec, bool *is_enabled)
 {
     struct vertex vertex;
-    hipError_t error = instance_resolve(executable, instance);
+    hipError_t error = graph_exec_resolve(executable, exec);
     if (!error)
-        error = update_inspect(*instance, node, &vertex);
+        error = update_inspect(*exec, node, &vertex);
     if (error)
         return error;
     hipGraphNodeType type = vertex.task ? vertex.task->class->type : hipGraphNodeTypeEmpty;
@@ -136,19 +136,19 @@ static hipError_t find_switch(hipGraphExec_t executable, hipGraphNode_t node,
 hipError_t api_hipGraphNodeSetEnabled(hipGraphExec_t executable, hipGraphNode_t node,
                                       unsigned int is_enabled)
 {
-    struct instance *instance = NULL;
+    struct graph_exec *exec = NULL;
     bool was_enabled = false;
-    hipError_t error = find_switch(executable, node, &instance, &was_enabled);
-    return error ? error : update_enabled(instance, node, is_enabled != 0);
+    hipError_t error = find_switch(executable, node, &exec, &was_enabled);
+    return error ? error : update_enabled(exec, node, is_enabled != 0);
 }
 
 hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t executable, hipGraphNode_t node,
                                       unsigned int *is_enabled)
 {
-    struct instance *instance = NULL;
+    struct graph_exec *exec = NULL;
     bool answer = false;
     hipError_t error =
-        is_enabled ? find_switch(executable, node, &instance, &answer) : fail_null(is_enabled);
+        is_enabled ? find_switch(executable, node, &exec, &answer) : fail_null(is_enabled);
     if (!error)
         *is_enabled = answer;
     return error;

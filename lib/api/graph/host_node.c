@@ -59,7 +59,7 @@ hipError_t api_hipGraphHostNodeSetParams(hipGraphNode_t node, const hipHostNodeP
 hipError_t api_hipGraphExecHostNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                              const hipHostNodeParams *params)
 {
-    return host_node_put(IN_INSTANCE(executable, node), params);
+    return host_node_put(IN_GRAPH_EXEC(executable, node), params);
 }
 
 hipError_t api_hipGraphHostNodeGetParams(hipGraphNode_t node, hipHostNodeParams *params)

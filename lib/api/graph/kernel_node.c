@@ -136,7 +136,7 @@ static hipError_t put(const struct site *site, const hipKernelNodeParams *params
     hipError_t error = hipSuccess;
     if (!kernel) {
         launch.stub = params->func;
-        error = registry_find_kernel(
+        error = fat_binary_find_kernel(
             params->func, &devices[site_device(site, present ? &present->task : NULL)], &kernel);
     }
     struct task *task = NULL;
@@ -173,7 +173,7 @@ hipError_t api_hipGraphKernelNodeSetParams(hipGraphNode_t node, const hipKernelN
 hipError_t api_hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                                const hipKernelNodeParams *params)
 {
-    return kernel_node_put(IN_INSTANCE(executable, node), params);
+    return kernel_node_put(IN_GRAPH_EXEC(executable, node), params);
 }
 
 /* A copy of the arguments with a pointer to each. Programs change these and pass them back time and
@@ -254,7 +254,7 @@ static hipError_t no_such_attribute(hipLaunchAttributeID which)
     return fail(hipErrorInvalidValue, "%d is not an attribute of a kernel node", (int)which);
 }
 
-static hipError_t check_window(const hipAccessPolicyWindow *window, const struct device *device)
+static hipError_t check_view(const hipAccessPolicyWindow *window, const struct device *device)
 {
     if (!(window->hitRatio >= 0 && window->hitRatio <= 1) ||
         (window->num_bytes > 0 && window->hitRatio == 0))
@@ -275,7 +275,7 @@ static hipError_t set_attribute(hipGraphNode_t node, const struct kernel_task *p
     hipError_t error = hipSuccess;
     if (which == hipLaunchAttributeAccessPolicyWindow) {
         attributes.window = value->accessPolicyWindow;
-        error = check_window(&attributes.window, &devices[present->task.demand.device]);
+        error = check_view(&attributes.window, &devices[present->task.demand.device]);
     } else if (which == hipLaunchAttributeCooperative) {
         attributes.cooperative = value->cooperative;
     } else if (which == hipLaunchAttributePriority) {

@@ -108,7 +108,7 @@ hipError_t api_hipGraphBatchMemOpNodeSetParams(hipGraphNode_t node, hipBatchMemO
 hipError_t api_hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                                    const hipBatchMemOpNodeParams *params)
 {
-    return put_batch(IN_INSTANCE(executable, node), params);
+    return put_batch(IN_GRAPH_EXEC(executable, node), params);
 }
 
 hipError_t api_hipGraphBatchMemOpNodeGetParams(hipGraphNode_t node, hipBatchMemOpNodeParams *params)

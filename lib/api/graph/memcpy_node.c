@@ -45,7 +45,7 @@ static hipError_t try_copy(const struct copy_task *copy)
     hipError_t error = stream_create_private(stream_sets[copy->task.demand.device], &mover);
     if (error)
         return error;
-    error = copy_box(mover, &copy->request, COMPLETE_FOR_HOST);
+    error = copy_submit(mover, &copy->request, COMPLETE_FOR_HOST);
     hipError_t ending = stream_destroy(mover);
     return error ? error : ending;
 }
@@ -53,7 +53,7 @@ static hipError_t try_copy(const struct copy_task *copy)
 static void copy_through_host(void *task, hipError_t error)
 {
     if (!error)
-        PATIENTLY(error, try_copy(task));
+        RETRY(error, try_copy(task));
     /* What follows it must not run as if the bytes had come. */
     if (error)
         fault_raise(error, "a copy node of a graph failed: %s", failure_message());
@@ -70,11 +70,11 @@ static hipError_t submit(struct task *task, uint32_t step, struct stream *stream
         return gate_submit(stream, &task->operation, NULL);
     /* Only a host call that is still to run could change the source, and that parks the stream. */
     return copy->is_upload && !point_is_parked(timeline_end(&stream->timeline))
-               ? copy_box(stream, &copy->request, COMPLETE_LATER)
+               ? copy_submit(stream, &copy->request, COMPLETE_LATER)
                : task_submit_host_call(task, stream, copy_through_host);
 }
 
-static bool is_known(struct strided box)
+static bool is_known(struct pitched box)
 {
     struct allocation allocation;
     return address_map_find(box.address, &allocation);
@@ -104,7 +104,7 @@ static hipError_t check_successor(const struct task *task, const struct task *su
                       "an executable's copy cannot move to the memory of another device");
 }
 
-static char side_letter(struct strided box)
+static char side_letter(struct pitched box)
 {
     struct allocation allocation;
     return address_map_find(box.address, &allocation) &&
@@ -175,7 +175,7 @@ hipError_t copy_node_capture(struct stream *stream, const struct copy_request *r
 hipError_t copy_node_put(const struct site *site, const hipMemcpy3DParms *params)
 {
     struct copy_request request;
-    hipError_t error = window_copy_3d(params, &request);
+    hipError_t error = pitched_view_copy_3d(params, &request);
     if (error)
         return error;
     if (!params->srcPtr.ptr || !params->dstPtr.ptr)
@@ -215,11 +215,11 @@ static hipError_t put_symbol(const struct site *site, struct symbol_copy copy)
     if (!error)
         error = symbol_copy_locate(&copy, device, &request);
     /* In an executable any other kind is a change of kind. */
-    if (error == hipErrorInvalidMemcpyDirection && site->kind == SITE_INSTANCE)
+    if (error == hipErrorInvalidMemcpyDirection && site->kind == SITE_GRAPH_EXEC)
         error = hipErrorInvalidValue;
     if (error)
         return error;
-    if (pointer_map_get(&registry_symbols, copy.writes_symbol ? copy.from : copy.to))
+    if (pointer_map_get(&fat_binary_symbols, copy.writes_symbol ? copy.from : copy.to))
         return fail(hipErrorInvalidValue,
                     "both sides of the copy are symbols; use hipGetSymbolAddress for one");
     return put_row(site, request);
@@ -228,12 +228,12 @@ static hipError_t put_symbol(const struct site *site, struct symbol_copy copy)
 static hipError_t put_for_driver(const struct site *site, const HIP_MEMCPY3D *params)
 {
     struct copy_request request;
-    hipError_t error = params ? window_copy_of_driver(params, &request) : fail_null(params);
+    hipError_t error = params ? pitched_view_copy_of_driver(params, &request) : fail_null(params);
     return error ? error
                  : put(site, &request, (struct spelling){SPELLED_FOR_DRIVER, .driver = *params});
 }
 
-static hipPitchedPtr pitched(struct strided box, const struct extent *extent)
+static hipPitchedPtr pitched(struct pitched box, const struct extent *extent)
 {
     size_t pitch = max_u64(box.row_pitch, extent->size[0]);
     return (hipPitchedPtr){(void *)box.address, pitch, extent->size[0],
@@ -252,7 +252,7 @@ static hipMemcpy3DParms spell_3d(const struct copy_task *task)
                                     .kind = request->kind};
 }
 
-static hipMemoryType type_of_side(struct strided box)
+static hipMemoryType type_of_side(struct pitched box)
 {
     return (hipMemoryType)(side_letter(box) == 'D' ? abi.device_memory_type : abi.host_memory_type);
 }
@@ -296,7 +296,7 @@ hipError_t api_hipGraphMemcpyNodeSetParams(hipGraphNode_t node, const hipMemcpy3
 hipError_t api_hipGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                                hipMemcpy3DParms *params)
 {
-    return copy_node_put(IN_INSTANCE(executable, node), params);
+    return copy_node_put(IN_GRAPH_EXEC(executable, node), params);
 }
 
 hipError_t api_hipGraphMemcpyNodeGetParams(hipGraphNode_t node, hipMemcpy3DParms *params)
@@ -328,7 +328,7 @@ hipError_t api_hipGraphExecMemcpyNodeSetParams1D(hipGraphExec_t executable, hipG
                                                  void *to, const void *from, size_t size,
                                                  hipMemcpyKind kind)
 {
-    return put_row(IN_INSTANCE(executable, node), copy_request_of_bytes(to, from, size, kind));
+    return put_row(IN_GRAPH_EXEC(executable, node), copy_request_of_bytes(to, from, size, kind));
 }
 
 hipError_t api_hipGraphAddMemcpyNodeFromSymbol(hipGraphNode_t *node, hipGraph_t graph,
@@ -353,7 +353,7 @@ hipError_t api_hipGraphExecMemcpyNodeSetParamsFromSymbol(hipGraphExec_t executab
                                                          const void *symbol, size_t size,
                                                          size_t offset, hipMemcpyKind kind)
 {
-    return put_symbol(IN_INSTANCE(executable, node),
+    return put_symbol(IN_GRAPH_EXEC(executable, node),
                       (struct symbol_copy){symbol, offset, size, to, NULL, false, kind});
 }
 
@@ -379,7 +379,7 @@ hipError_t api_hipGraphExecMemcpyNodeSetParamsToSymbol(hipGraphExec_t executable
                                                        const void *from, size_t size, size_t offset,
                                                        hipMemcpyKind kind)
 {
-    return put_symbol(IN_INSTANCE(executable, node),
+    return put_symbol(IN_GRAPH_EXEC(executable, node),
                       (struct symbol_copy){symbol, offset, size, NULL, from, true, kind});
 }
 
@@ -400,7 +400,7 @@ hipError_t api_hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t executable, hip
                                                   const HIP_MEMCPY3D *params, hipCtx_t context)
 {
     (void)context;
-    return put_for_driver(IN_INSTANCE(executable, node), params);
+    return put_for_driver(IN_GRAPH_EXEC(executable, node), params);
 }
 
 hipError_t api_hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP_MEMCPY3D *params)

@@ -137,7 +137,7 @@ hipError_t api_hipGraphMemsetNodeSetParams(hipGraphNode_t node, const hipMemsetP
 hipError_t api_hipGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                                const hipMemsetParams *params)
 {
-    return fill_node_put(IN_INSTANCE(executable, node), params);
+    return fill_node_put(IN_GRAPH_EXEC(executable, node), params);
 }
 
 hipError_t api_hipGraphMemsetNodeGetParams(hipGraphNode_t node, hipMemsetParams *params)
@@ -164,5 +164,5 @@ hipError_t api_hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hip
                                                   hipCtx_t context)
 {
     (void)context;
-    return put_for_driver(IN_INSTANCE(executable, node), params);
+    return put_for_driver(IN_GRAPH_EXEC(executable, node), params);
 }

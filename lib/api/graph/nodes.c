@@ -26,7 +26,7 @@ hipError_t api_hipGraphAddChildGraphNode(hipGraphNode_t *node, hipGraph_t graph,
 hipError_t api_hipGraphExecChildGraphNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                                    hipGraph_t child)
 {
-    return site_put_child(IN_INSTANCE(executable, node), child);
+    return site_put_child(IN_GRAPH_EXEC(executable, node), child);
 }
 
 hipError_t api_hipGraphChildGraphNodeGetGraph(hipGraphNode_t node, hipGraph_t *child)
@@ -99,5 +99,5 @@ hipError_t api_hipGraphNodeSetParams(hipGraphNode_t node, hipGraphNodeParams *pa
 hipError_t api_hipGraphExecNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
                                          hipGraphNodeParams *params)
 {
-    return put_any(IN_INSTANCE(executable, node), params);
+    return put_any(IN_GRAPH_EXEC(executable, node), params);
 }

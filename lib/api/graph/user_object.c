@@ -71,7 +71,7 @@ hipError_t api_hipGraphRetainUserObject(hipGraph_t graph, hipUserObject_t object
     if (!error)
         error = resolve(object, count, &resolved);
     if (resolved)
-        error = holdings_add(&owner->holdings, object, count);
+        error = user_object_refs_add(&owner->user_objects, object, count);
     if (resolved && !error && !flags)
         resolved->references += count;
     graphs_unlock();
@@ -87,7 +87,7 @@ hipError_t api_hipGraphReleaseUserObject(hipGraph_t graph, hipUserObject_t objec
     hipError_t error = graph_resolve(graph, &owner);
     if (!error)
         error = resolve(object, count, &resolved);
-    if (resolved && !holdings_release(&owner->holdings, object, count))
+    if (resolved && !user_object_refs_release(&owner->user_objects, object, count))
         log_line(LOG_NOTICE, "ignored: a release of more references than a graph has");
     graphs_unlock();
     return error;

@@ -126,10 +126,10 @@ static bool try_packet(struct machine *machine, uint32_t ring, struct reading *r
 static void write_packets(struct machine *machine, const struct example *example,
                           const struct plan *plan)
 {
-    struct replay *replay = replay_create(&plan->schedule);
-    require(replay && replay->signal_count < SIGNAL_LIMIT);
+    struct packet_list *packet_list = packet_list_create(&plan->schedule);
+    require(packet_list && packet_list->signal_count < SIGNAL_LIMIT);
     for (uint64_t left = example->working; left; left &= left - 1) {
-        union packet *packet = &replay->packets[plan->slot_of_vertex[lowest_bit(left)]];
+        union packet *packet = &packet_list->packets[plan->slot_of_vertex[lowest_bit(left)]];
         packet->first_word = packet_encode_dispatch(
             packet, &(struct dispatch_shape){.kernel_object = lowest_bit(left)}, NULL, SCOPE_AGENT);
     }
@@ -146,14 +146,14 @@ static void write_packets(struct machine *machine, const struct example *example
         machine->bursts[ring] =
             (struct burst){.slots = machine->slots[ring], .mask = QUEUE_SLOTS - 1};
         lanes[lane] = &machine->bursts[ring];
-        lengths[ring] += replay->lane_lengths[lane];
+        lengths[ring] += packet_list->lane_lengths[lane];
     }
-    replay_write(replay, pointers, lanes);
+    packet_list_write(packet_list, pointers, lanes);
     for (uint32_t ring = 0; ring < machine->ring_count; ring++) {
         assert_int_equal(machine->bursts[ring].end, lengths[ring]);
         machine->slots[ring][0].first_word = machine->bursts[ring].first_word;
     }
-    replay_release(replay);
+    packet_list_release(packet_list);
 }
 
 static struct reading read_packets(const struct example *example, const struct plan *plan,
