@@ -317,7 +317,9 @@ hipError_t capture_record(struct event *event, struct stream *stream)
     struct graph *graph = NULL;
     struct node_list frontier;
     graphs_lock();
-    hipError_t error = capture_frontier(stream, &graph, &frontier);
+    hipError_t error = event_check_device(event, stream);
+    if (!error)
+        error = capture_frontier(stream, &graph, &frontier);
     if (!error)
         error = record_in(member_of(stream)->capture, event, frontier);
     graphs_unlock();
@@ -353,13 +355,13 @@ static hipError_t wait_for_record(struct capture_record *record, struct stream *
     return member ? frontier_add(&member->frontier, nodes) : join(capture, stream, nodes);
 }
 
-hipError_t capture_wait(struct event *event, struct stream *stream, bool *is_ordinary)
+hipError_t capture_wait(struct event *event, struct stream *stream)
 {
     bool was_recorded = event_was_recorded(event);
     hipError_t error = hipSuccess;
     graphs_lock();
     const struct capture_member *member = member_of(stream);
-    *is_ordinary = !member && !record_of(event);
+    bool has_ended = !member && !record_of(event);
     if (record_of(event))
         error = wait_for_record(record_of(event), stream);
     else if (member && was_recorded)
@@ -369,5 +371,5 @@ hipError_t capture_wait(struct event *event, struct stream *stream, bool *is_ord
                  "a capturing stream waited for an event that was recorded outside "
                  "the capture; pass hipEventWaitExternal"));
     graphs_unlock();
-    return error;
+    return has_ended ? event_enqueue_wait(event, stream) : error;
 }

@@ -77,9 +77,9 @@ void capture_advance(struct stream *stream, const struct node *node);
 hipError_t capture_record(struct event *event, struct stream *stream);
 void capture_forget(struct event *event);
 
-/* For a stream that is capturing or an event that is captured. `is_ordinary` is set if neither
- * still is. */
-hipError_t capture_wait(struct event *event, struct stream *stream, bool *is_ordinary);
+/* For a stream that is capturing or an event that is captured. If another thread has just
+ * ended the capture, this is an ordinary wait. */
+hipError_t capture_wait(struct event *event, struct stream *stream);
 
 /* For a question about a captured event. */
 hipError_t capture_refuse_event(struct event *event) COLD;

@@ -50,11 +50,6 @@ static hipError_t not_an_event(hipEvent_t handle)
                 (void *)handle);
 }
 
-static bool is_captured(const struct event *event)
-{
-    return atomic_load_explicit(&event->captured, memory_order_relaxed) != NULL;
-}
-
 void event_release(struct event *event)
 {
     /* Acquire-release pairs with itself: the last holder follows every other holder's use. */
@@ -70,7 +65,7 @@ hipError_t event_destroy(hipEvent_t handle)
     struct event *event = handle_destroy(HANDLE_EVENT, handle);
     if (!event)
         return not_an_event(handle);
-    if (is_captured(event))
+    if (event_is_captured(event))
         capture_forget(event);
     event_release(event);
     return hipSuccess;
@@ -122,24 +117,29 @@ static hipError_t record_point(struct event *event, struct stream *stream)
     return error;
 }
 
+hipError_t event_check_device(const struct event *event, const struct stream *stream)
+{
+    return event->device == stream_device(stream)
+               ? hipSuccess
+               : fail(hipErrorInvalidHandle,
+                      "an event of device %u cannot be recorded in a stream of device %u",
+                      event->device, stream_device(stream));
+}
+
 hipError_t event_record(struct event *event, struct stream *stream)
 {
-    if (event->device != stream_device(stream))
-        return fail(hipErrorInvalidHandle,
-                    "an event of device %u cannot be recorded in a stream of device %u",
-                    event->device, stream_device(stream));
-    if (UNLIKELY(stream_is_capturing(stream)))
-        return capture_record(event, stream);
-    hipError_t error = gate_check(stream);
+    hipError_t error = event_check_device(event, stream);
+    if (!error)
+        error = gate_check(stream);
     if (!error)
         error = event->ipc_event ? ipc_event_record(event->ipc_event, stream)
                                  : record_point(event, stream);
-    if (UNLIKELY(!error && is_captured(event)))
+    if (UNLIKELY(!error && event_is_captured(event)))
         capture_forget(event);
     return error;
 }
 
-hipError_t event_enqueue_wait_outside(struct event *event, struct stream *stream)
+hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
 {
     if (event->ipc_event)
         return ipc_event_enqueue_wait(event->ipc_event, stream);
@@ -147,16 +147,9 @@ hipError_t event_enqueue_wait_outside(struct event *event, struct stream *stream
     return gate_submit_waits(stream, &point, point.timeline != NULL);
 }
 
-hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
-{
-    bool is_ordinary = !stream_is_capturing(stream) && !is_captured(event);
-    hipError_t error = LIKELY(is_ordinary) ? hipSuccess : capture_wait(event, stream, &is_ordinary);
-    return is_ordinary ? event_enqueue_wait_outside(event, stream) : error;
-}
-
 static hipError_t check_not_captured(struct event *event)
 {
-    return UNLIKELY(is_captured(event)) ? capture_refuse_event(event) : hipSuccess;
+    return UNLIKELY(event_is_captured(event)) ? capture_refuse_event(event) : hipSuccess;
 }
 
 hipError_t event_query(struct event *event)

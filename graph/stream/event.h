@@ -33,16 +33,22 @@ static inline struct event *event_retain(struct event *event)
 
 void event_release(struct event *event);
 
-/* Outside any capture. */
+/* Whether the event's latest record was made in a capture that is still open. */
+static inline bool event_is_captured(const struct event *event)
+{
+    return atomic_load_explicit(&event->captured, memory_order_relaxed) != NULL;
+}
+
+/* Whether the event was ever recorded outside a capture. */
 bool event_was_recorded(struct event *event);
 
+/* An event can be recorded only in a stream of its own device. */
+hipError_t event_check_device(const struct event *event, const struct stream *stream);
 hipError_t event_record(struct event *event, struct stream *stream);
 
-/* Later work in `stream` waits for the event's latest record, whatever becomes of the event. */
+/* Later work in `stream` waits for the event's latest record outside any capture, whatever becomes
+ * of the event. */
 hipError_t event_enqueue_wait(struct event *event, struct stream *stream);
-
-/* The same for its latest record outside any capture. The stream is not capturing. */
-hipError_t event_enqueue_wait_outside(struct event *event, struct stream *stream);
 
 hipError_t event_query(struct event *event);
 hipError_t event_synchronize(struct event *event);

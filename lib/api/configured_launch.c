@@ -1,5 +1,6 @@
 /* ABI 7's launches with a list of attributes. */
 #include "lib/api.h"
+#include "lib/api/enqueue.h"
 #include "lib/checks.h"
 #include "lib/launch/cooperative.h"
 
@@ -79,5 +80,5 @@ hipError_t api_hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG *config, hipFunction
     launch.pointers = arguments;
     launch.extra = extra;
     launch.sync = is_cooperative ? &sync : NULL;
-    return launch_function(function, config->hStream, &launch);
+    return enqueue_function(function, config->hStream, &launch);
 }

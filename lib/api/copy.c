@@ -1,14 +1,11 @@
-#include "lib/copy/copy.h"
-
-#include "graph/stream/gate.h"
 #include "lib/api.h"
+#include "lib/api/enqueue.h"
 
 static hipError_t copy(void *to, const void *from, size_t size, hipMemcpyKind kind,
                        hipStream_t handle, enum completion completion)
 {
-    struct stream *stream = NULL;
-    hipError_t error = gate_resolve(handle, &stream);
-    return error ? error : copy_linear(stream, to, from, size, kind, completion);
+    struct copy_request request = copy_request_of_bytes(to, from, size, kind);
+    return enqueue_copy(handle, &request, completion);
 }
 
 hipError_t api_hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind)

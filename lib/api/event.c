@@ -1,10 +1,7 @@
-#include "graph/stream/event.h"
-
 #include "base/thread.h"
-#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/graph/nodes.h"
+#include "lib/api/enqueue.h"
 #include "lib/checks.h"
 #include "lib/memory/pool_list.h"
 
@@ -37,26 +34,21 @@ hipError_t api_hipEventDestroy(hipEvent_t event)
     return event && error == hipErrorInvalidHandle ? hipErrorContextIsDestroyed : error;
 }
 
-hipError_t api_hipEventRecord(hipEvent_t event, hipStream_t stream)
+hipError_t api_hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream, unsigned int flags)
 {
     struct event *recorded = NULL;
     struct stream *resolved = NULL;
-    hipError_t error = event_resolve(event, &recorded);
-    if (!error)
-        error = gate_resolve(stream, &resolved);
-    return error ? error : event_record(recorded, resolved);
-}
-
-/* The external flag matters only during a capture. */
-hipError_t api_hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream, unsigned int flags)
-{
-    struct stream *resolved = NULL;
     hipError_t error = check_flags(flags, hipEventRecordExternal);
     if (!error)
+        error = event_resolve(event, &recorded);
+    if (!error)
         error = gate_resolve(stream, &resolved);
-    if (!error && flags && stream_is_capturing(resolved))
-        return record_node_put(NEXT_CAPTURED(resolved), event);
-    return error ? error : api_hipEventRecord(event, stream);
+    return error ? error : enqueue_record(resolved, recorded, flags);
+}
+
+hipError_t api_hipEventRecord(hipEvent_t event, hipStream_t stream)
+{
+    return api_hipEventRecordWithFlags(event, stream, 0);
 }
 
 hipError_t api_hipEventQuery(hipEvent_t event)

@@ -1,7 +1,5 @@
-#include "lib/copy/fill.h"
-
-#include "graph/stream/gate.h"
 #include "lib/api.h"
+#include "lib/api/enqueue.h"
 
 static hipError_t fill(void *to, uint32_t value, uint32_t element_size, size_t count,
                        hipStream_t handle, enum completion completion)
@@ -11,7 +9,7 @@ static hipError_t fill(void *to, uint32_t value, uint32_t element_size, size_t c
     hipError_t error = gate_resolve(handle, &stream);
     if (!error)
         error = fill_request_of_row(to, value, element_size, count, &request);
-    return error ? error : fill_submit(stream, &request, completion);
+    return error ? error : enqueue_fill(stream, &request, completion);
 }
 
 hipError_t api_hipMemset(void *to, int value, size_t size)

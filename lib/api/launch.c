@@ -1,7 +1,5 @@
-#include "lib/launch/launch.h"
-
-#include "graph/stream/gate.h"
 #include "lib/api.h"
+#include "lib/api/enqueue.h"
 #include "lib/checks.h"
 #include "lib/launch/cooperative.h"
 #include "lib/module/fat_binary.h"
@@ -59,7 +57,7 @@ static ALWAYS_INLINE hipError_t launch_stub(const void *stub, hipStream_t handle
     hipError_t error = gate_resolve(handle, &stream);
     if (LIKELY(!error))
         error = fat_binary_find_kernel(stub, device_of(stream), &kernel);
-    return error ? error : launch_submit(stream, kernel, launch);
+    return error ? error : enqueue_launch(stream, kernel, launch);
 }
 
 /* hipExtAnyOrderLaunch only permits an overlap, which MI GPUs do not make within a queue. */
@@ -100,7 +98,7 @@ hipError_t api_hipModuleLaunchKernel(hipFunction_t function, unsigned int grid_x
                                           (dim3){block_x, block_y, block_z}, shared_bytes);
     launch.pointers = arguments;
     launch.extra = extra;
-    return launch_function(function, stream, &launch);
+    return enqueue_function(function, stream, &launch);
 }
 
 hipError_t api_hipExtModuleLaunchKernel(hipFunction_t function, uint32_t items_x, uint32_t items_y,
@@ -115,7 +113,7 @@ hipError_t api_hipExtModuleLaunchKernel(hipFunction_t function, uint32_t items_x
                             .pointers = arguments,
                             .extra = extra};
     hipError_t error = add_extensions(&launch, start, stop, flags);
-    return error ? error : launch_function(function, stream, &launch);
+    return error ? error : enqueue_function(function, stream, &launch);
 }
 
 hipError_t api_hipHccModuleLaunchKernel(hipFunction_t function, uint32_t items_x, uint32_t items_y,
@@ -150,7 +148,7 @@ hipError_t api_hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned
     struct grid_sync sync = grid_sync_of(&launch);
     launch.pointers = arguments;
     launch.sync = &sync;
-    return launch_function(function, stream, &launch);
+    return enqueue_function(function, stream, &launch);
 }
 
 hipError_t api_hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream)

@@ -1,7 +1,7 @@
 #include "aql/fault.h"
-#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
+#include "lib/api/enqueue.h"
 #include "lib/api/graph/alloc_node.h"
 #include "lib/checks.h"
 #include "lib/memory/allocate.h"
@@ -15,8 +15,7 @@ static hipError_t resolve_stream(hipStream_t handle, struct stream **stream)
     hipError_t error = gate_resolve(handle, stream);
     if (UNLIKELY(error))
         return error == hipErrorContextIsDestroyed ? hipErrorInvalidHandle : error;
-    error = stream_is_capturing(*stream) ? hipSuccess : gate_check(*stream);
-    return error ? error : fault_check();
+    return fault_check();
 }
 
 static COLD hipError_t wait_for_earlier_owner(struct stream *stream,
@@ -31,22 +30,19 @@ static COLD hipError_t wait_for_earlier_owner(struct stream *stream,
     return error;
 }
 
-static hipError_t allocate(struct pool_entry *entry, struct stream *stream, size_t size,
-                           void **pointer)
+hipError_t allocation_submit(struct stream *stream, struct pool_entry *entry, size_t size,
+                             void **pointer)
 {
-    if (UNLIKELY(size == 0))
-        return hipSuccess;
+    hipError_t error = gate_check(stream);
+    if (UNLIKELY(error || size == 0))
+        return error;
     device_note_use(entry->device);
-    if (UNLIKELY(stream_is_capturing(stream)))
-        return pool_is_on_host(entry)
-                   ? fail(hipErrorNotSupported, "a graph cannot allocate host memory")
-                   : allocation_capture(stream, entry->device, size, pointer);
     /* The block may be one that this stream is still using, which hipFree must then wait for. */
     if (UNLIKELY(device_of(stream) != entry->device))
         device_note_sharers(entry->device, agent_bit(device_of(stream)->agent));
 
     struct pool_request request = {.taker = &stream->timeline, .size = size};
-    hipError_t error = pool_allocate(&entry->pool, &request);
+    error = pool_allocate(&entry->pool, &request);
     if (UNLIKELY(error))
         error = reclaim_for_pool(&entry->pool, &request, error);
     if (LIKELY(!error) && UNLIKELY(request.wait.timeline))
@@ -66,7 +62,7 @@ hipError_t api_hipMallocAsync(void **pointer, size_t size, hipStream_t stream)
     hipError_t error = resolve_stream(stream, &resolved);
     if (!error)
         error = pools_current(device_of(resolved), &entry);
-    return error ? error : allocate(entry, resolved, size, pointer);
+    return error ? error : enqueue_allocation(resolved, entry, size, pointer);
 }
 
 hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t pool,
@@ -83,7 +79,7 @@ hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t 
     if (!error && entry->role == POOL_IMPORTED)
         error =
             fail(hipErrorInvalidValue, "only the process that made a pool can allocate from it");
-    return error ? error : allocate(entry, resolved, size, pointer);
+    return error ? error : enqueue_allocation(resolved, entry, size, pointer);
 }
 
 static hipError_t free_other_memory(void *pointer, struct stream *stream)
@@ -104,21 +100,25 @@ static hipError_t free_other_memory(void *pointer, struct stream *stream)
     return error ? error : memory_release(&block);
 }
 
+hipError_t free_submit(struct stream *stream, void *pointer)
+{
+    struct allocation block;
+    struct point point;
+    hipError_t error = gate_check(stream);
+    if (UNLIKELY(error))
+        return error;
+    if (UNLIKELY(!address_map_find((uintptr_t)pointer, &block) || block.origin != ORIGIN_POOL ||
+                 block.base != (uintptr_t)pointer))
+        return free_other_memory(pointer, stream);
+    error = gate_position(stream, &point);
+    return error ? error : pool_free(&block, point);
+}
+
 hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
 {
     if (!pointer)
         return abi.major >= 7 ? hipSuccess : fail_null(pointer);
     struct stream *resolved = NULL;
-    struct allocation block;
-    struct point point;
     hipError_t error = resolve_stream(stream, &resolved);
-    if (!error && UNLIKELY(stream_is_capturing(resolved)))
-        return allocation_capture_free(resolved, pointer);
-    if (error)
-        return error;
-    if (UNLIKELY(!address_map_find((uintptr_t)pointer, &block) || block.origin != ORIGIN_POOL ||
-                 block.base != (uintptr_t)pointer))
-        return free_other_memory(pointer, resolved);
-    error = gate_position(resolved, &point);
-    return error ? error : pool_free(&block, point);
+    return error ? error : enqueue_free(resolved, pointer);
 }

@@ -1,7 +1,5 @@
-#include "graph/stream/event.h"
-#include "graph/stream/gate.h"
 #include "lib/api.h"
-#include "lib/api/graph/nodes.h"
+#include "lib/api/enqueue.h"
 #include "lib/checks.h"
 #include "lib/device/device.h"
 #include "lib/memory/pool_list.h"
@@ -210,17 +208,31 @@ hipError_t api_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned
     /* Of the calls on streams, stock HIP has this code for this one alone. */
     if (error == hipErrorContextIsDestroyed)
         return hipErrorInvalidHandle;
-    if (!error)
-        error = check_flags(flags, stream_is_capturing(waiter) ? hipEventWaitExternal : 0);
-    if (error)
-        return error;
-    return flags ? wait_node_put(NEXT_CAPTURED(waiter), event)
-                 : event_enqueue_wait(awaited, waiter);
+    return error ? error : enqueue_wait(waiter, awaited, flags);
+}
+
+static void run_host_function(void *data, hipError_t status)
+{
+    hipHostNodeParams call = *(const hipHostNodeParams *)data;
+    free(data);
+    if (status == hipSuccess)
+        call.fn(call.userData);
+}
+
+hipError_t host_function_submit(struct stream *stream, hipHostNodeParams call)
+{
+    return gate_submit_host_call(stream, run_host_function, &call, sizeof(call));
+}
+
+hipError_t api_hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data)
+{
+    struct stream *resolved = NULL;
+    hipError_t error = function ? gate_resolve(stream, &resolved) : fail_null(function);
+    return error ? error : enqueue_host_function(resolved, (hipHostNodeParams){function, data});
 }
 
 struct callback {
-    hipHostFn_t function;
-    hipStreamCallback_t with_status;
+    hipStreamCallback_t function;
     hipStream_t stream;
     void *data;
 };
@@ -229,34 +241,16 @@ static void run_callback(void *data, hipError_t status)
 {
     struct callback callback = *(const struct callback *)data;
     free(data);
-    if (callback.with_status)
-        callback.with_status(callback.stream, status, callback.data);
-    else if (status == hipSuccess)
-        callback.function(callback.data);
-}
-
-static hipError_t submit_callback(struct callback callback)
-{
-    struct stream *stream = NULL;
-    hipError_t error = gate_resolve(callback.stream, &stream);
-    if (!error && callback.function && stream_is_capturing(stream))
-        return host_node_put(NEXT_CAPTURED(stream),
-                             &(hipHostNodeParams){callback.function, callback.data});
-    return error ? error : gate_submit_host_call(stream, run_callback, &callback, sizeof(callback));
-}
-
-hipError_t api_hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data)
-{
-    return function ? submit_callback(
-                          (struct callback){.function = function, .stream = stream, .data = data})
-                    : fail_null(function);
+    callback.function(callback.stream, status, callback.data);
 }
 
 hipError_t api_hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *data,
                                     unsigned int flags)
 {
+    struct stream *resolved = NULL;
+    struct callback call = {callback, stream, data};
     hipError_t error = callback ? check_flags(flags, 0) : fail_null(callback);
-    return error ? error
-                 : submit_callback(
-                       (struct callback){.with_status = callback, .stream = stream, .data = data});
+    if (!error)
+        error = gate_resolve(stream, &resolved);
+    return error ? error : gate_submit_host_call(resolved, run_callback, &call, sizeof(call));
 }

@@ -1,17 +1,8 @@
-#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
+#include "lib/api/enqueue.h"
 #include "lib/checks.h"
-#include "lib/copy/fill.h"
 #include "lib/copy/pitched_view.h"
-
-static hipError_t submit(const struct copy_request *request, hipStream_t handle,
-                         enum completion completion)
-{
-    struct stream *stream = NULL;
-    hipError_t error = gate_resolve(handle, &stream);
-    return error ? error : copy_submit(stream, request, completion);
-}
 
 static hipError_t copy_2d(struct pitched_view to, struct pitched_view from, size_t width,
                           size_t height, hipMemcpyKind kind, hipStream_t stream,
@@ -19,7 +10,7 @@ static hipError_t copy_2d(struct pitched_view to, struct pitched_view from, size
 {
     struct copy_request request;
     hipError_t error = pitched_view_copy_2d(to, from, width, height, kind, &request);
-    return error ? error : submit(&request, stream, completion);
+    return error ? error : enqueue_copy(stream, &request, completion);
 }
 
 hipError_t api_hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -41,7 +32,7 @@ static hipError_t copy_3d(const hipMemcpy3DParms *copy, hipStream_t stream,
 {
     struct copy_request request;
     hipError_t error = pitched_view_copy_3d(copy, &request);
-    return error ? error : submit(&request, stream, completion);
+    return error ? error : enqueue_copy(stream, &request, completion);
 }
 
 hipError_t api_hipMemcpy3D(const hipMemcpy3DParms *copy)
@@ -58,7 +49,7 @@ static hipError_t driver_copy(HIP_MEMCPY3D copy, hipStream_t stream, enum comple
 {
     struct copy_request request;
     hipError_t error = pitched_view_copy_of_driver(&copy, &request);
-    return error ? error : submit(&request, stream, completion);
+    return error ? error : enqueue_copy(stream, &request, completion);
 }
 
 hipError_t api_hipDrvMemcpy3D(const HIP_MEMCPY3D *copy)
@@ -112,7 +103,7 @@ static hipError_t fill_view(struct pitched_view to, int value, struct extent ext
     hipError_t error = gate_resolve(handle, &stream);
     if (!error)
         error = pitched_view_locate(&to, &extent, "destination", &request.to);
-    return error ? error : fill_submit(stream, &request, completion);
+    return error ? error : enqueue_fill(stream, &request, completion);
 }
 
 hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)

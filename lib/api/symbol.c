@@ -1,5 +1,5 @@
-#include "graph/stream/gate.h"
 #include "lib/api.h"
+#include "lib/api/enqueue.h"
 #include "lib/checks.h"
 #include "lib/module/fat_binary.h"
 #include "lib/module/symbol_copy.h"
@@ -27,12 +27,9 @@ hipError_t api_hipGetSymbolSize(size_t *size, const void *symbol)
 static hipError_t copy_symbol(struct symbol_copy copy, hipStream_t handle,
                               enum completion completion)
 {
-    struct stream *stream = NULL;
     struct copy_request request;
     hipError_t error = symbol_copy_locate(&copy, device_current(), &request);
-    if (!error)
-        error = gate_resolve(handle, &stream);
-    return error ? error : copy_submit(stream, &request, completion);
+    return error ? error : enqueue_copy(handle, &request, completion);
 }
 
 hipError_t api_hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,

@@ -1,27 +1,18 @@
-#include "lib/copy/value.h"
-
-#include "graph/stream/gate.h"
 #include "lib/api.h"
-
-static hipError_t submit(hipStream_t handle, const struct value_step *steps, size_t count)
-{
-    struct stream *stream = NULL;
-    hipError_t error = gate_resolve(handle, &stream);
-    return error ? error : value_steps_submit(stream, steps, count);
-}
+#include "lib/api/enqueue.h"
 
 hipError_t api_hipStreamWaitValue32(hipStream_t stream, void *pointer, uint32_t value,
                                     unsigned int flags, uint32_t mask)
 {
-    return submit(stream,
-                  &(struct value_step){hipStreamMemOpWaitValue32, pointer, value, mask, flags}, 1);
+    return enqueue_values(
+        stream, &(struct value_step){hipStreamMemOpWaitValue32, pointer, value, mask, flags}, 1);
 }
 
 hipError_t api_hipStreamWaitValue64(hipStream_t stream, void *pointer, uint64_t value,
                                     unsigned int flags, uint64_t mask)
 {
-    return submit(stream,
-                  &(struct value_step){hipStreamMemOpWaitValue64, pointer, value, mask, flags}, 1);
+    return enqueue_values(
+        stream, &(struct value_step){hipStreamMemOpWaitValue64, pointer, value, mask, flags}, 1);
 }
 
 /* HIP reserves the flags of a write, and ignores them. */
@@ -29,14 +20,16 @@ hipError_t api_hipStreamWriteValue32(hipStream_t stream, void *pointer, uint32_t
                                      unsigned int flags)
 {
     (void)flags;
-    return submit(stream, &(struct value_step){hipStreamMemOpWriteValue32, pointer, value}, 1);
+    return enqueue_values(stream, &(struct value_step){hipStreamMemOpWriteValue32, pointer, value},
+                          1);
 }
 
 hipError_t api_hipStreamWriteValue64(hipStream_t stream, void *pointer, uint64_t value,
                                      unsigned int flags)
 {
     (void)flags;
-    return submit(stream, &(struct value_step){hipStreamMemOpWriteValue64, pointer, value}, 1);
+    return enqueue_values(stream, &(struct value_step){hipStreamMemOpWriteValue64, pointer, value},
+                          1);
 }
 
 hipError_t api_hipStreamBatchMemOp(hipStream_t stream, unsigned int count,
@@ -44,5 +37,5 @@ hipError_t api_hipStreamBatchMemOp(hipStream_t stream, unsigned int count,
 {
     struct value_step steps[VALUE_STEP_LIMIT];
     hipError_t error = value_steps_read(operations, count, flags, steps);
-    return error ? error : submit(stream, steps, count);
+    return error ? error : enqueue_values(stream, steps, count);
 }

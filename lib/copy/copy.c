@@ -3,7 +3,6 @@
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/stream/gate.h"
-#include "lib/api/graph/nodes.h"
 
 /* Below this a kernel finishes sooner than an engine, as stock HIP has it. */
 #define PEER_KERNEL_LIMIT MIB
@@ -328,8 +327,6 @@ hipError_t copy_submit(struct stream *stream, const struct copy_request *request
 {
     if (extent_is_empty(&request->extent))
         return hipSuccess;
-    if (UNLIKELY(stream_is_capturing(stream)) && completion == COMPLETE_LATER)
-        return copy_node_capture(stream, request);
     const struct agent *gpu = stream->timeline.gpu->agent;
     struct transfer transfer;
     transfer.stream = stream;

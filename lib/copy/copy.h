@@ -43,11 +43,4 @@ struct copy_route {
 hipError_t copy_find_route(const struct agent *preferred, const struct copy_request *request,
                            struct copy_route *route);
 
-static inline hipError_t copy_linear(struct stream *stream, void *to, const void *from, size_t size,
-                                     hipMemcpyKind kind, enum completion completion)
-{
-    struct copy_request request = copy_request_of_bytes(to, from, size, kind);
-    return copy_submit(stream, &request, completion);
-}
-
 #endif

@@ -3,7 +3,6 @@
 #include "aql/point.h"
 #include "base/log.h"
 #include "graph/stream/gate.h"
-#include "lib/api/graph/nodes.h"
 
 static uint64_t repeat(uint32_t value, uint32_t element_size)
 {
@@ -56,8 +55,6 @@ hipError_t fill_submit(struct stream *stream, const struct fill_request *request
 {
     if (extent_is_empty(&request->extent))
         return hipSuccess;
-    if (UNLIKELY(stream_is_capturing(stream)) && completion == COMPLETE_LATER)
-        return fill_node_capture(stream, request);
 
     struct range range;
     struct operation operation;

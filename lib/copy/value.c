@@ -5,7 +5,6 @@
 #include "aql/point.h"
 #include "base/clock.h"
 #include "graph/stream/gate.h"
-#include "lib/api/graph/nodes.h"
 #include "lib/checks.h"
 
 #include <stdlib.h>
@@ -207,8 +206,6 @@ static hipError_t submit_step(struct stream *stream, const struct value_step *st
 
 hipError_t value_steps_submit(struct stream *stream, const struct value_step *steps, size_t count)
 {
-    if (stream_is_capturing(stream))
-        return value_node_capture(stream, steps, count);
     hipError_t error = value_steps_check(stream->timeline.gpu->agent, steps, count);
     for (size_t i = 0; i < count && !error; i++)
         error = submit_step(stream, &steps[i]);

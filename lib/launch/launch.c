@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
-#include "lib/api/graph/nodes.h"
 #include "lib/launch/cooperative.h"
 #include "lib/launch/services/buffered_printf.h"
 #include "lib/launch/services/services.h"
@@ -228,8 +227,6 @@ static hipError_t submit_from(uint8_t *buffer, struct stream *stream, const stru
 hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
                          const struct launch *launch)
 {
-    if (UNLIKELY(stream_is_capturing(stream)))
-        return kernel_node_capture(stream, kernel, launch);
     if (UNLIKELY(kernel->layout.services & SERVICE_BUFFERED_PRINTF && !launch->printf_buffer))
         return buffered_printf_launch(stream, kernel, launch);
     _Alignas(CACHE_LINE) uint8_t on_stack[STACK_ARGUMENT_BYTES];
@@ -241,14 +238,4 @@ hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
     if (UNLIKELY(buffer != on_stack))
         free(buffer);
     return error;
-}
-
-hipError_t launch_function(hipFunction_t function, hipStream_t handle, const struct launch *launch)
-{
-    struct stream *stream = NULL;
-    const struct kernel *kernel = NULL;
-    hipError_t error = gate_resolve(handle, &stream);
-    if (LIKELY(!error))
-        error = kernel_resolve(function, &kernel);
-    return error ? error : launch_submit(stream, kernel, launch);
 }

@@ -55,6 +55,5 @@ hipError_t launch_lower(struct device *device, const struct kernel *kernel,
 
 hipError_t launch_submit(struct stream *stream, const struct kernel *kernel,
                          const struct launch *launch);
-hipError_t launch_function(hipFunction_t function, hipStream_t handle, const struct launch *launch);
 
 #endif

@@ -57,7 +57,8 @@ static hipError_t copy_alone(struct device *device, void *to, const void *from, 
     hipError_t error = stream_create_private(&device->streams, &stream);
     if (error)
         return error;
-    error = copy_linear(stream, to, from, size, hipMemcpyDefault, COMPLETE_LATER);
+    struct copy_request request = copy_request_of_bytes(to, from, size, hipMemcpyDefault);
+    error = copy_submit(stream, &request, COMPLETE_LATER);
     hipError_t completion = stream_destroy(stream);
     return error ? error : completion;
 }

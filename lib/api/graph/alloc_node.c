@@ -5,6 +5,7 @@
 #include "lib/api/graph/nodes.h"
 #include "lib/checks.h"
 #include "lib/memory/allocate.h"
+#include "lib/memory/pool_list.h"
 
 struct allocation_task {
     struct graph_alloc_task memory;
@@ -150,9 +151,15 @@ hipError_t free_node_put(const struct site *site, void *pointer)
     return error ? error : site_put(site, &task->task);
 }
 
-hipError_t allocation_capture(struct stream *stream, struct device *device, size_t size,
-                              void **pointer)
+hipError_t allocation_node_capture(struct stream *stream, struct pool_entry *entry, size_t size,
+                                   void **pointer)
 {
+    if (size == 0)
+        return hipSuccess;
+    if (pool_is_on_host(entry))
+        return fail(hipErrorNotSupported, "a graph cannot allocate host memory");
+    struct device *device = entry->device;
+    device_note_use(device);
     hipMemAllocNodeParams params = {
         .poolProps = {.allocType = hipMemAllocationTypePinned,
                       .location = {hipMemLocationTypeDevice, (int)device->agent->ordinal}},
@@ -164,14 +171,9 @@ hipError_t allocation_capture(struct stream *stream, struct device *device, size
         params.accessDescs = &access;
         params.accessDescCount = 1;
     }
-    hipError_t error = size ? allocation_node_put(NEXT_CAPTURED(stream), &params) : hipSuccess;
+    hipError_t error = allocation_node_put(NEXT_CAPTURED(stream), &params);
     *pointer = params.dptr;
     return error;
-}
-
-hipError_t allocation_capture_free(struct stream *stream, void *pointer)
-{
-    return pointer ? free_node_put(NEXT_CAPTURED(stream), pointer) : hipSuccess;
 }
 
 hipError_t allocation_free(void *pointer, struct stream *stream)

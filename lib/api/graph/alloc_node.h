@@ -5,11 +5,6 @@
 #include "graph/model/graph_alloc.h"
 #include "lib/device/device.h"
 
-/* These add a node to the stream's capture. Zero bytes, and a null pointer, add none. */
-hipError_t allocation_capture(struct stream *stream, struct device *device, size_t size,
-                              void **pointer);
-hipError_t allocation_capture_free(struct stream *stream, void *pointer);
-
 static inline bool allocation_is_of_graph(const void *pointer)
 {
     return graph_alloc_exists_at(pointer);

@@ -24,7 +24,7 @@ static hipError_t submit_record(struct task *task, uint32_t step, struct stream 
 static hipError_t submit_wait(struct task *task, uint32_t step, struct stream *stream)
 {
     (void)step;
-    return event_enqueue_wait_outside(event_of(task), stream);
+    return event_enqueue_wait(event_of(task), stream);
 }
 
 static void describe(const struct task *task, uint32_t flags, FILE *out)

@@ -11,6 +11,7 @@ struct event;
 struct fill_request;
 struct kernel;
 struct launch;
+struct pool_entry;
 struct value_step;
 
 /* Past this a copy or fill is worth a lane of its own. */
@@ -30,6 +31,8 @@ hipError_t kernel_node_capture(struct stream *stream, const struct kernel *kerne
 hipError_t copy_node_capture(struct stream *stream, const struct copy_request *request) COLD;
 hipError_t fill_node_capture(struct stream *stream, const struct fill_request *request) COLD;
 hipError_t value_node_capture(struct stream *stream, const struct value_step *steps, size_t count);
+hipError_t allocation_node_capture(struct stream *stream, struct pool_entry *entry, size_t size,
+                                   void **pointer) COLD;
 
 hipError_t record_task_create(struct event *event, struct task **task);
 
