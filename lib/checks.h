@@ -22,7 +22,7 @@ static inline hipError_t check_flags(uint32_t flags, uint32_t known)
 /* For the calls that stock HIP allows during a capture until ROCm 7. */
 static inline hipError_t check_no_capture_since_7(const char *call)
 {
-    return abi.major >= 7 ? capture_forbid(call) : hipSuccess;
+    return abi.capture_is_strict ? capture_forbid(call) : hipSuccess;
 }
 
 static inline hipError_t check_access_flags(hipMemAccessFlags flags)

@@ -7,8 +7,8 @@
 #include <aquila/hip/strided.h>
 
 extern const struct abi {
-    uint32_t major;
-    int version; /* of the stock release that it follows, as hipRuntimeGetVersion encodes it */
+    uint32_t major; /* only for names and messages: behaviour follows the fields below */
+    int version;    /* of the stock release that it follows, as hipRuntimeGetVersion encodes it */
     /* The values of hipMemoryType. */
     uint32_t host_memory_type;
     uint32_t device_memory_type;
@@ -22,6 +22,19 @@ extern const struct abi {
     bool keeps_last_error;
     /* For a launch whose grid or block is empty, or whose block is too large for the device. */
     hipError_t bad_shape_error;
+    hipError_t unknown_limit_error;   /* for a hipLimit_t above the known ones */
+    hipError_t bad_reservation_error; /* for hipMemAddressReserve's size or alignment */
+    uint32_t first_node_type;         /* the value of hipGraphNodeTypeKernel */
+    /* ROCm 5's first headers define hipIpcMemLazyEnablePeerAccess as zero, and give
+     * hipDeviceLmemResizeToMax two of the schedule's bits too. */
+    bool has_early_flags;
+    bool has_stable_layouts;       /* of hipMemAllocationProp and the profiler's records */
+    bool has_driver_memset_params; /* HIP_MEMSET_NODE_PARAMS, which hipMemsetParams replaced */
+    bool has_newer_attributes;     /* the hipDeviceAttribute_t values that ROCm 7 added */
+    bool has_uncached_host_flags;  /* for hipHostMalloc and hipHostRegister */
+    bool capture_is_strict;        /* a capture also forbids hipEventQuery, hipMemAdvise and more */
+    bool frees_null_async;         /* hipFreeAsync accepts NULL */
+    bool registers_twice;          /* hipHostRegister accepts a range that it has already */
 } abi __attribute__((visibility("hidden")));
 
 /* Reads a HIP_MEMCPY3D of this ABI's layout. */

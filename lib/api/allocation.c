@@ -104,9 +104,10 @@ hipError_t api_hipMemAllocPitch(hipDeviceptr_t *pointer, size_t *pitch, size_t w
 hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned int flags)
 {
     const uint32_t coherence = hipHostMallocCoherent | hipHostMallocNonCoherent;
-    hipError_t error = check_flags(
-        flags, hipHostMallocPortable | hipHostMallocMapped | hipHostMallocWriteCombined |
-                   hipHostMallocNumaUser | coherence | (abi.major >= 7 ? HOST_MALLOC_UNCACHED : 0));
+    hipError_t error =
+        check_flags(flags, hipHostMallocPortable | hipHostMallocMapped |
+                               hipHostMallocWriteCombined | hipHostMallocNumaUser | coherence |
+                               (abi.has_uncached_host_flags ? HOST_MALLOC_UNCACHED : 0));
     if (!error && (flags & coherence) == coherence)
         error = fail(hipErrorInvalidValue, "memory cannot be both coherent and non-coherent");
     if (error && pointer)
@@ -150,9 +151,10 @@ hipError_t api_hipHostRegister(void *host_pointer, size_t size, unsigned int fla
 {
     if (!host_pointer || size == 0)
         return fail(hipErrorInvalidValue, "the range to register is null or empty");
-    hipError_t error = check_flags(flags, hipHostRegisterPortable | hipHostRegisterMapped |
-                                              hipHostRegisterIoMemory | hipHostRegisterReadOnly |
-                                              (abi.major >= 7 ? HOST_REGISTER_UNCACHED : 0));
+    hipError_t error =
+        check_flags(flags, hipHostRegisterPortable | hipHostRegisterMapped |
+                               hipHostRegisterIoMemory | hipHostRegisterReadOnly |
+                               (abi.has_uncached_host_flags ? HOST_REGISTER_UNCACHED : 0));
     if (!error)
         error = capture_forbid("hipHostRegister");
     return error ? error : host_register(device_current(), host_pointer, size, flags);

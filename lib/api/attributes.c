@@ -151,7 +151,7 @@ static bool read_newer(const struct agent *agent, hipDeviceAttribute_t attribute
 hipError_t attribute_read(const struct device *device, hipDeviceAttribute_t attribute, int *value)
 {
     const struct agent *agent = device->agent;
-    if (abi.major >= 7 && read_newer(agent, attribute, value))
+    if (abi.has_newer_attributes && read_newer(agent, attribute, value))
         return hipSuccess;
     switch (attribute) {
     case hipDeviceAttributeHdpMemFlushCntl:

@@ -45,8 +45,7 @@ static hipError_t refuse_limit(hipLimit_t limit)
 {
     if (limit == hipLimitPrintfFifoSize)
         return fail(hipErrorUnsupportedLimit, "printf has no buffer whose size could be chosen");
-    /* Before ABI 7, stock HIP tells apart the numbers above its range and those below. */
-    return fail((int)limit < 0 || abi.major >= 7 ? hipErrorUnsupportedLimit : hipErrorInvalidValue,
+    return fail((int)limit < 0 ? hipErrorUnsupportedLimit : abi.unknown_limit_error,
                 "limit %d is unknown or not supported", (int)limit);
 }
 

@@ -57,9 +57,8 @@ hipError_t api_hipEventQuery(hipEvent_t event)
     hipError_t error = event_resolve(event, &resolved);
     if (!error)
         error = event_query(resolved);
-    /* Nothing here needs this refusal, but programs for ABI 7 expect it. */
-    hipError_t refusal = abi.major >= 7 && (!error || error == hipErrorNotReady)
-                             ? capture_forbid("hipEventQuery")
+    hipError_t refusal = !error || error == hipErrorNotReady
+                             ? check_no_capture_since_7("hipEventQuery")
                              : hipSuccess;
     return refusal ? refusal : error;
 }

@@ -22,8 +22,7 @@ hipError_t api_hipIpcOpenMemHandle(void **pointer, hipIpcMemHandle_t handle, uns
 {
     if (!pointer)
         return fail_null(pointer);
-    /* The first headers of ABI 5 define that flag as zero. */
-    if (flags != hipIpcMemLazyEnablePeerAccess && !(flags == 0 && abi.major == 5))
+    if (flags != hipIpcMemLazyEnablePeerAccess && !(flags == 0 && abi.has_early_flags))
         return fail(hipErrorInvalidValue, "the flags must be hipIpcMemLazyEnablePeerAccess");
     if (ipc_mem_is_own(handle.reserved))
         return fail(hipErrorInvalidContext, "a process cannot open its own handle");

@@ -117,7 +117,7 @@ hipError_t free_submit(struct stream *stream, void *pointer)
 hipError_t api_hipFreeAsync(void *pointer, hipStream_t stream)
 {
     if (!pointer)
-        return abi.major >= 7 ? hipSuccess : fail_null(pointer);
+        return abi.frees_null_async ? hipSuccess : fail_null(pointer);
     struct stream *resolved = NULL;
     hipError_t error = resolve_stream(stream, &resolved);
     return error ? error : enqueue_free(resolved, pointer);

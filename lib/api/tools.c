@@ -34,7 +34,7 @@ hipError_t api_hipProfilerStop(void)
 /* The layout of a call's record changed between the releases of ABI 5. */
 void api_hipRegisterTracerCallback(aquila_tracer_callback callback)
 {
-    if (abi.major >= 6)
+    if (abi.has_stable_layouts)
         trace_set_profiler(callback);
     else
         log_line(LOG_NOTICE, "hipRegisterTracerCallback is not supported before ROCm 6, so the "

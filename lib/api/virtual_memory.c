@@ -73,7 +73,7 @@ hipError_t api_hipMemAddressReserve(void **pointer, size_t size, size_t alignmen
     if (check_pages(NULL, size) || alignment & (alignment - 1) ||
         max_u64(size, alignment) > TLSF_SIZE_LIMIT)
         return fail(
-            abi.major >= 7 ? hipErrorInvalidValue : hipErrorOutOfMemory,
+            abi.bad_reservation_error,
             "the size must be a multiple of %d and the alignment a power of two, both within "
             "the address space; they are %zu and %zu",
             VMEM_GRANULE, size, alignment);

@@ -72,9 +72,9 @@ hipError_t devices_synchronize(uint64_t gpus)
 
 hipError_t device_set_flags(struct device *device, uint32_t flags)
 {
-    /* The first headers of ABI 5 give hipDeviceLmemResizeToMax two bits of the schedule too. */
     const uint32_t stray_bits = hipDeviceScheduleYield | hipDeviceScheduleBlockingSync;
-    if (abi.major == 5 && flags & hipDeviceLmemResizeToMax && (flags & stray_bits) == stray_bits)
+    if (abi.has_early_flags && flags & hipDeviceLmemResizeToMax &&
+        (flags & stray_bits) == stray_bits)
         flags &= ~stray_bits;
     uint32_t schedule = flags & hipDeviceScheduleMask;
     if (flags & ~(hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax) ||

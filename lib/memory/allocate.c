@@ -53,7 +53,7 @@ enum memory_kind memory_nearest_kind(const struct agent *agent, enum memory_kind
 /* ROCm 5 reordered hipMemAllocationProp without a new ABI, so its members cannot be told apart. */
 bool memory_can_be_virtual(void)
 {
-    return abi.major >= 6 && vmem_is_supported();
+    return abi.has_stable_layouts && vmem_is_supported();
 }
 
 bool memory_find(const void *pointer, struct allocation *allocation)

@@ -63,7 +63,7 @@ static hipError_t pin(const struct agent *agent, void *host, size_t size, uint32
 static bool is_repeated(uintptr_t base, size_t size)
 {
     struct allocation earlier;
-    return abi.major < 7 && address_map_find(base, &earlier) &&
+    return abi.registers_twice && address_map_find(base, &earlier) &&
            earlier.origin == ORIGIN_REGISTERED && earlier.base == base && earlier.size == size;
 }
 

@@ -12,6 +12,11 @@ const struct abi abi = {
     .unified_memory_type = hipMemoryTypeUnified,
     .describes_unregistered = true,
     .bad_shape_error = hipErrorInvalidValue,
+    .unknown_limit_error = hipErrorInvalidValue,
+    .bad_reservation_error = hipErrorOutOfMemory,
+    .has_stable_layouts = true,
+    .has_driver_memset_params = true,
+    .registers_twice = true,
 };
 
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy)

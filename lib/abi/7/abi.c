@@ -14,6 +14,13 @@ const struct abi abi = {
     .describes_null = true,
     .keeps_last_error = true,
     .bad_shape_error = hipErrorInvalidConfiguration,
+    .unknown_limit_error = hipErrorUnsupportedLimit,
+    .bad_reservation_error = hipErrorInvalidValue,
+    .has_stable_layouts = true,
+    .has_newer_attributes = true,
+    .has_uncached_host_flags = true,
+    .capture_is_strict = true,
+    .frees_null_async = true,
 };
 
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy)

@@ -97,7 +97,7 @@ hipError_t api_hipGraphNodeGetType(hipGraphNode_t node, hipGraphNodeType *type)
     graphs_lock();
     hipError_t error = type ? node_resolve(node, &resolved) : fail_null(type);
     if (!error)
-        *type = (hipGraphNodeType)(node_type(resolved) + (abi.major < 6));
+        *type = (hipGraphNodeType)(node_type(resolved) + abi.first_node_type);
     graphs_unlock();
     return error;
 }

@@ -105,7 +105,7 @@ hipError_t fill_node_put(const struct site *site, const hipMemsetParams *params)
 
 static hipError_t put_for_driver(const struct site *site, const HIP_MEMSET_NODE_PARAMS *params)
 {
-    if (!params || abi.major >= 7)
+    if (!params || !abi.has_driver_memset_params)
         return fill_node_put(site, (const hipMemsetParams *)(const void *)params);
     return fill_node_put(site, &(hipMemsetParams){params->dst, params->elementSize, params->height,
                                                   params->pitch, params->value, params->width});
