@@ -29,13 +29,6 @@ to_object = ['-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@']
 counters_flag = '-I' + meson.project_source_root() / 'subprojects/simgpu/include'
 counters_dep = declare_dependency(compile_args: counters_flag)
 
-has_sim = get_option('simgpu')
-sim = ['--sim=' + sim_target]
-# Stock HIP before 6 has too many faults of its own to be an oracle.
-has_oracle = hip_major >= 6 and not sanitized
-
-expect_wrong_results = find_program('expect-wrong-results')
-
 opt_in_suites = ['distribution', 'heavy', 'prebuilt']
 test_env = {
   'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'lsan.supp',
@@ -57,41 +50,330 @@ if has_gpu
   )
 endif
 
-# For a test that this machine cannot run: test(NAME, skip, args: REASON).
-skip = find_program('skip')
+# Each is a list of the reasons why a run is skipped, and is empty if this build has no such reason.
+has_sim = get_option('simgpu')
+without_simgpu = has_sim ? [] : ['this build has no simgpu']
+without_gpu = has_gpu ? [] : ['this machine has no usable MI GPU']
+without_both_targets = ('gfx90a' in blit_objects and 'gfx942' in blit_objects
+  ? [] : ['it needs a runtime for both gfx90a and gfx942'])
+before_rocm_6 = hip_major >= 6 ? [] : ['it needs ROCm 6']
+before_rocm_6_4 = hip_version.version_compare('>= 6.4') ? [] : ['it needs ROCm 6.4']
+if_sanitized = sanitized ? ['it cannot run under a sanitizer'] : []
+under_tsan = 'thread' in get_option('b_sanitize') ? ['it cannot run under ThreadSanitizer'] : []
+# Stock HIP before that has too many faults of its own to be an oracle.
+without_oracle = before_rocm_6_4 + if_sanitized
 
-subdir('unit')
-subdir('api')
-subdir('abi')
-subdir('fuzz')
-subdir('clients')
-subdir('services')
-subdir('stress')
-# Its search for leaks reads what other threads write.
-if has_sim and 'thread' not in get_option('b_sanitize')
-  subdir('failures')
-endif
-if not sanitized
-  subdir('scenes')
-  subdir('mpi')
-  subdir('packaging')
-endif
-if has_sim and not sanitized
-  subdir('faults')
-  foreach name : ['copy', 'launch', 'module']
-    test(name + ' (fails without kernels)', expect_wrong_results,
-      args: [aquila_run, sim, '--null', api_programs[name], name == 'module' ? module_files : []],
-      suite: 'null', depends: runtime_files, timeout: 120,
+# These build what takes more than one C file.
+table = {}
+foreach folder : ['api', 'clients', 'failures', 'faults', 'fuzz', 'packaging', 'scenes', 'services',
+                  'stress', 'tools']
+  subdir(folder)
+endforeach
+
+# The ways to run a program through aquila-run. A run joins one or more with ", ". A way has the
+# fields of a row, whose own it replaces; `options`, `env` and `skip` add up.
+ways = {
+  'on simgpu': {},
+  # These three seeds cover all the liberties that simgpu takes.
+  'seed 1': {'seed': 1},
+  'seed 2': {'seed': 2},
+  'seed 3': {'seed': 3},
+  'seed 4': {'seed': 4},
+  'two GPUs': {'gpus': 2, 'seed': 2},
+  'second GPU': {'gpus': 2, 'seed': 3, 'env': {'TEST_DEVICE': '1'}},
+  'no links': {'gpus': 2, 'seed': 3, 'env': {'SIMGPU_PEERS': 'none'}},
+  'gfx90a': {'target': 'gfx90a', 'skip': sim_target == 'gfx90a' ? ['all runs are on gfx90a'] : []},
+  'MI300A': {'target': 'mi300a', 'skip': before_rocm_6},
+  'small BAR': {'env': {'SIMGPU_BAR': 'small'}},
+  'SVM': {'seed': 1, 'env': {'SIMGPU_SVM': '1'}},
+  'XNACK': {'seed': 1, 'env': {'SIMGPU_SVM': '1', 'HSA_XNACK': '1'}},
+  'other kernargs': {'env': {'HIP_FORCE_DEV_KERNARG': sim_target == 'gfx90a' ? '1' : '0'}},
+  'one queue': {'env': {'GPU_MAX_HW_QUEUES': '1'}},
+  'two queues': {'env': {'GPU_MAX_HW_QUEUES': '2'}},
+  'queues in VRAM': {'seed': 2, 'env': {'HSA_ALLOCATE_QUEUE_DEV_MEM': '1'}, 'skip': before_rocm_6},
+  'null mode': {'options': ['--null']},
+  'on stock': {
+    'suite': 'stock', 'options': ['--stock'], 'env': {'EXPECT_STOCK': '1'}, 'skip': without_oracle,
+  },
+  'fails without kernels': {
+    'suite': 'null', 'options': ['--null'], 'script': files('expect_wrong_results.py'),
+    'skip': if_sanitized,
+  },
+  'on the GPU': {'suite': 'hardware', 'simulated': false, 'alone': true, 'skip': without_gpu},
+}
+stock = ['seed 1, on stock']
+gpu = ['on the GPU']
+null = ['fails without kernels']
+seeds = ['seed 1', 'seed 2', 'seed 3']
+usual = seeds + stock + gpu
+on_either_gpu = ['seed 1', 'seed 2', 'second GPU'] + stock + gpu
+chips = ['gfx90a', 'MI300A']
+placements = ['small BAR', 'other kernargs']
+unified = ['SVM', 'MI300A', 'MI300A, on stock']
+with_peers = ['two GPUs', 'no links']
+graph_peers = ['two GPUs, on stock'] + gpu
+client = ['seed 1', 'on stock'] + null + gpu
+
+unit_deps = [core_dep, test_dep, cc.find_library('m')]
+module = module_files[0]
+keeps_memory = {'ASAN_OPTIONS': 'detect_leaks=0'}
+# simgpu reports these faults, which here are the point.
+faulting = {
+  'program': fault, 'runs': ['on simgpu'], 'env': keeps_memory + {'SIMGPU_REPORT_FILE': '/dev/null'},
+}
+abi_env = {
+  'CLANG': amdgpu_clang.full_path(), 'HIP_ARGS': ' '.join(hip_args), 'HIP_VERSION': hip_version,
+}
+
+# One row for each test. Its name begins with its source, without ".c", unless it gives a `program`
+# or a `script`. Every field is optional:
+#
+#   runs      how to run it through aquila-run; with none, it is run once and directly
+#   args, env the program's arguments and environment
+#   target, gpus, seed, options   for aquila-run
+#   deps      what the source is built with; by default api_dep if it has runs, else unit_deps
+#   sources   more sources and objects
+#   exports   whether the program exports its symbols
+#   program   a program that is built elsewhere
+#   script    a Python file and its arguments, which the rest of the command follows
+#   depends   what must be built although no argument names it
+#   suite     by default, the first folder of the name
+#   skip      the reasons why it cannot run
+#   alone     whether no other test may run meanwhile
+#   timeout   in seconds
+table += {
+  'unit/address_map': {},
+  'unit/arena': {},
+  'unit/containers': {},
+  'unit/format': {},
+  'unit/half': {},
+  'unit/image': {},
+  'unit/lock': {},
+  'unit/msgpack': {},
+  'unit/partition': {},
+  'unit/settings': {},
+  'unit/target': {},
+  'unit/tlsf': {},
+  'unit/trail': {},
+
+  'api/abi6': {'runs': usual, 'gpus': 2, 'skip': before_rocm_6_4},
+  'api/abi7': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
+  'api/context': {'runs': usual, 'gpus': 2},
+  'api/copy': {'runs': on_either_gpu + placements + chips + null},
+  # It replaces malloc and forbids system calls.
+  'api/cost': {'runs': ['null mode'], 'skip': if_sanitized},
+  'api/counts': {'runs': ['on simgpu', 'on stock'], 'skip': if_sanitized},
+  'api/device': {'runs': usual},
+  'api/event': {'runs': on_either_gpu},
+  'api/fault memory': faulting + {'args': 'memory'},
+  'api/fault trap': faulting + {'args': 'trap'},
+  'api/function': {'runs': on_either_gpu, 'args': module},
+  'api/ipc': {'runs': usual + 'two GPUs'},
+  'api/launch': {'runs': on_either_gpu + placements + chips + null},
+  'api/lifetime': {'runs': on_either_gpu},
+  'api/managed': {
+    'runs': on_either_gpu + unified + 'XNACK', 'sources': managed_kernels, 'args': managed_module,
+  },
+  'api/memory': {'runs': on_either_gpu + unified},
+  'api/module': {'runs': on_either_gpu + chips + null, 'args': module_files},
+  'api/peers': {'runs': usual + 'no links', 'gpus': 2},
+  'api/precompiled': {'runs': ['on simgpu'] + gpu, 'args': hipcc.full_path(), 'env': keeps_memory},
+  'api/profiler': {'runs': usual, 'deps': [api_dep, rocr_dep], 'skip': before_rocm_6_4},
+  'api/programs': {'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM']},
+  'api/refusals': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
+  'api/rtc': {'runs': ['on simgpu'] + gpu, 'deps': [api_dep, hiprtc_dep], 'env': keeps_memory},
+  'api/scale': {
+    'runs': ['null mode'], 'gpus': 8, 'args': [many_binaries, module, '300', '100000'],
+    'skip': if_sanitized,
+  },
+  'api/scale at length': {
+    'runs': ['null mode'], 'gpus': 8, 'args': [many_binaries, module, '70000', '3000000'],
+    'skip': if_sanitized, 'suite': 'heavy', 'timeout': 1200,
+  },
+  'api/shared_event': {'runs': seeds + 'two GPUs' + gpu},
+  'api/stream': {'runs': on_either_gpu},
+  'api/strided': {'runs': usual + 'no links', 'gpus': 2},
+  'api/tensile': {'runs': ['on simgpu'], 'target': 'gfx90a', 'args': tensile_object},
+  'api/tools': {'runs': usual, 'sources': revision_header, 'exports': true},
+  'api/value': {'runs': on_either_gpu},
+  'api/visible': {'runs': ['on simgpu'], 'gpus': 3, 'skip': if_sanitized},
+
+  'api/graphs/allocation': {'runs': ['seed 1'] + graph_peers, 'deps': graph_dep},
+  'api/graphs/capture': {'runs': ['seed 1', 'seed 2'] + graph_peers, 'deps': graph_dep},
+  'api/graphs/cooperative': {
+    'runs': ['seed 1', 'two GPUs'] + graph_peers, 'deps': graph_dep, 'sources': cooperative_kernels,
+  },
+  'api/graphs/launching': {
+    'runs': ['seed 1, other kernargs', 'two GPUs', 'no links, one queue'] + graph_peers,
+    'deps': [api_dep, declare_dependency(link_with: graph_support)],
+  },
+  'api/graphs/nodes': {
+    'runs': ['seed 1'] + graph_peers, 'deps': graph_dep,
+    'env': {'NAMED_MODULE': named_module.full_path()}, 'depends': named_module,
+  },
+  'api/graphs/plans': {'suite': 'unit'},
+  'api/graphs/random': {
+    'runs': ['seed 1', 'seed 2, other kernargs', 'seed 3, two queues'] + gpu, 'deps': graph_dep,
+  },
+  # It measures the heap and limits its stack.
+  'api/graphs/scale': {
+    'runs': ['on simgpu'], 'deps': [graph_dep, counters_dep], 'args': '100000',
+    'skip': if_sanitized, 'timeout': 300,
+  },
+
+  'api/pools/abi7': {'runs': ['on simgpu'], 'deps': abi7_dep},
+  'api/pools/bad_input': {'runs': ['seed 1', 'two GPUs, SVM'] + gpu},
+  # It has one thread and many processes, each of which ThreadSanitizer starts slowly.
+  'api/pools/failures': {
+    'runs': ['on simgpu'], 'gpus': 2, 'deps': unit_deps, 'sources': files('../lib/abi/6/abi.c'),
+    'skip': under_tsan,
+  },
+  'api/pools/interface': {'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu},
+  'api/pools/large': {'runs': ['seed 1', 'second GPU'] + gpu},
+  'api/pools/large every byte': {
+    'runs': ['on simgpu'], 'args': 'everything', 'env': {'SIMGPU_CHECKS': '0'},
+    'suite': 'heavy', 'timeout': 1800,
+  },
+  'api/pools/pressure': {'runs': ['seed 1'] + gpu, 'env': {'SIMGPU_VRAM': '1G'}},
+  'api/pools/reuse': {'runs': ['seed 1', 'seed 2'] + gpu},
+  'api/pools/sharing': {'runs': ['seed 1', 'two GPUs'] + gpu},
+  'api/pools/small_blocks': {'runs': ['seed 1'] + gpu},
+  'api/pools/traffic': {'runs': ['seed 1', 'seed 2', 'seed 3, two queues'] + gpu},
+  'api/pools/virtual': {'runs': ['seed 1', 'two GPUs, on stock'] + with_peers + gpu},
+
+  'scenes/shared': {
+    'runs': ['seed 1'] + gpu, 'script': [files('scenes/test_scenes.py'), scenes['shared']],
+    'suite': 'api', 'skip': if_sanitized,
+  },
+  'scenes/static': {
+    'runs': ['seed 1'] + gpu, 'script': [files('scenes/test_scenes.py'), scenes['static']],
+    'options': ['--stock'], 'suite': 'api', 'skip': if_sanitized,
+  },
+  'scenes/linked across files': {
+    'runs': ['seed 1'] + gpu, 'program': linked_across_files, 'suite': 'api', 'skip': if_sanitized,
+  },
+  'services/buffered': {
+    'runs': ['seed 1'] + gpu, 'script': files('services/test_buffered.py'),
+    'program': service_programs['buffered'], 'suite': 'api', 'skip': before_rocm_6,
+  },
+  'services/kernels': {
+    'runs': ['seed 1', 'on stock'] + gpu, 'program': service_programs['kernels'], 'suite': 'api',
+    'script': [files('services/test_services.py'), hip_major.to_string()],
+  },
+  'services/records': {'suite': 'unit'},
+  'stress/stress': {
+    'runs': ['seed 1', 'seed 2, one queue'] + gpu, 'deps': crowd_dep, 'args': module,
+    'suite': 'api', 'timeout': 300,
+  },
+  # It measures the heap.
+  'stress/soak': {
+    'runs': ['null mode'], 'args': [module, '10000000'], 'exports': true,
+    'deps': [crowd_dep, rocr_dep.partial_dependency(compile_args: true), counters_dep],
+    'skip': if_sanitized, 'suite': 'heavy', 'timeout': 3600,
+  },
+
+  'failures/one at a time': failing + {'runs': ['SVM'], 'args': ['1', module, managed_module]},
+  'failures/eight in a row': failing + {'runs': ['no links'], 'args': ['8', module, managed_module]},
+  # A sanitizer's shadow memory does not fit under its cap.
+  'fuzz/limits': {'skip': if_sanitized},
+
+  # What hipcc links lacks the runtimes of the C compiler's sanitizers.
+  'clients/example': {'runs': client, 'program': streams_example, 'skip': if_sanitized},
+  'clients/rocprim': {
+    'runs': client, 'program': rocprim, 'skip': without_rocprim + if_sanitized, 'timeout': 300,
+  },
+  # Debian builds its libraries for gfx90a and not for gfx942.
+  'clients/rocrand': {
+    'runs': client, 'target': 'gfx90a', 'deps': [api_dep, rocrand_lib], 'skip': without_rocrand,
+    'timeout': 300,
+  },
+  'mpi/halo': {
+    'runs': ['on simgpu'], 'script': [files('mpi/test_halo.py'), 'OnSimgpu', halo, '3'],
+    'suite': 'clients', 'skip': without_mpi + if_sanitized, 'timeout': 300,
+  },
+  'mpi/halo at full size': {
+    'runs': gpu, 'skip': without_mpi + if_sanitized, 'timeout': 300,
+    'script': [files('mpi/test_halo.py'), 'OnAnyGpu', halo, real_gpus.length().to_string()],
+  },
+
+  'abi/headers': {'script': files('abi/test_headers.py'), 'env': abi_env, 'suite': 'tools'},
+  'abi/properties': {
+    'script': [files('abi/test_properties.py'), aquila_run,
+               executable('properties', 'abi/properties.c', dependencies: hip_dep)],
+    'env': abi_env, 'suite': 'stock', 'skip': without_simgpu + without_oracle,
+  },
+  'abi/refusals': {'script': files('abi/test_refusals.py'), 'suite': 'tools'},
+  'faults/faults': provoking + {'script': [files('faults/test_faults.py'), provocations]},
+  'faults/trace': provoking + {'script': [files('faults/test_trace.py'), provocations]},
+  'tools/info': tools + {'script': files('tools/test_info.py')},
+  'tools/messages': tools + {'script': files('tools/test_messages.py')},
+  'tools/run': tools + {'script': files('tools/test_run.py')},
+  'tools/tree': tools + {'script': files('tools/test_tree.py')},
+
+  'packaging/installed': packaging + {'script': [test_packaging, 'Installed'], 'timeout': 300},
+  'distribution/archive': packaging + {'script': [test_packaging, 'FromArchive'], 'timeout': 1800},
+  'distribution/git': packaging + {'script': [test_packaging, 'FromGit'], 'timeout': 1800},
+}
+
+skip = find_program('skip')
+built = {}
+foreach name, row : table
+  source = name.split()[0]
+  row = {'suite': source.split('/')[0], 'options': [], 'env': {}, 'skip': []} + row
+  foreach label : row.get('runs', [''])
+    run = row + {'simulated': label != ''}
+    foreach part : label == '' ? [] : label.split(', ')
+      way = ways[part]
+      run += way + {
+        'options': run['options'] + way.get('options', []),
+        'env': run['env'] + way.get('env', {}),
+        'skip': run['skip'] + way.get('skip', []),
+      }
+    endforeach
+    title = label == '' ? name : f'@name@ (@label@)'
+    suite = row['suite'] in opt_in_suites ? row['suite'] : run['suite']
+    obstacles = run['skip'] + (run['simulated'] ? without_simgpu : [])
+    if obstacles != []
+      test(title, skip, args: obstacles[0], suite: suite)
+      continue
+    endif
+
+    if 'program' not in row and 'script' not in row and source not in built
+      built += {source: executable(source.replace('/', '-'), source + '.c', row.get('sources', []),
+        dependencies: row.get('deps', 'runs' in row ? api_dep : unit_deps),
+        export_dynamic: row.get('exports', false),
+      )}
+    endif
+
+    # The command is put together from the program outwards.
+    first = row.get('program', built.get(source, []))
+    rest = [row.get('args', [])]
+    if label != ''
+      options = run['options']
+      if run['simulated']
+        options += '--sim=' + run.get('target', sim_target)
+        options += 'gpus' in run ? '--gpus=@0@'.format(run['gpus']) : []
+        options += 'seed' in run ? '--seed=@0@'.format(run['seed']) : []
+      endif
+      rest = [options, first, rest]
+      first = aquila_run
+    endif
+    if 'script' in run
+      rest = [run['script'], first, rest]
+      first = python
+    endif
+    test(title, first,
+      args: rest,
+      env: run['env'] + {'TEST_SEED': run.get('seed', 0).to_string()},
+      depends: [runtime_files, row.get('depends', [])],
+      is_parallel: not run.get('alone', false),
+      suite: suite,
+      timeout: run.get('timeout', 120),
     )
   endforeach
-  # Its threads fail at once, which cmocka does not survive.
-  test('programs (fails without kernels)', aquila_run,
-    args: [sim, '--null', api_programs['programs']],
-    should_fail: true, suite: 'null', depends: runtime_files, timeout: 120,
-  )
-  if 'gfx90a' in blit_objects and 'gfx942' in blit_objects
-    subdir('tools')
-    subdir('bench')
-    subdir('hardware')
-  endif
+endforeach
+
+if without_simgpu + if_sanitized + without_both_targets == []
+  subdir('bench')
+  subdir('hardware')
 endif

@@ -24,6 +24,12 @@ bool on_aquila(void)
     return dlsym(RTLD_DEFAULT, "aquila_version") != NULL;
 }
 
+uint64_t test_seed(void)
+{
+    const char *given = getenv("TEST_SEED");
+    return given ? strtoull(given, NULL, 0) : 0;
+}
+
 int test_device(void)
 {
     const char *named = getenv("TEST_DEVICE");

@@ -28,6 +28,9 @@ void only_on_aquila(void);
 /* The cause of the latest failure. Aquila only. */
 const char *last_message(void);
 
+/* The seed that TEST_SEED gives, or 0. The table of runs passes simgpu's. */
+uint64_t test_seed(void);
+
 /* The device that TEST_DEVICE names, or 0. It is current when `main` begins, if it was named. */
 int test_device(void);
 void use_test_device(void);

@@ -21,13 +21,10 @@ failures = executable('failures',
   link_with: [graph_support, api_support],
   dependencies: [core_dep, test_dep],
   export_dynamic: true,
+  build_by_default: false,
 )
 
-# Each entry: a label, how many steps in a row fail at a first use, and the environment.
-foreach run : [['SVM', '1', {'SIMGPU_SVM': '1'}], ['no links', '8', {'SIMGPU_PEERS': 'none'}]]
-  test('failures (@0@)'.format(run[0]), aquila_run,
-    args: [sim, '--gpus=2', '--', failures, run[1], module_files[0], managed_module],
-    env: run[2] + {'AQUILA_LOG': 'off'},
-    suite: 'failures', depends: runtime_files, timeout: 300,
-  )
-endforeach
+# Its search for leaks reads what other threads write.
+failing = {
+  'program': failures, 'gpus': 2, 'env': {'AQUILA_LOG': 'off'}, 'skip': under_tsan, 'timeout': 300,
+}

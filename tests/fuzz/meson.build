@@ -51,22 +51,16 @@ seed_files = module_files
 foreach target, code : blit_objects
   seed_files += code
 endforeach
+# The fuzzer is the same in every build, so only one of them runs it.
+unless_asan = 'address' in get_option('b_sanitize') ? [] : ['the build with ASan runs it']
 fuzz_run = find_program('run')
 foreach target : ['bundle', 'compressed', 'elf', 'msgpack', 'settings']
   run_target('fuzz-' + target,
     command: [fuzz_run, fuzzer, target, '-max_total_time=600', fuzz_seeder, seed_files],
   )
-  # The fuzzer is the same in every build, so only one of them runs it.
-  if get_option('b_sanitize').contains('address')
-    test(target, fuzz_run,
-      args: [fuzzer, target, '-runs=3000', fuzz_seeder, seed_files], suite: 'fuzz', timeout: 60,
-    )
-  endif
+  table += {'fuzz/' + target: {
+    'program': fuzz_run,
+    'args': [is_disabler(fuzzer) ? [] : fuzzer, target, '-runs=3000', fuzz_seeder, seed_files],
+    'skip': is_disabler(fuzzer) ? ['no clang has libFuzzer'] : unless_asan,
+  }}
 endforeach
-
-# A sanitizer's shadow memory does not fit under its cap.
-if not sanitized
-  test('limits', executable('limits', 'limits.c', dependencies: [core_dep, test_dep]),
-    suite: 'fuzz', timeout: 60,
-  )
-endif

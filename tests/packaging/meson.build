@@ -16,14 +16,11 @@ packaging_env = {
   'TARGET': packaging_target,
 }
 
-if (has_sim or has_gpu) and not meson.is_subproject()
-  foreach name, suite : {
-    'Installed': 'packaging', 'FromArchive': 'distribution', 'FromGit': 'distribution',
-  }
-    test(name, python,
-      args: [files('test_packaging.py'), name], env: packaging_env, suite: suite,
-      depends: [streams_example, saxpy_module, runtime_files, aquila_run, aquila_info, archives[static_abi]],
-      is_parallel: not has_gpu, timeout: suite == 'packaging' ? 300 : 1800,
-    )
-  endforeach
-endif
+test_packaging = files('test_packaging.py')
+packaging = {
+  'env': packaging_env,
+  'depends': [streams_example, saxpy_module, aquila_run, aquila_info, archives[static_abi]],
+  'alone': has_gpu,
+  'skip': (if_sanitized + (has_gpu ? [] : without_simgpu)
+    + (meson.is_subproject() ? ['Aquila is a subproject of this build'] : [])),
+}

@@ -1,4 +1,4 @@
-/* Many threads use every API family at once. usage: stress MODULE CALLS SEED */
+/* Many threads use every API family at once. usage: stress MODULE */
 #include "crowd.h"
 
 static char **arguments;
@@ -6,8 +6,8 @@ static char **arguments;
 TEST(threads_that_use_everything_at_once_get_right_results)
 {
     static struct commons commons;
-    uint64_t calls = strtoull(arguments[2], NULL, 10);
-    uint64_t seed = strtoull(arguments[3], NULL, 10);
+    uint64_t calls = getenv("TEST_ON_GPU") ? 40000 : 10000;
+    uint64_t seed = test_seed();
     commons_init(&commons, arguments[1], true);
     /* The second crowd gets what the first gave back. */
     crowd_act(&commons, 2 * seed, calls / 2);
@@ -18,7 +18,7 @@ TEST(threads_that_use_everything_at_once_get_right_results)
 
 int main(int count, char **given)
 {
-    require(count == 4);
+    require(count == 2);
     arguments = given;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_that_use_everything_at_once_get_right_results),

@@ -482,8 +482,7 @@ static void check_script(bool is_captured, bool only_packets)
 
 TEST(random_graphs_do_what_their_scripts_do)
 {
-    const char *chosen = getenv("TEST_SEED");
-    seed = chosen ? strtoull(chosen, NULL, 0) : 0;
+    seed = test_seed();
     for (uint32_t array = 0; array < ARRAY_COUNT; array++) {
         if (array < FIRST_PINNED)
             arrays[array] = device_alloc(bytes_of(array));
