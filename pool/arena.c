@@ -14,7 +14,6 @@ struct shelf {
     uint64_t oldest; /* no stamp on it is less */
     uint64_t newest; /* nor greater */
     uint64_t marked; /* a marker covers this stamp */
-    uint64_t sliver; /* the greatest stamp of a sliver that has left and not settled, or zero */
     size_t pile_bytes;
     struct shelf *next_spare;
     struct bins bins;
@@ -49,7 +48,7 @@ static COLD bool add_shelf(struct arena *arena, struct timeline *timeline)
     arena->spare_shelves = shelf->next_spare;
     shelf->timeline = timeline;
     shelf->oldest = UINT64_MAX;
-    shelf->newest = shelf->marked = shelf->sliver = 0;
+    shelf->newest = shelf->marked = 0;
     shelf->pile_bytes = FIRST_PILE_BYTES;
     list_append(&arena->shelves, &shelf->link);
     return true;
@@ -102,23 +101,6 @@ void arena_free(struct arena *arena, struct zone *zone, struct cell block, struc
     }
 }
 
-void arena_note_sliver(struct arena *arena, const struct hole *hole)
-{
-    if (hole->bins == &arena->tlsf.free)
-        return;
-    struct shelf *shelf = CONTAINER_OF(hole->bins, struct shelf, bins);
-    shelf->sliver = max_u64(shelf->sliver, hole->stamp);
-}
-
-bool arena_has_pending_slivers(const struct arena *arena)
-{
-    list_for_each (link, &arena->shelves) {
-        if (shelf_at(link)->sliver > 0)
-            return true;
-    }
-    return false;
-}
-
 /* Removes the shelf if that leaves nothing to follow. */
 static void settle_up_to(struct arena *arena, struct shelf *shelf, uint64_t horizon)
 {
@@ -128,9 +110,7 @@ static void settle_up_to(struct arena *arena, struct shelf *shelf, uint64_t hori
         next = hole->next;
         tlsf_put(&arena->tlsf, hole, &(struct destination){.bins = &arena->tlsf.free});
     }
-    if (shelf->sliver <= horizon)
-        shelf->sliver = 0;
-    if (shelf->bins.bytes == 0 && shelf->sliver == 0)
+    if (shelf->bins.bytes == 0)
         remove_shelf(arena, shelf);
 }
 
@@ -233,8 +213,7 @@ bool arena_list_pending(struct arena *arena, struct fifo *points)
     list_for_each (link, &arena->shelves) {
         const struct shelf *shelf = shelf_at(link);
         uint64_t last = min_u64(shelf->newest, progress_published(shelf->timeline));
-        bool settles_holes = shelf->bins.bytes > 0 && last >= shelf->oldest;
-        if (!settles_holes && (shelf->sliver == 0 || last < shelf->sliver))
+        if (shelf->bins.bytes == 0 || last < shelf->oldest)
             continue;
         if (!fifo_reserve(points, 1))
             return false;

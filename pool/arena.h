@@ -48,11 +48,6 @@ bool arena_reserve(struct arena *arena, struct timeline *timeline);
 /* With no timeline in the point, the block settles at once. */
 void arena_free(struct arena *arena, struct zone *zone, struct cell block, struct point point);
 
-/* For a hole that is taken whole by a smaller block. The rest may be pending, so the arena goes on
- * following its point, and the second call says whether any such point has yet to settle. */
-void arena_note_sliver(struct arena *arena, const struct hole *hole);
-bool arena_has_pending_slivers(const struct arena *arena);
-
 /* Settles what the program has seen complete and, with REUSE_COMPLETE, what the markers show to be.
  */
 void arena_settle(struct arena *arena, uint32_t reuse);

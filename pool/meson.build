@@ -8,7 +8,6 @@ pool_sources = files(
   'map/records.c',
   'pool.c',
   'slab.c',
-  'slivers.c',
   'supply.c',
   'tlsf.c',
 )

@@ -2,7 +2,6 @@
 
 #include "aql/progress.h"
 #include "base/log.h"
-#include "pool/slivers.h"
 #include "pool/supply.h"
 
 enum {
@@ -31,9 +30,6 @@ void pool_open(struct pool *pool, struct heap *heap, size_t size_limit)
     pool->recent_peak = 0;
     pool->last_awaited = (struct point){0};
     pool->peers = 0;
-    /* A pool with a limit is meant to fill up, and recovering them takes a wait. */
-    pool->takes_slivers = size_limit == 0;
-    pool->has_slivers = false;
     pool->size_limit = size_limit ? min_u64(size_limit, TLSF_SIZE_LIMIT) : TLSF_SIZE_LIMIT;
     supply_configure(pool);
     lock_release(&pool->lock);
@@ -53,11 +49,7 @@ static struct hole *if_suitable(const struct pool *pool, struct hole *hole, size
 static struct hole *search_anywhere(struct pool *pool, struct timeline *taker, size_t size)
 {
     struct hole *hole = arena_search(&pool->small_blocks, taker, size, pool->settings.reuse);
-    if (!hole)
-        hole = arena_search(&pool->large_blocks, taker, size, pool->settings.reuse);
-    if (!hole && slivers_recover(pool))
-        hole = arena_search(&pool->small_blocks, taker, size, pool->settings.reuse);
-    return hole;
+    return hole ? hole : arena_search(&pool->large_blocks, taker, size, pool->settings.reuse);
 }
 
 static COLD hipError_t find_slowly(struct pool *pool, struct arena *arena, size_t size,
@@ -69,7 +61,6 @@ static COLD hipError_t find_slowly(struct pool *pool, struct arena *arena, size_
     if (error != hipErrorOutOfMemory)
         return error;
 
-    pool->takes_slivers = false;
     request->obstacle = supply_has_room(pool, size) ? OBSTACLE_MEMORY : OBSTACLE_SIZE_LIMIT;
     if (request->is_last_try)
         *hole = search_anywhere(pool, request->taker, size);
@@ -119,11 +110,9 @@ static uint64_t next_serial(struct pool *pool)
     return pool->next_serial++;
 }
 
-static size_t size_to_take(struct pool *pool, const struct hole *hole, size_t size)
+static size_t size_to_take(const struct pool *pool, const struct hole *hole, size_t size)
 {
-    if (UNLIKELY(hole->size > pool->split_limit))
-        return is_close_fit(hole, size) ? hole->size : size;
-    return slivers_add(pool, hole, size);
+    return UNLIKELY(hole->size > pool->split_limit) && is_close_fit(hole, size) ? hole->size : size;
 }
 
 static hipError_t allocate(struct pool *pool, struct pool_request *request)

@@ -32,8 +32,6 @@ struct pool {
     struct lock lock;
     struct heap *heap; /* has the same device and kind of memory, and keeps a slab in reserve */
     bool is_open;
-    bool takes_slivers; /* until it first runs out of memory */
-    bool has_slivers;
     struct pool_settings settings;
     struct pool_usage usage;
     size_t recent_peak; /* of `used`, since the program last had memory given back */

@@ -270,11 +270,3 @@ void tlsf_free(struct tlsf *tlsf, struct zone *zone, uintptr_t address)
     tlsf_free_into(tlsf, zone, partition_find(&zone->partition, address),
                    &(struct destination){.bins = &tlsf->free});
 }
-
-void tlsf_shrink(struct tlsf *tlsf, struct zone *zone, struct cell block, size_t size)
-{
-    uintptr_t end = cell_address(&zone->partition, block) + size;
-    partition_cut(&zone->partition, &tlsf->nodes, block, end, TLSF_BLANK_LABEL);
-    tlsf->unpromised--;
-    tlsf_free(tlsf, zone, end);
-}

@@ -120,8 +120,4 @@ void tlsf_put(struct tlsf *tlsf, struct hole *hole, const struct destination *de
 /* Frees the block at `address` into the allocator's own bins. */
 void tlsf_free(struct tlsf *tlsf, struct zone *zone, uintptr_t address);
 
-/* The same for all but a block's first `size` bytes. It counts as an allocation for tlsf_reserve.
- */
-void tlsf_shrink(struct tlsf *tlsf, struct zone *zone, struct cell block, size_t size);
-
 #endif

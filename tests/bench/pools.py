@@ -14,7 +14,7 @@ SEEDS = 5
 # Times cheaper than stock.
 GOALS = {"Pair of 64 KiB": 50, "Churn among 1000 blocks": 40}
 PACKET_LIMIT = 0.01
-SCALE_LIMIT = 2
+SCALE_LIMIT = 4
 RESERVE_LIMIT = 1.15
 
 

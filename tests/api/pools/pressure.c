@@ -93,63 +93,6 @@ TEST(holes_between_live_blocks_make_way_for_a_large_one)
     finish(pool);
 }
 
-/* Takes all that is left, as far as a pool could use it, and returns how many blocks that made. */
-static size_t exhaust_memory(void **blocks, size_t room)
-{
-    size_t count = 0;
-    for (size_t size = 256 * GIB; size >= 2 * MIB; size /= 2) {
-        while (hipMalloc(&blocks[count], size) == hipSuccess)
-            require(++count < room);
-    }
-    return count;
-}
-
-/* Each hole of 1 MiB has room for both sizes. The first block takes all of it, and the second may
- * have its part back only when the stream that freed the hole has finished. */
-TEST(what_blocks_left_over_is_recovered_before_a_pool_fails)
-{
-    hipMemPool_t pool = hoarding_pool();
-    hipStream_t streams[] = {new_stream(hipStreamNonBlocking), new_stream(hipStreamNonBlocking)};
-    struct latch *latch = latch_create();
-    void *ballast[64];
-    uint32_t *blocks[600];
-    uint32_t *small[LENGTH(blocks) / 2];
-    for (size_t i = 0; i < LENGTH(blocks); i++)
-        blocks[i] = pool_alloc(pool, MIB, streams[0]);
-    for (size_t i = 0; i < LENGTH(streams); i++)
-        launch_store(streams[i], blocks[i], 1);
-    OK(hipDeviceSynchronize());
-    size_t ballast_count = exhaust_memory(ballast, LENGTH(ballast));
-    latch_hold(latch, streams[0]);
-    for (size_t i = 0; i < LENGTH(blocks); i += 2) {
-        launch_store(streams[0], (void *)((char *)blocks[i] + 970 * KIB), UINT32_MAX);
-        OK(hipFreeAsync(blocks[i], streams[0]));
-        blocks[i] = pool_alloc(pool, 970 * KIB, streams[0]);
-    }
-
-    latch_open_soon(latch);
-    for (uint32_t i = 0; i < LENGTH(small); i++) {
-        small[i] = pool_alloc(pool, 54 * KIB, streams[1]);
-        launch_store(streams[1], small[i], i);
-    }
-    OK(hipDeviceSynchronize());
-    for (size_t i = 0; i < ballast_count; i++)
-        OK(hipFree(ballast[i]));
-    for (uint32_t i = 0; i < LENGTH(small); i++) {
-        assert_int_equal(read_word(small[i]), i);
-        OK(hipFreeAsync(small[i], NULL));
-    }
-    for (size_t i = 0; i < LENGTH(blocks); i++)
-        OK(hipFreeAsync(blocks[i], NULL));
-    OK(hipDeviceSynchronize());
-    OK(hipMemPoolTrimTo(pool, 0));
-    assert_int_equal(reserved(pool), 0);
-    for (size_t i = 0; i < LENGTH(streams); i++)
-        OK(hipStreamDestroy(streams[i]));
-    latch_destroy(latch);
-    finish(pool);
-}
-
 TEST(other_allocations_await_pending_frees_before_they_fail)
 {
     hipMemPool_t pool = hoarding_pool();
@@ -192,7 +135,6 @@ int main(void)
         cmocka_unit_test(what_fits_with_malloc_and_free_fits_from_a_pool),
         cmocka_unit_test(many_idle_small_blocks_make_way_for_a_large_one),
         cmocka_unit_test(holes_between_live_blocks_make_way_for_a_large_one),
-        cmocka_unit_test(what_blocks_left_over_is_recovered_before_a_pool_fails),
         cmocka_unit_test(other_allocations_await_pending_frees_before_they_fail),
         cmocka_unit_test(a_plain_block_that_was_freed_in_a_stream_is_awaited_too),
     };

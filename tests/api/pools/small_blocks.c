@@ -96,25 +96,6 @@ static char *make_hole(hipMemPool_t pool, char **hole)
     return after;
 }
 
-TEST(a_sliver_goes_with_its_block_and_comes_back_with_it)
-{
-    hipMemPool_t pool = new_pool(0);
-    char *hole = NULL;
-    char *after = make_hole(pool, &hole);
-    assert_ptr_equal(pool_alloc(pool, 500 * KIB, NULL), hole);
-    assert_int_equal(statistic(pool, hipMemPoolAttrUsedMemCurrent), 1012 * KIB);
-    assert_null(base_of(hole + 500 * KIB));
-    void *small = pool_alloc(pool, 12 * KIB, NULL);
-    assert_ptr_equal(small, after + 512 * KIB);
-
-    OK(hipFreeAsync(hole, NULL));
-    assert_ptr_equal(pool_alloc(pool, 512 * KIB, NULL), hole);
-    void *live[] = {hole, after, small};
-    for (size_t i = 0; i < LENGTH(live); i++)
-        OK(hipFreeAsync(live[i], NULL));
-    OK(hipMemPoolDestroy(pool));
-}
-
 TEST(a_pool_with_a_limit_can_use_every_byte)
 {
     hipMemPool_t pool = new_pool(MIB);
@@ -145,7 +126,6 @@ TEST(the_free_part_of_a_host_pool_cannot_be_registered)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sliver_goes_with_its_block_and_comes_back_with_it),
         cmocka_unit_test(a_pool_with_a_limit_can_use_every_byte),
         cmocka_unit_test(the_free_part_of_a_host_pool_cannot_be_registered),
         cmocka_unit_test(each_of_thousands_keeps_its_range_and_identity_until_a_reset),
