@@ -28,7 +28,6 @@ void pool_open(struct pool *pool, struct heap *heap, size_t size_limit)
     pool->settings = POOL_DEFAULT_SETTINGS;
     pool->usage = (struct pool_usage){0};
     pool->recent_peak = 0;
-    pool->last_awaited = (struct point){0};
     pool->peers = 0;
     pool->size_limit = size_limit ? min_u64(size_limit, TLSF_SIZE_LIMIT) : TLSF_SIZE_LIMIT;
     supply_configure(pool);
@@ -57,7 +56,7 @@ static COLD hipError_t find_slowly(struct pool *pool, struct arena *arena, size_
 {
     *hole =
         if_suitable(pool, arena_search(arena, request->taker, size, pool->settings.reuse), size);
-    hipError_t error = *hole ? hipSuccess : supply_grow(pool, size, request, hole);
+    hipError_t error = *hole ? hipSuccess : supply_grow(pool, size, hole);
     if (error != hipErrorOutOfMemory)
         return error;
 
@@ -76,9 +75,7 @@ static hipError_t find(struct pool *pool, size_t size, struct pool_request *requ
     *arena = is_small ? &pool->small_blocks : &pool->large_blocks;
     *hole = arena_find(*arena, request->taker, size);
     if (!is_small && *hole && UNLIKELY(supply_should_regroup(pool, *hole, size, request->taker))) {
-        hipError_t error = supply_regroup(pool, request);
-        if (error)
-            return error;
+        supply_regroup(pool);
         *hole = arena_find(*arena, request->taker, size);
     }
     if (LIKELY(if_suitable(pool, *hole, size)))

@@ -35,7 +35,6 @@ struct pool {
     struct pool_settings settings;
     struct pool_usage usage;
     size_t recent_peak; /* of `used`, since the program last had memory given back */
-    struct point last_awaited;
     size_t size_limit;
     size_t slab_granule;
     size_t growth_limit;
@@ -75,20 +74,17 @@ enum obstacle {
 
 struct pool_request {
     struct timeline *taker;
-    size_t size; /* not zero */
-    bool has_waited;
+    size_t size;      /* not zero */
     bool is_last_try; /* so any block will do, even one that ties up a far larger slab */
 
     /* The answer. */
     void *pointer;
     struct point wait;
-    uint32_t patience_milliseconds;
     enum obstacle obstacle;
 };
 
 /* Enters the block into the address map. If `wait` then has a timeline, the taker must wait for it.
- * hipErrorNotReady means that much memory could be saved if the host waited for it, up to the
- * patience given, and asked again with `has_waited`. */
+ */
 hipError_t pool_allocate(struct pool *pool, struct pool_request *request);
 
 /* No work after `point` may use the block. The point may be zero. */

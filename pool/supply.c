@@ -1,6 +1,5 @@
 #include "pool/supply.h"
 
-#include "aql/point.h"
 #include "base/log.h"
 
 /* tests/bench/training.c shows the effect of these. */
@@ -12,18 +11,16 @@ enum {
     /* The part of a slab, or of the pool, that may go to waste before something is done about it.
      */
     SLACK_DIVISOR = 16,
-    /* Free slabs are worth regrouping, or waiting for, once they are this part of the pool. */
+    /* Free slabs are worth regrouping once they are this part of the pool. */
     WORTH_DIVISOR = 8,
     /* One block keeps its whole slab from going back, so a shared one is at most this part of the
      * device's memory. */
     SPLIT_DIVISOR = 8,
     /* A pool with a size limit has slabs that are multiples of at most this part of it. */
     LIMIT_DIVISOR = 64,
-    LONGEST_WAIT_MILLISECONDS = 250,
 };
 
 #define LEAST_WORTHWHILE_BYTES (64 * MIB)
-#define BYTES_WORTH_A_MILLISECOND (8 * MIB)
 
 void supply_configure(struct pool *pool)
 {
@@ -135,40 +132,6 @@ static bool is_worthwhile(const struct pool *pool, size_t bytes)
     return bytes >= max_u64(LEAST_WORTHWHILE_BYTES, pool->usage.reserved / WORTH_DIVISOR);
 }
 
-struct tally {
-    size_t count;
-    size_t bytes;
-    uint64_t stamp; /* the greatest */
-};
-
-static struct tally tally_whole_slabs(struct pool *pool, const struct bins *bins, size_t largest)
-{
-    struct tally tally = {0};
-    list_for_each (link, &pool->slabs) {
-        const struct slab *slab = slab_at(link);
-        if (bins && slab->size <= largest && lies_whole_in(slab, bins))
-            tally = (struct tally){tally.count + 1, tally.bytes + slab->size,
-                                   max_u64(tally.stamp, slab->zone->whole->stamp)};
-    }
-    return tally;
-}
-
-/* A host that runs ahead of its stream finds no slab idle, however many it has freed. Its wait has
- * a limit, since the stream may be waiting for it, and is not tried again while the stream is
- * stuck. */
-static bool asks_to_wait(struct pool *pool, struct pool_request *request, struct tally pending)
-{
-    struct point point = {request->taker, pending.stamp};
-    if (request->has_waited || !(pool->settings.reuse & REUSE_BY_WAITING) ||
-        !is_worthwhile(pool, pending.bytes) || !point_poll(pool->last_awaited) ||
-        point_is_parked(point))
-        return false;
-    pool->last_awaited = request->wait = point;
-    request->patience_milliseconds =
-        (uint32_t)min_u64(pending.bytes / BYTES_WORTH_A_MILLISECOND, LONGEST_WAIT_MILLISECONDS);
-    return true;
-}
-
 /* Programs ask for one size again and again, so a slab holds a whole number of such blocks. */
 static size_t next_slab_size(const struct pool *pool, size_t block_size)
 {
@@ -179,17 +142,15 @@ static size_t next_slab_size(const struct pool *pool, size_t block_size)
     return align_up(max_u64(goal - goal % block_size, block_size), pool->slab_granule);
 }
 
-hipError_t supply_grow(struct pool *pool, size_t size, struct pool_request *request,
-                       struct hole **whole)
+hipError_t supply_grow(struct pool *pool, size_t size, struct hole **whole)
 {
-    /* No free slab suits the request. Past the slack, they go before the new one comes. */
+    /* No free slab suits the request. Past the slack, the idle ones go back before the new one
+     * comes, and the pending ones get a marker, so that they can go back next time. */
     bool is_small = size <= SMALL_BLOCK_LIMIT;
     size_t peak = max_u64(pool->recent_peak, pool->usage.used + size);
     if (!is_small && pool->usage.reserved + size > peak + peak / SLACK_DIVISOR) {
-        const struct bins *own = arena_shelf_of(&pool->large_blocks, request->taker);
-        if (asks_to_wait(pool, request, tally_whole_slabs(pool, own, SIZE_MAX)))
-            return hipErrorNotReady;
         supply_release(pool, 0);
+        arena_mark(&pool->large_blocks);
     }
 
     size_t generous = next_slab_size(pool, size);
@@ -217,29 +178,35 @@ bool supply_should_regroup(struct pool *pool, const struct hole *hole, size_t si
     return whole_bytes > hole->size && is_worthwhile(pool, whole_bytes);
 }
 
-hipError_t supply_regroup(struct pool *pool, struct pool_request *request)
+static bool can_regroup(struct pool *pool, const struct slab *slab)
 {
-    struct arena *arena = &pool->large_blocks;
-    size_t largest = largest_to_regroup(pool);
-    arena_settle(arena, pool->settings.reuse);
-    struct tally idle = tally_whole_slabs(pool, &arena->tlsf.free, largest);
-    struct tally pending = tally_whole_slabs(pool, arena_shelf_of(arena, request->taker), largest);
-    if (idle.count + pending.count > 1 && asks_to_wait(pool, request, pending))
-        return hipErrorNotReady;
-    if (idle.count < 2 || !is_worthwhile(pool, idle.bytes))
-        return hipSuccess;
+    return !slab->has_small_blocks && slab->size <= largest_to_regroup(pool) && is_idle(pool, slab);
+}
+
+void supply_regroup(struct pool *pool)
+{
+    size_t count = 0;
+    size_t bytes = 0;
+    arena_settle(&pool->large_blocks, pool->settings.reuse);
+    list_for_each (link, &pool->slabs) {
+        if (can_regroup(pool, slab_at(link))) {
+            count++;
+            bytes += slab_at(link)->size;
+        }
+    }
+    if (count < 2 || !is_worthwhile(pool, bytes))
+        return;
 
     list_for_each_safe (link, &pool->slabs) {
-        if (slab_at(link)->size <= largest && lies_whole_in(slab_at(link), &arena->tlsf.free))
+        if (can_regroup(pool, slab_at(link)))
             remove_slab(pool, slab_at(link));
     }
     /* If another process takes the memory meanwhile, the pool is only smaller. */
     struct hole *whole = NULL;
-    for (size_t pieces = (idle.bytes - 1) / pool->split_limit + 1; pieces > 0; pieces--) {
-        size_t size = min_u64(align_up(idle.bytes / pieces, pool->slab_granule), idle.bytes);
+    for (size_t pieces = (bytes - 1) / pool->split_limit + 1; pieces > 0; pieces--) {
+        size_t size = min_u64(align_up(bytes / pieces, pool->slab_granule), bytes);
         if (add_slab(pool, size, false, &whole))
             break;
-        idle.bytes -= size;
+        bytes -= size;
     }
-    return hipSuccess;
 }

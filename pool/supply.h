@@ -35,10 +35,8 @@ static inline bool supply_has_room(const struct pool *pool, size_t slab_size)
 /* Gives idle slabs back until it holds at most `keep` bytes. Returns how many bytes that were. */
 size_t supply_release(struct pool *pool, size_t keep);
 
-/* Adds a slab for a block of `size`. Like supply_regroup, it may instead return hipErrorNotReady,
- * as pool_allocate does. */
-hipError_t supply_grow(struct pool *pool, size_t size, struct pool_request *request,
-                       struct hole **whole);
+/* Adds a slab for a block of `size`, and gives the hole that spans it. */
+hipError_t supply_grow(struct pool *pool, size_t size, struct hole **whole);
 
 /* Slabs that were cut to earlier requests waste their ends on requests of other sizes. This says
  * whether `hole`, the best fit for `size`, is a case of that, and many slabs are free. */
@@ -46,6 +44,6 @@ bool supply_should_regroup(struct pool *pool, const struct hole *hole, size_t si
                            struct timeline *taker);
 
 /* Exchanges the idle slabs for a few large ones. Holes that were found before are stale. */
-hipError_t supply_regroup(struct pool *pool, struct pool_request *request);
+void supply_regroup(struct pool *pool);
 
 #endif

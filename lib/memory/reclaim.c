@@ -1,14 +1,12 @@
 #include "lib/memory/reclaim.h"
 
 #include "aql/point.h"
-#include "base/clock.h"
 #include "lib/memory/pool_list.h"
 #include "pool/heap_pending.h"
 
 enum {
     /* Two are enough for one thread. The others make up for what other threads take meanwhile. */
     ROUND_LIMIT = 8,
-    NAP_NANOSECONDS = 100000,
 };
 
 bool reclaim_idle(const struct heap *heap)
@@ -57,20 +55,8 @@ bool reclaim(struct shortage *shortage)
     return release_idle(shortage) || waited;
 }
 
-static void wait_briefly(struct point point, uint32_t milliseconds)
-{
-    uint64_t deadline = clock_nanoseconds() + NANOSECONDS_PER_SECOND / 1000 * milliseconds;
-    while (point_query(point, REACH_RELEASED) == hipErrorNotReady && clock_nanoseconds() < deadline)
-        clock_nap(NAP_NANOSECONDS);
-}
-
 hipError_t reclaim_for_pool(struct pool *pool, struct pool_request *request, hipError_t error)
 {
-    request->has_waited = true;
-    if (error == hipErrorNotReady) {
-        wait_briefly(request->wait, request->patience_milliseconds);
-        error = pool_allocate(pool, request);
-    }
     struct shortage shortage = {.heap = pool->heap, .size = request->size};
     while (error == hipErrorOutOfMemory && request->obstacle != OBSTACLE_LIVE_BLOCKS &&
            !request->is_last_try) {

@@ -15,7 +15,7 @@ SEEDS = 5
 GOALS = {"Pair of 64 KiB": 50, "Churn among 1000 blocks": 40}
 PACKET_LIMIT = 0.01
 SCALE_LIMIT = 4
-RESERVE_LIMIT = 1.15
+RESERVE_LIMIT = 1.25
 
 
 def costs(sim, pools):
