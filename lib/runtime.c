@@ -1,9 +1,11 @@
 #include "lib/runtime.h"
 
 #include "aql/fault.h"
+#include "base/hsa/executable.h"
 #include "base/log.h"
 #include "lib/device/device.h"
 #include "lib/launch/launch.h"
+#include "lib/memory/reclaim.h"
 #include "lib/tools/announce.h"
 #include "lib/tools/fault_report.h"
 #include "lib/tools/names.h"
@@ -30,6 +32,7 @@ static hipError_t start(void)
     launch_configure();
     if (pthread_atfork(NULL, NULL, after_fork_in_child) != 0)
         return fail_no_host_memory();
+    executable_make_room = reclaim_for_code;
     hipError_t error = agents_discover();
     if (!error)
         error = fault_watch((struct fault_hooks){fault_report_explain, trace_fault});

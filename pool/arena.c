@@ -5,80 +5,82 @@
 #include <stdlib.h>
 
 /* When a timeline has freed this much and not taken it back, it gets a marker, so that others can
- * see the memory come free. The next takes twice as much, unless another timeline asks. */
+ * see the memory come free. The next marker is due at twice as much, unless another timeline
+ * looks for memory first. */
 #define FIRST_PILE_BYTES (16 * MIB)
 
-struct shelf {
+/* The holes that one timeline has freed and that have not settled. */
+struct pending_bins {
     struct list link;
     struct timeline *timeline;
-    uint64_t oldest; /* no stamp on it is less */
-    uint64_t newest; /* nor greater */
-    uint64_t marked; /* a marker covers this stamp */
-    size_t pile_bytes;
-    struct shelf *next_spare;
+    uint64_t oldest;   /* no hole's stamp is less */
+    uint64_t newest;   /* no hole's stamp is greater */
+    uint64_t marked;   /* a marker covers this stamp */
+    size_t pile_bytes; /* the next marker is due when the holes add up to this */
+    struct pending_bins *next_spare;
     struct bins bins;
 };
 
-static struct shelf *shelf_at(struct list *link)
+static struct pending_bins *pending_at(struct list *link)
 {
-    return CONTAINER_OF(link, struct shelf, link);
+    return CONTAINER_OF(link, struct pending_bins, link);
 }
 
 void arena_init(struct arena *arena)
 {
     memset(arena, 0, sizeof(*arena));
-    list_init(&arena->shelves);
+    list_init(&arena->pending);
 }
 
-/* Most calls come from the timeline that made the last. */
-static ALWAYS_INLINE struct shelf *shelf_for(struct arena *arena, const struct timeline *timeline)
+/* Most calls come from the same timeline as the previous call. */
+static ALWAYS_INLINE struct pending_bins *pending_for(struct arena *arena, const struct timeline *timeline)
 {
-    if (UNLIKELY(!arena->last_shelf || arena->last_shelf->timeline != timeline))
-        arena->last_shelf = pointer_map_get(&arena->shelf_of, timeline);
-    return arena->last_shelf;
+    if (UNLIKELY(!arena->last_used || arena->last_used->timeline != timeline))
+        arena->last_used = pointer_map_get(&arena->by_timeline, timeline);
+    return arena->last_used;
 }
 
-static COLD bool add_shelf(struct arena *arena, struct timeline *timeline)
+static COLD bool add_pending(struct arena *arena, struct timeline *timeline)
 {
-    if (!arena->spare_shelves)
-        arena->spare_shelves = calloc(1, sizeof(struct shelf));
-    struct shelf *shelf = arena->spare_shelves;
-    if (!shelf || !pointer_map_set(&arena->shelf_of, timeline, shelf))
+    if (!arena->spare)
+        arena->spare = calloc(1, sizeof(struct pending_bins));
+    struct pending_bins *pending = arena->spare;
+    if (!pending || !pointer_map_set(&arena->by_timeline, timeline, pending))
         return false;
-    arena->spare_shelves = shelf->next_spare;
-    shelf->timeline = timeline;
-    shelf->oldest = UINT64_MAX;
-    shelf->newest = shelf->marked = 0;
-    shelf->pile_bytes = FIRST_PILE_BYTES;
-    list_append(&arena->shelves, &shelf->link);
+    arena->spare = pending->next_spare;
+    pending->timeline = timeline;
+    pending->oldest = UINT64_MAX;
+    pending->newest = pending->marked = 0;
+    pending->pile_bytes = FIRST_PILE_BYTES;
+    list_append(&arena->pending, &pending->link);
     return true;
 }
 
-static void remove_shelf(struct arena *arena, struct shelf *shelf)
+static void remove_pending(struct arena *arena, struct pending_bins *pending)
 {
-    (void)pointer_map_set(&arena->shelf_of, shelf->timeline, NULL);
-    arena->last_shelf = NULL;
-    list_remove(&shelf->link);
-    shelf->next_spare = arena->spare_shelves;
-    arena->spare_shelves = shelf;
+    (void)pointer_map_set(&arena->by_timeline, pending->timeline, NULL);
+    arena->last_used = NULL;
+    list_remove(&pending->link);
+    pending->next_spare = arena->spare;
+    arena->spare = pending;
 }
 
 bool arena_reserve(struct arena *arena, struct timeline *timeline)
 {
-    return LIKELY(shelf_for(arena, timeline)) || add_shelf(arena, timeline);
+    return LIKELY(pending_for(arena, timeline)) || add_pending(arena, timeline);
 }
 
-const struct bins *arena_shelf_of(const struct arena *arena, const struct timeline *timeline)
+const struct bins *arena_pending_of(const struct arena *arena, const struct timeline *timeline)
 {
-    const struct shelf *shelf = pointer_map_get(&arena->shelf_of, timeline);
-    return shelf ? &shelf->bins : NULL;
+    const struct pending_bins *pending = pointer_map_get(&arena->by_timeline, timeline);
+    return pending ? &pending->bins : NULL;
 }
 
-static void mark(struct shelf *shelf)
+static void mark(struct pending_bins *pending)
 {
-    if (shelf->marked < shelf->newest &&
-        progress_mark((struct point){shelf->timeline, shelf->newest}))
-        shelf->marked = shelf->newest;
+    if (pending->marked < pending->newest &&
+        progress_mark((struct point){pending->timeline, pending->newest}))
+        pending->marked = pending->newest;
 }
 
 void arena_free(struct arena *arena, struct zone *zone, struct cell block, struct point point)
@@ -87,51 +89,52 @@ void arena_free(struct arena *arena, struct zone *zone, struct cell block, struc
         tlsf_free_into(&arena->tlsf, zone, block, &(struct destination){.bins = &arena->tlsf.free});
         return;
     }
-    struct shelf *shelf = shelf_for(arena, point.timeline);
-    /* Settled neighbours would be lost to other timelines, so only a lone user absorbs them. */
-    bool is_alone = arena->last_taker == point.timeline && shelf->link.next == shelf->link.previous;
-    size_t pile = shelf->bins.bytes;
-    shelf->oldest = min_u64(shelf->oldest, point.sequence);
-    shelf->newest = max_u64(shelf->newest, point.sequence);
+    struct pending_bins *pending = pending_for(arena, point.timeline);
+    /* Settled neighbours would be lost to other timelines, so a hole absorbs them only if its
+     * timeline is the arena's one user. */
+    bool is_alone = arena->last_taker == point.timeline && pending->link.next == pending->link.previous;
+    size_t pile = pending->bins.bytes;
+    pending->oldest = min_u64(pending->oldest, point.sequence);
+    pending->newest = max_u64(pending->newest, point.sequence);
     pile += tlsf_free_into(&arena->tlsf, zone, block,
-                           &(struct destination){&shelf->bins, point.sequence, is_alone});
-    if (UNLIKELY(pile >= shelf->pile_bytes)) {
-        shelf->pile_bytes = 2 * pile;
-        mark(shelf);
+                           &(struct destination){&pending->bins, point.sequence, is_alone});
+    if (UNLIKELY(pile >= pending->pile_bytes)) {
+        pending->pile_bytes = 2 * pile;
+        mark(pending);
     }
 }
 
-/* Removes the shelf if that leaves nothing to follow. */
-static void settle_up_to(struct arena *arena, struct shelf *shelf, uint64_t horizon)
+/* Removes `pending` from the arena if all its holes settle. */
+static void settle_up_to(struct arena *arena, struct pending_bins *pending, uint64_t horizon)
 {
     struct hole *next =
-        horizon < shelf->oldest ? NULL : bins_withdraw(&shelf->bins, horizon, &shelf->oldest);
+        horizon < pending->oldest ? NULL : bins_withdraw(&pending->bins, horizon, &pending->oldest);
     for (struct hole *hole = next; hole; hole = next) {
         next = hole->next;
         tlsf_put(&arena->tlsf, hole, &(struct destination){.bins = &arena->tlsf.free});
     }
-    if (shelf->bins.bytes == 0)
-        remove_shelf(arena, shelf);
+    if (pending->bins.bytes == 0)
+        remove_pending(arena, pending);
 }
 
-static uint64_t complete_up_to(const struct shelf *shelf, uint32_t reuse)
+static uint64_t complete_up_to(const struct pending_bins *pending, uint32_t reuse)
 {
     if (!(reuse & REUSE_COMPLETE))
-        return progress_seen(shelf->timeline);
-    uint64_t known = progress_known(shelf->timeline);
-    return known >= shelf->newest ? known : progress_polled(shelf->timeline);
+        return progress_seen(pending->timeline);
+    uint64_t known = progress_known(pending->timeline);
+    return known >= pending->newest ? known : progress_polled(pending->timeline);
 }
 
 void arena_settle(struct arena *arena, uint32_t reuse)
 {
-    list_for_each_safe (link, &arena->shelves)
-        settle_up_to(arena, shelf_at(link), complete_up_to(shelf_at(link), reuse));
+    list_for_each_safe (link, &arena->pending)
+        settle_up_to(arena, pending_at(link), complete_up_to(pending_at(link), reuse));
 }
 
 void arena_mark(struct arena *arena)
 {
-    list_for_each (link, &arena->shelves)
-        mark(shelf_at(link));
+    list_for_each (link, &arena->pending)
+        mark(pending_at(link));
 }
 
 static struct hole *smaller(struct hole *preferred, struct hole *other)
@@ -141,7 +144,7 @@ static struct hole *smaller(struct hole *preferred, struct hole *other)
 
 struct hole *arena_find(struct arena *arena, struct timeline *taker, size_t size)
 {
-    const struct shelf *own = shelf_for(arena, taker);
+    const struct pending_bins *own = pending_for(arena, taker);
     arena->last_taker = taker;
     struct hole *settled = arena->tlsf.free.bytes >= size ? tlsf_find(&arena->tlsf, size) : NULL;
     return own ? smaller(bins_find(&own->bins, size), settled) : settled;
@@ -150,12 +153,12 @@ struct hole *arena_find(struct arena *arena, struct timeline *taker, size_t size
 static struct hole *find_awaited(struct arena *arena, struct timeline *taker, size_t size)
 {
     struct hole *best = NULL;
-    list_for_each (link, &arena->shelves) {
-        const struct shelf *shelf = shelf_at(link);
+    list_for_each (link, &arena->pending) {
+        const struct pending_bins *pending = pending_at(link);
         uint64_t horizon =
-            shelf->timeline == taker ? 0 : progress_awaited_by(taker, shelf->timeline);
-        if (horizon >= shelf->oldest)
-            best = smaller(best, bins_search(&shelf->bins, size, horizon));
+            pending->timeline == taker ? 0 : progress_awaited_by(taker, pending->timeline);
+        if (horizon >= pending->oldest)
+            best = smaller(best, bins_search(&pending->bins, size, horizon));
     }
     return best;
 }
@@ -163,7 +166,7 @@ static struct hole *find_awaited(struct arena *arena, struct timeline *taker, si
 /* Before the pool grows, it is worth joining the taker's holes to their settled neighbours. */
 static struct hole *find_after_merging(struct arena *arena, struct timeline *taker, size_t size)
 {
-    struct shelf *own = shelf_for(arena, taker);
+    struct pending_bins *own = pending_for(arena, taker);
     if (!own)
         return NULL;
     uint64_t none_left = 0;
@@ -184,11 +187,11 @@ struct hole *arena_search(struct arena *arena, struct timeline *taker, size_t si
 
     arena_settle(arena, reuse);
     /* Markers go out even if enough has settled, or the next search would come up empty. */
-    list_for_each (link, &arena->shelves) {
-        struct shelf *shelf = shelf_at(link);
-        if (reuse & REUSE_COMPLETE && shelf->timeline != taker) {
-            mark(shelf);
-            shelf->pile_bytes = max_u64(FIRST_PILE_BYTES, 2 * shelf->bins.bytes);
+    list_for_each (link, &arena->pending) {
+        struct pending_bins *pending = pending_at(link);
+        if (reuse & REUSE_COMPLETE && pending->timeline != taker) {
+            mark(pending);
+            pending->pile_bytes = max_u64(FIRST_PILE_BYTES, 2 * pending->bins.bytes);
         }
     }
     hole = bins_search(&arena->tlsf.free, size, 0);
@@ -197,11 +200,11 @@ struct hole *arena_search(struct arena *arena, struct timeline *taker, size_t si
 
 struct hole *arena_find_pending(struct arena *arena, size_t size, struct point *freed_at)
 {
-    list_for_each (link, &arena->shelves) {
-        const struct shelf *shelf = shelf_at(link);
-        struct hole *hole = bins_search(&shelf->bins, size, progress_published(shelf->timeline));
+    list_for_each (link, &arena->pending) {
+        const struct pending_bins *pending = pending_at(link);
+        struct hole *hole = bins_search(&pending->bins, size, progress_published(pending->timeline));
         if (hole) {
-            *freed_at = (struct point){shelf->timeline, hole->stamp};
+            *freed_at = (struct point){pending->timeline, hole->stamp};
             return hole;
         }
     }
@@ -210,14 +213,14 @@ struct hole *arena_find_pending(struct arena *arena, size_t size, struct point *
 
 bool arena_list_pending(struct arena *arena, struct fifo *points)
 {
-    list_for_each (link, &arena->shelves) {
-        const struct shelf *shelf = shelf_at(link);
-        uint64_t last = min_u64(shelf->newest, progress_published(shelf->timeline));
-        if (shelf->bins.bytes == 0 || last < shelf->oldest)
+    list_for_each (link, &arena->pending) {
+        const struct pending_bins *pending = pending_at(link);
+        uint64_t last = min_u64(pending->newest, progress_published(pending->timeline));
+        if (pending->bins.bytes == 0 || last < pending->oldest)
             continue;
         if (!fifo_reserve(points, 1))
             return false;
-        *(struct point *)fifo_push(points) = (struct point){shelf->timeline, last};
+        *(struct point *)fifo_push(points) = (struct point){pending->timeline, last};
     }
     return true;
 }

@@ -1,9 +1,8 @@
-/* A TLSF in stream order: it decides which hole a timeline may reuse.
+/* A TLSF in stream order: it decides which hole a timeline may reuse. pool.h defines the terms.
  *
- * A block that is freed at a point still in flight goes on that timeline's *shelf*, stamped with
- * the point's sequence number. Neighbours on one shelf merge and keep the later stamp; holes on
- * different shelves never merge. Once its point is complete a hole *settles* into the allocator's
- * own bins, where any timeline may take it. The owner's lock guards all of this. */
+ * A block that is freed at a point still in flight goes into that timeline's pending bins, stamped
+ * with the point's sequence number. Neighbours in the same bins merge and keep the later stamp.
+ * Holes that are pending on different timelines never merge. The pool's lock guards the arena. */
 #ifndef POOL_ARENA_H
 #define POOL_ARENA_H
 
@@ -20,42 +19,43 @@ enum reuse {
 };
 
 struct arena {
-    struct pointer_map shelf_of; /* by timeline */
-    struct list shelves;
-    struct shelf *spare_shelves;
-    struct shelf *last_shelf;
+    struct list pending;            /* the pending_bins of each timeline that has frees in flight */
+    struct pointer_map by_timeline; /* finds a timeline's pending_bins */
+    struct pending_bins *spare;
+    struct pending_bins *last_used;
     const struct timeline *last_taker;
-    struct tlsf tlsf;
+    struct tlsf tlsf; /* its own bins hold the settled holes */
 };
 
 void arena_init(struct arena *arena);
 
-/* In constant time: the best fit on the taker's own shelf and among settled holes, or NULL. */
+/* The best fit among the taker's pending holes and the settled ones, or NULL. Constant time. */
 struct hole *arena_find(struct arena *arena, struct timeline *taker, size_t size);
 
-/* For when that fails. It asks the other timelines how far they are, and may send them markers. */
+/* The slow search for when arena_find has failed. It asks the other timelines how far they have
+ * got, and may send them markers. */
 struct hole *arena_search(struct arena *arena, struct timeline *taker, size_t size, uint32_t reuse);
 
-/* A hole that the taker may use once it has waited for `*freed_at`, which is not parked. */
+/* A hole that any timeline may use once it has waited for `*freed_at`, which is never parked. */
 struct hole *arena_find_pending(struct arena *arena, size_t size, struct point *freed_at);
 
 /* The holes that are pending on a timeline, or NULL. */
-const struct bins *arena_shelf_of(const struct arena *arena, const struct timeline *timeline);
+const struct bins *arena_pending_of(const struct arena *arena, const struct timeline *timeline);
 
 /* Makes room for one arena_free at a point of this timeline. */
 bool arena_reserve(struct arena *arena, struct timeline *timeline);
 
-/* With no timeline in the point, the block settles at once. */
+/* Turns a block into a hole that is pending on `point`, or settled if the point has no timeline. */
 void arena_free(struct arena *arena, struct zone *zone, struct cell block, struct point point);
 
-/* Settles what the program has seen complete and, with REUSE_COMPLETE, what the markers show to be.
- */
+/* Settles the holes whose frees the program has seen complete. With REUSE_COMPLETE, it also settles
+ * those that a marker shows to be complete. */
 void arena_settle(struct arena *arena, uint32_t reuse);
 
 /* Sends the markers that let a later arena_settle see every free so far. */
 void arena_mark(struct arena *arena);
 
-/* Adds to a fifo of points what must complete for all to settle, but nothing that is parked. */
+/* Adds to `points` the latest free of each timeline that is not parked. False for lack of memory. */
 bool arena_list_pending(struct arena *arena, struct fifo *points);
 
 #endif

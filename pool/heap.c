@@ -1,11 +1,24 @@
 #include "pool/heap.h"
 
+#include "aql/point.h"
+#include "aql/progress.h"
 #include "base/log.h"
+
+/* Each free looks at this many pending blocks. It is more than one, so that their number shrinks
+ * in a program that never synchronises. */
+#define LOOKS_PER_FREE 2
+
+struct pending_free {
+    struct point point;
+    struct zone *zone;
+    uintptr_t address;
+};
 
 void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind kind)
 {
     *heap = (struct heap){.lock = LOCK_INITIALIZER(LOCK_HEAP), .agent = agent, .kind = kind};
     list_init(&heap->slabs);
+    fifo_init(&heap->pending, sizeof(struct pending_free));
 }
 
 static void attach_slab(struct heap *heap, struct slab *slab, bool has_small_blocks)
@@ -106,7 +119,7 @@ hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t
             .base = address,
             .size = size,
             .partition = &zone->partition,
-            .guard = &heap->lock,
+            .heap = heap,
             .flags = flags,
             .device = (uint8_t)heap->agent->ordinal,
             .kind = (uint8_t)heap->kind,
@@ -123,36 +136,74 @@ hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t
     return error;
 }
 
-static struct heap *heap_of(const struct allocation *block)
+bool heap_free(const struct allocation *block)
 {
-    return CONTAINER_OF(block->guard, struct heap, lock);
-}
-
-bool heap_free(const struct allocation *allocation)
-{
-    struct heap *heap = heap_of(allocation);
+    struct heap *heap = block->heap;
     lock_acquire(&heap->lock);
-    bool is_live = address_map_remove_same(allocation);
+    bool is_live = address_map_remove_same(block);
     if (is_live)
-        return_block(heap, zone_of(allocation->partition), allocation->base);
+        return_block(heap, zone_of(block->partition), block->base);
     lock_release(&heap->lock);
     return is_live;
 }
 
-bool heap_withdraw(const struct allocation *allocation)
+/* A block whose point is still in flight goes to the back, so that it holds up no other. */
+static bool collect(struct heap *heap, size_t looks)
 {
-    lock_acquire(allocation->guard);
-    bool is_live = address_map_remove_same(allocation);
-    lock_release(allocation->guard);
-    return is_live;
+    struct fifo *pending = &heap->pending;
+    size_t before = pending->count;
+    for (size_t left = min_u64(looks, before); left > 0; left--) {
+        struct pending_free oldest = *(const struct pending_free *)fifo_oldest(pending);
+        fifo_pop(pending);
+        if (point_poll(oldest.point)) {
+            return_block(heap, oldest.zone, oldest.address);
+        } else {
+            (void)progress_mark(oldest.point);
+            *(struct pending_free *)fifo_push(pending) = oldest;
+        }
+    }
+    atomic_store_explicit(&heap->has_pending, pending->count > 0, memory_order_relaxed);
+    return pending->count < before;
 }
 
-void heap_return(const struct allocation *withdrawn)
+hipError_t heap_free_after(const struct allocation *block, struct point point)
 {
-    struct heap *heap = heap_of(withdrawn);
+    struct heap *heap = block->heap;
+    hipError_t error = hipSuccess;
     lock_acquire(&heap->lock);
-    return_block(heap, zone_of(withdrawn->partition), withdrawn->base);
+    if (!fifo_reserve(&heap->pending, 1))
+        error = fail_no_host_memory();
+    else if (!address_map_remove_same(block))
+        error = fail_freed_meanwhile(block);
+    else
+        *(struct pending_free *)fifo_push(&heap->pending) =
+            (struct pending_free){point, zone_of(block->partition), block->base};
+    collect(heap, LOOKS_PER_FREE);
     lock_release(&heap->lock);
+    return error;
+}
+
+bool heap_collect(struct heap *heap)
+{
+    if (LIKELY(!atomic_load_explicit(&heap->has_pending, memory_order_relaxed)))
+        return false;
+    lock_acquire(&heap->lock);
+    bool any = collect(heap, SIZE_MAX);
+    lock_release(&heap->lock);
+    return any;
+}
+
+bool heap_list_pending(struct heap *heap, struct fifo *points)
+{
+    lock_acquire(&heap->lock);
+    bool has_room = fifo_reserve(points, heap->pending.count);
+    for (size_t i = 0; has_room && i < heap->pending.count; i++) {
+        struct point point = ((const struct pending_free *)fifo_at(&heap->pending, i))->point;
+        if (!point_is_parked(point))
+            *(struct point *)fifo_push(points) = point;
+    }
+    lock_release(&heap->lock);
+    return has_room;
 }
 
 bool heap_trim(struct heap *heap)

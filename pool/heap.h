@@ -4,7 +4,7 @@
 #ifndef POOL_HEAP_H
 #define POOL_HEAP_H
 
-#include "base/lock.h"
+#include "aql/timeline.h"
 #include "pool/slab.h"
 
 struct heap {
@@ -15,6 +15,8 @@ struct heap {
     struct list slabs;
     size_t shared_bytes; /* in the slabs of small blocks */
     struct slab *idle;   /* the one empty slab that is kept, so that a loop does not call ROCr */
+    struct fifo pending;      /* blocks from heap_free_after that their stream may still be using */
+    _Atomic bool has_pending; /* lets heap_collect skip the lock */
     struct tlsf tlsf;
 };
 
@@ -24,12 +26,17 @@ void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind ki
 hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
                          void **pointer);
 
-/* No GPU may still use it. False if another thread freed it first. */
-bool heap_free(const struct allocation *allocation);
+/* Frees a block that no GPU is using. False if another thread freed it first. */
+bool heap_free(const struct allocation *block);
 
-/* The same in two steps: out of the address map, and then back into its heap. */
-bool heap_withdraw(const struct allocation *allocation);
-void heap_return(const struct allocation *withdrawn);
+/* The block leaves the address map now, and returns to its heap once `point` is complete. */
+hipError_t heap_free_after(const struct allocation *block, struct point point);
+
+/* Takes back the pending blocks whose points have completed, and says whether there were any. */
+bool heap_collect(struct heap *heap);
+
+/* Adds to `points` those of the pending blocks that are not parked. False for lack of memory. */
+bool heap_list_pending(struct heap *heap, struct fifo *points);
 
 /* Gives the idle slab back to ROCr, and says whether there was one. */
 bool heap_trim(struct heap *heap);

@@ -1,7 +1,7 @@
 pool_sources = files(
   'arena.c',
+  'block.c',
   'heap.c',
-  'heap_pending.c',
   'map/address_map.c',
   'map/address_tree.c',
   'map/partition.c',

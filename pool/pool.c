@@ -10,21 +10,22 @@ enum {
     SERIALS_AT_A_TIME = 256,
 };
 
-void pool_init(struct pool *pool)
+void pool_init(struct pool *pool, struct heap *heap)
 {
     memset(pool, 0, sizeof(*pool));
     lock_init(&pool->lock, LOCK_POOL);
+    pool->heap = heap;
     list_init(&pool->slabs);
     arena_init(&pool->small_blocks);
     arena_init(&pool->large_blocks);
 }
 
-void pool_open(struct pool *pool, struct heap *heap, size_t size_limit)
+void pool_open(struct pool *pool, hipMemPool_t handle, size_t size_limit)
 {
     lock_acquire(&pool->lock);
-    INVARIANT(!pool->is_open && list_is_empty(&pool->slabs));
-    pool->heap = heap;
-    pool->is_open = true;
+    INVARIANT(!pool_handle(pool) && list_is_empty(&pool->slabs));
+    /* Release pairs with the acquire in pool_handle. */
+    atomic_store_explicit(&pool->handle, handle, memory_order_release);
     pool->settings = POOL_DEFAULT_SETTINGS;
     pool->usage = (struct pool_usage){0};
     pool->recent_peak = 0;
@@ -86,9 +87,10 @@ static hipError_t find(struct pool *pool, size_t size, struct pool_request *requ
     return error;
 }
 
-static COLD hipError_t refuse(const struct pool *pool, size_t size)
+static COLD hipError_t refuse(const struct pool *pool, const struct pool_request *request)
 {
-    if (!pool->is_open)
+    size_t size = request->size;
+    if (pool_handle(pool) != request->handle)
         return fail(hipErrorInvalidValue, "another thread destroyed the pool");
     if (pool->size_limit == TLSF_SIZE_LIMIT)
         return fail(hipErrorOutOfMemory,
@@ -114,8 +116,9 @@ static size_t size_to_take(const struct pool *pool, const struct hole *hole, siz
 
 static hipError_t allocate(struct pool *pool, struct pool_request *request)
 {
-    if (UNLIKELY(!pool->is_open || request->size > pool->size_limit - pool->usage.used))
-        return refuse(pool, request->size);
+    if (UNLIKELY(pool_handle(pool) != request->handle ||
+                 request->size > pool->size_limit - pool->usage.used))
+        return refuse(pool, request);
 
     size_t size = slab_block_size(pool->heap->kind, request->size);
     struct arena *arena = NULL;
@@ -179,8 +182,8 @@ static hipError_t free_block(struct pool *pool, const struct allocation *allocat
             (struct freed_block){allocation->base, allocation->size};
     pool->usage.used -= allocation->size;
     arena_free(arena, zone_of(allocation->partition), block, point);
-    /* Nothing will ask a closed pool for memory, and so send the marker. */
-    if (UNLIKELY(!pool->is_open && pool->usage.used == 0)) {
+    /* No allocation will ever send markers for a closed pool, so its last free does. */
+    if (UNLIKELY(!pool_handle(pool) && pool->usage.used == 0)) {
         arena_mark(&pool->small_blocks);
         arena_mark(&pool->large_blocks);
     }
@@ -189,7 +192,7 @@ static hipError_t free_block(struct pool *pool, const struct allocation *allocat
 
 hipError_t pool_free(const struct allocation *block, struct point point)
 {
-    struct pool *pool = pool_of(block);
+    struct pool *pool = block->pool;
     lock_acquire(&pool->lock);
     hipError_t error = free_block(pool, block, point);
     lock_release(&pool->lock);
@@ -230,19 +233,21 @@ bool pool_trim(struct pool *pool, size_t keep)
 void pool_close(struct pool *pool)
 {
     lock_acquire(&pool->lock);
-    pool->is_open = false;
+    /* Release pairs with the acquire in pool_handle. */
+    atomic_store_explicit(&pool->handle, NULL, memory_order_release);
     pool->settings = POOL_DEFAULT_SETTINGS;
+    pool_update_excess(pool);
     trim(pool, 0);
     lock_release(&pool->lock);
 }
 
-bool pool_release_excess(struct pool *pool)
+void pool_release_excess(struct pool *pool)
 {
+    if (!atomic_load_explicit(&pool->has_excess, memory_order_relaxed))
+        return;
     lock_acquire(&pool->lock);
     give_back(pool, pool->settings.release_threshold, pool->settings.reuse);
-    bool is_spent = !pool->is_open && pool->usage.reserved == 0;
     lock_release(&pool->lock);
-    return is_spent;
 }
 
 bool pool_list_pending(struct pool *pool, struct fifo *points)

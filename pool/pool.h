@@ -1,20 +1,41 @@
-/* A stream-ordered pool: two arenas, and the slabs beneath them. Each call takes its lock, and none
- * waits for a GPU. */
+/* A stream-ordered pool. Each call takes the pool's lock, and none waits for a GPU.
+ *
+ *   slab     One allocation from ROCr. supply.c decides which slabs a pool holds.
+ *   block    A part of a slab that the program has allocated.
+ *   hole     A part of a slab that is free.
+ *   taker    The timeline of the stream that asks for a block.
+ *   stamp    The sequence number, on the freeing stream's timeline, after which a hole is unused.
+ *   pending  A hole whose stamp is not known to be complete. It lies in its timeline's own bins.
+ *   settled  A hole that no GPU work can still be using, so that any taker may have it.
+ *   idle     A slab that is one settled hole. Only an idle slab goes back to ROCr.
+ *   arena    The holes of a set of slabs. Small blocks and large blocks have an arena each.
+ *
+ * Whenever the lock is free:
+ *
+ *   usage.reserved = the slabs = the blocks + the pending holes + the settled holes
+ *   usage.used <= the blocks, which are rounded up
+ *   usage.used <= size_limit, and usage.reserved <= size_limit rounded up to a page
+ *   has_excess = usage.reserved > settings.release_threshold
+ *
+ * A taker gets a pending hole only if the hole's stamp precedes all the taker's future work, or if
+ * the answer tells it to wait for that stamp. */
 #ifndef POOL_POOL_H
 #define POOL_POOL_H
 
 #include "pool/arena.h"
 #include "pool/heap.h"
 
+#include <aquila/hip/pool.h>
+
 struct pool_settings {
     uint32_t reuse;             /* enum reuse */
-    uint64_t release_threshold; /* the bytes that it keeps at a synchronisation */
+    uint64_t release_threshold; /* the bytes that the pool keeps at a synchronisation */
 };
 
 #define POOL_DEFAULT_SETTINGS ((struct pool_settings){.reuse = REUSE_ALL})
 
 struct pool_usage {
-    uint64_t used; /* as the program asked for it */
+    uint64_t used; /* in the sizes that the program asked for */
     uint64_t used_high;
     uint64_t reserved;
     uint64_t reserved_high;
@@ -27,79 +48,89 @@ struct freed_block {
     size_t size;
 };
 
-/* Its memory is recycled and never freed, since a stale copy of an allocation leads to its lock. */
+/* A pool is reopened and never freed, since a stale copy of an allocation still points to it. */
 struct pool {
     struct lock lock;
-    struct heap *heap; /* has the same device and kind of memory, and keeps a slab in reserve */
-    bool is_open;
+    _Atomic bool has_excess;
+    struct heap *heap;           /* gives the device and the kind of memory, and never changes */
+    _Atomic hipMemPool_t handle; /* NULL while the pool is closed */
     struct pool_settings settings;
     struct pool_usage usage;
-    size_t recent_peak; /* of `used`, since the program last had memory given back */
+    size_t recent_peak; /* of usage.used, since the program last had memory given back */
     size_t size_limit;
-    size_t slab_granule;
-    size_t growth_limit;
-    size_t split_limit; /* a larger slab is for one block */
-    uint64_t peers;     /* for which every new slab is mapped */
+    size_t slab_granule; /* a slab's size is a multiple of this, unless memory is short */
+    size_t growth_limit; /* no new slab is larger, unless one block needs that */
+    size_t split_limit;  /* a larger slab serves only one block */
+    uint64_t peers;      /* the other GPUs for which every new slab is mapped */
     uint64_t next_serial;
     uint64_t serials_end;
     struct list slabs;
-    size_t small_block_bytes; /* in slabs for small blocks */
+    size_t small_block_bytes; /* in the slabs for small blocks */
     struct arena small_blocks;
     struct arena large_blocks;
-    /* Of labelled blocks. Using one cannot fault until its slab has gone, so only then is the
-     * address map told, and a free takes no global lock. */
+    /* The latest small blocks to be freed, for a fault's message. Using one cannot fault until its
+     * slab has gone, so the address map hears of it only then, and a free takes no global lock. */
     uint64_t free_count;
     struct freed_block recent_frees[POOL_RECENT_FREES];
 };
 
-void pool_init(struct pool *pool);
+void pool_init(struct pool *pool, struct heap *heap);
 
-/* For a new pool, or a closed one that holds nothing. A limit of zero is none. */
-void pool_open(struct pool *pool, struct heap *heap, size_t size_limit);
+/* Opens a pool that is new, or closed and empty. A limit of zero means no limit. */
+void pool_open(struct pool *pool, hipMemPool_t handle, size_t size_limit);
 
-/* Its blocks stay valid until they are freed, and its slabs go back as they become idle. */
+/* The pool's blocks stay valid until they are freed, and its slabs go back as they become idle. */
 void pool_close(struct pool *pool);
 
-static inline struct pool *pool_of(const struct allocation *block)
+static inline hipMemPool_t pool_handle(const struct pool *pool)
 {
-    return CONTAINER_OF(block->guard, struct pool, lock);
+    /* Acquire pairs with the releases in pool_open and pool_close. */
+    return atomic_load_explicit(&pool->handle, memory_order_acquire);
 }
 
-/* Why a pool is out of memory. */
+/* Call this under the lock, after a change of usage.reserved or of the release threshold. */
+static inline void pool_update_excess(struct pool *pool)
+{
+    atomic_store_explicit(&pool->has_excess,
+                          pool->usage.reserved > pool->settings.release_threshold,
+                          memory_order_relaxed);
+}
+
+/* Why pool_allocate failed. */
 enum obstacle {
-    OBSTACLE_LIVE_BLOCKS, /* so nothing would help */
-    OBSTACLE_SIZE_LIMIT,
-    OBSTACLE_MEMORY,
+    OBSTACLE_LIVE_BLOCKS, /* the blocks in use leave no room under the limit, so no wait helps */
+    OBSTACLE_SIZE_LIMIT,  /* the pool's limit allows no further slab */
+    OBSTACLE_MEMORY,      /* ROCr has no memory for a further slab */
 };
 
 struct pool_request {
+    hipMemPool_t handle; /* the request is invalid if the pool no longer has this handle */
     struct timeline *taker;
     size_t size;      /* not zero */
-    bool is_last_try; /* so any block will do, even one that ties up a far larger slab */
+    bool is_last_try; /* any hole will do, even one that ties up a far larger slab */
 
-    /* The answer. */
+    /* pool_allocate answers in these. */
     void *pointer;
-    struct point wait;
+    struct point wait; /* if it has a timeline, the taker must wait for it before using the block */
     enum obstacle obstacle;
 };
 
-/* Enters the block into the address map. If `wait` then has a timeline, the taker must wait for it.
- */
+/* Allocates a block, and enters it into the address map. */
 hipError_t pool_allocate(struct pool *pool, struct pool_request *request);
 
-/* No work after `point` may use the block. The point may be zero. */
+/* No work after `point` may use the block. A point with no timeline means that none does now. */
 hipError_t pool_free(const struct allocation *block, struct point point);
 
-/* Gives idle slabs back until it holds at most `keep` bytes. Says whether there were any. */
+/* Gives idle slabs back until the pool holds at most `keep` bytes. Says whether any went back. */
 bool pool_trim(struct pool *pool, size_t keep);
 
-/* The same, down to the release threshold. Says whether the pool is closed and holds nothing. */
-bool pool_release_excess(struct pool *pool);
+/* Gives idle slabs back down to the release threshold. It takes the lock only above that. */
+void pool_release_excess(struct pool *pool);
 
-/* Adds to a fifo of points the frees that are in flight, but none that is parked. */
+/* Adds to `points` the frees that are in flight and not parked. False for lack of memory. */
 bool pool_list_pending(struct pool *pool, struct fifo *points);
 
-/* Maps its present slabs for these GPUs. Later ones follow `peers` and the heap's. */
+/* Maps the present slabs for these GPUs. Later slabs follow `peers`, and the heap's `peers`. */
 hipError_t pool_map(struct pool *pool, uint64_t gpus);
 
 #endif

@@ -1,6 +1,5 @@
 #include "pool/slab.h"
 
-#include "base/lock.h"
 #include "base/log.h"
 
 #include <stdlib.h>
@@ -45,41 +44,5 @@ hipError_t slabs_map(struct list *slabs, uint64_t gpus)
     hipError_t error = hipSuccess;
     for (struct list *link = slabs->next; link != slabs && !error; link = link->next)
         error = slab_map(CONTAINER_OF(link, struct slab, link), gpus);
-    return error;
-}
-
-/* The caller's copy may be old; under the owner's lock the map is the truth. */
-static struct slab *slab_if_live(const struct allocation *block)
-{
-    struct allocation now;
-    return address_map_find(block->base, &now) && now.serial == block->serial
-               ? zone_of(block->partition)->owner
-               : NULL;
-}
-
-hipError_t slab_share(const struct allocation *block, const struct agent *peer)
-{
-    lock_acquire(block->guard);
-    struct slab *slab = slab_if_live(block);
-    hipError_t error = slab ? slab_map(slab, agent_bit(peer))
-                            : fail(hipErrorInvalidValue, "%p was freed while it was being copied",
-                                   (void *)block->base);
-    lock_release(block->guard);
-    return error;
-}
-
-hipError_t slab_export(const struct allocation *block, struct raw_export *exported,
-                       uint64_t *offset)
-{
-    lock_acquire(block->guard);
-    struct slab *slab = slab_if_live(block);
-    hipError_t error = slab ? raw_export(slab->base, exported)
-                            : fail(hipErrorInvalidValue, "%p was freed while it was being exported",
-                                   (void *)block->base);
-    if (!error) {
-        slab->is_exported = true;
-        *offset = block->base - (uintptr_t)slab->base;
-    }
-    lock_release(block->guard);
     return error;
 }

@@ -39,10 +39,4 @@ void slab_destroy(struct slab *slab);
 hipError_t slab_map(struct slab *slab, uint64_t gpus);
 hipError_t slabs_map(struct list *slabs, uint64_t gpus);
 
-/* These two take the owner's lock. They map a block, with the rest of its slab, for another GPU;
- * and export its whole slab, giving the block's place in it. */
-hipError_t slab_share(const struct allocation *block, const struct agent *peer);
-hipError_t slab_export(const struct allocation *block, struct raw_export *exported,
-                       uint64_t *offset);
-
 #endif

@@ -96,6 +96,7 @@ static hipError_t add_slab(struct pool *pool, size_t size, bool has_small_blocks
     pool->small_block_bytes += has_small_blocks ? size : 0;
     pool->usage.reserved += size;
     pool->usage.reserved_high = max_u64(pool->usage.reserved_high, pool->usage.reserved);
+    pool_update_excess(pool);
     return hipSuccess;
 }
 
@@ -107,6 +108,7 @@ static void remove_slab(struct pool *pool, struct slab *slab)
     list_remove(&slab->link);
     pool->usage.reserved -= slab->size;
     pool->small_block_bytes -= slab->has_small_blocks ? slab->size : 0;
+    pool_update_excess(pool);
     heap_return_slab(pool->heap, slab);
 }
 
@@ -173,7 +175,7 @@ bool supply_should_regroup(struct pool *pool, const struct hole *hole, size_t si
     if (!hole_spans_zone(hole) || hole->size > largest_to_regroup(pool) ||
         hole->size % size <= hole->size / SLACK_DIVISOR)
         return false;
-    const struct bins *own = arena_shelf_of(&pool->large_blocks, taker);
+    const struct bins *own = arena_pending_of(&pool->large_blocks, taker);
     size_t whole_bytes = pool->large_blocks.tlsf.free.whole_bytes + (own ? own->whole_bytes : 0);
     return whole_bytes > hole->size && is_worthwhile(pool, whole_bytes);
 }

@@ -16,7 +16,7 @@ static inline struct allocation supply_describe(struct pool *pool, struct zone *
     return (struct allocation){.base = base,
                                .size = size,
                                .partition = &zone->partition,
-                               .guard = &pool->lock,
+                               .pool = pool,
                                .device = (uint8_t)pool->heap->agent->ordinal,
                                .kind = (uint8_t)pool->heap->kind,
                                .origin = ORIGIN_POOL,

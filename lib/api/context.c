@@ -1,6 +1,7 @@
 #include "lib/api.h"
 #include "lib/checks.h"
 #include "lib/memory/peer.h"
+#include "lib/memory/reclaim.h"
 
 enum {
     CONTEXT_DEPTH = 64,

@@ -6,6 +6,7 @@
 #include "lib/api/attributes.h"
 #include "lib/checks.h"
 #include "lib/device/properties.h"
+#include "lib/memory/reclaim.h"
 #include "lib/runtime.h"
 
 const char *api_aquila_version(void)

@@ -5,6 +5,7 @@
 #include "lib/code/kernel.h"
 #include "lib/memory/allocate.h"
 #include "lib/memory/peer.h"
+#include "lib/memory/reclaim.h"
 
 enum {
     STACK_GRANULE = 16

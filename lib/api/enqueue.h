@@ -16,8 +16,8 @@
 
 /* The ways to run that live beside their entry points, in stream.c and pool_allocation.c. */
 hipError_t host_function_submit(struct stream *stream, hipHostNodeParams call);
-hipError_t allocation_submit(struct stream *stream, struct pool_entry *entry, size_t size,
-                             void **pointer);
+hipError_t allocation_submit(struct stream *stream, struct pool_entry *entry, hipMemPool_t pool,
+                             size_t size, void **pointer);
 hipError_t free_submit(struct stream *stream, void *pointer);
 
 static inline hipError_t enqueue_launch(struct stream *stream, const struct kernel *kernel,
@@ -98,10 +98,10 @@ static inline hipError_t enqueue_wait(struct stream *stream, struct event *event
 }
 
 static inline hipError_t enqueue_allocation(struct stream *stream, struct pool_entry *entry,
-                                            size_t size, void **pointer)
+                                            hipMemPool_t pool, size_t size, void **pointer)
 {
     return CAPTURE_OR_RUN(stream, allocation_node_capture(stream, entry, size, pointer),
-                          allocation_submit(stream, entry, size, pointer));
+                          allocation_submit(stream, entry, pool, size, pointer));
 }
 
 static inline hipError_t enqueue_free(struct stream *stream, void *pointer)

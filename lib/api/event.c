@@ -3,7 +3,7 @@
 #include "lib/api.h"
 #include "lib/api/enqueue.h"
 #include "lib/checks.h"
-#include "lib/memory/pool_list.h"
+#include "lib/memory/reclaim.h"
 
 hipError_t api_hipEventCreateWithFlags(hipEvent_t *event, unsigned int flags)
 {
@@ -67,10 +67,12 @@ hipError_t api_hipEventSynchronize(hipEvent_t event)
 {
     struct event *resolved = NULL;
     hipError_t error = event_resolve(event, &resolved);
+    if (error)
+        return error;
+    struct device *device = &devices[resolved->device];
+    error = event_synchronize(resolved);
     if (!error)
-        error = event_synchronize(resolved);
-    if (!error)
-        pools_release_excess();
+        reclaim_after_wait(device);
     return error;
 }
 

@@ -2,7 +2,7 @@
 #include "lib/api.h"
 #include "lib/checks.h"
 #include "lib/memory/allocate.h"
-#include "lib/memory/pool_list.h"
+#include "pool/pool.h"
 
 static bool is_on_host(const struct allocation *allocation)
 {
@@ -96,7 +96,7 @@ static hipError_t store_attribute(void *value, hipPointer_attribute attribute, c
     case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         if (allocation.origin != ORIGIN_POOL)
             return fail(hipErrorNotSupported, "%p is not from a memory pool", pointer);
-        *(hipMemPool_t *)value = pools_handle_of(&allocation);
+        *(hipMemPool_t *)value = pool_handle(allocation.pool);
         break;
     case HIP_POINTER_ATTRIBUTE_CONTEXT:
     case HIP_POINTER_ATTRIBUTE_P2P_TOKENS:
@@ -143,7 +143,7 @@ hipError_t api_hipPointerSetAttribute(const void *value, hipPointer_attribute at
     uint32_t setting = *(const uint32_t *)value;
     if (setting > 1)
         return fail(hipErrorInvalidValue, "the attribute is 0 or 1, not %u", setting);
-    return address_map_set_synchronous((uintptr_t)pointer, setting)
+    return memory_set_synchronous(pointer, setting)
                ? hipSuccess
                : fail(hipErrorInvalidDevicePointer, "%p was not allocated by HIP", pointer);
 }

@@ -12,24 +12,20 @@ static hipError_t resolve_as_value(int ordinal, struct device **device)
 hipError_t api_hipDeviceGetDefaultMemPool(hipMemPool_t *pool, int device)
 {
     struct device *resolved = NULL;
-    struct pool_entry *entry = NULL;
     hipError_t error = pool ? device_resolve(device, &resolved) : fail_null(pool);
-    if (!error)
-        error = pools_default(resolved, &entry);
-    if (!error)
-        *pool = entry->handle;
-    return error;
+    return error ? error : pools_default(resolved, pool);
 }
 
 hipError_t api_hipDeviceGetMemPool(hipMemPool_t *pool, int device)
 {
     struct device *resolved = NULL;
     struct pool_entry *entry = NULL;
+    hipMemPool_t handle = NULL;
     hipError_t error = pool ? resolve_as_value(device, &resolved) : fail_null(pool);
     if (!error)
-        error = pools_current(resolved, &entry);
+        error = pools_current(resolved, &entry, &handle);
     if (!error)
-        *pool = entry->handle;
+        *pool = handle;
     return error;
 }
 
@@ -82,18 +78,13 @@ hipError_t api_hipMemPoolCreate(hipMemPool_t *pool, const hipMemPoolProps *prope
 
     struct device *device = NULL;
     enum memory_kind kind = MEMORY_DEVICE;
-    struct pool_entry *entry = NULL;
     hipError_t error = resolve_home(properties->location, &device, &kind);
     if (!error && is_exportable && memory_is_host(kind))
         error = fail(hipErrorNotSupported, "ROCr cannot share host memory between processes");
     if (!error)
         error = check_no_capture_since_7("hipMemPoolCreate");
-    if (!error)
-        error = pools_create(device, kind, properties->maxSize,
-                             is_exportable ? POOL_EXPORTABLE : POOL_EXPLICIT, &entry);
-    if (!error)
-        *pool = entry->handle;
-    return error;
+    return error ? error : pools_create(device, kind, properties->maxSize,
+                             is_exportable ? POOL_EXPORTABLE : POOL_EXPLICIT, pool);
 }
 
 hipError_t api_hipMemPoolDestroy(hipMemPool_t pool)
@@ -186,6 +177,7 @@ hipError_t api_hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribut
         resolved->settings.reuse |= policy;
     else
         resolved->settings.reuse &= ~policy;
+    pool_update_excess(resolved);
     lock_release(&resolved->lock);
     return error;
 }

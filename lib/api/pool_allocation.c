@@ -7,9 +7,8 @@
 #include "lib/memory/allocate.h"
 #include "lib/memory/pool_list.h"
 #include "lib/memory/reclaim.h"
-#include "pool/heap_pending.h"
 
-/* These calls differ from the others in the error for a bad stream. */
+/* Stock HIP's pool calls answer a destroyed stream with hipErrorInvalidHandle. */
 static hipError_t resolve_stream(hipStream_t handle, struct stream **stream)
 {
     hipError_t error = gate_resolve(handle, stream);
@@ -30,8 +29,8 @@ static COLD hipError_t wait_for_earlier_owner(struct stream *stream,
     return error;
 }
 
-hipError_t allocation_submit(struct stream *stream, struct pool_entry *entry, size_t size,
-                             void **pointer)
+hipError_t allocation_submit(struct stream *stream, struct pool_entry *entry, hipMemPool_t pool,
+                             size_t size, void **pointer)
 {
     hipError_t error = gate_check(stream);
     if (UNLIKELY(error || size == 0))
@@ -41,7 +40,7 @@ hipError_t allocation_submit(struct stream *stream, struct pool_entry *entry, si
     if (UNLIKELY(device_of(stream) != entry->device))
         device_note_sharers(entry->device, agent_bit(device_of(stream)->agent));
 
-    struct pool_request request = {.taker = &stream->timeline, .size = size};
+    struct pool_request request = {.handle = pool, .taker = &stream->timeline, .size = size};
     error = pool_allocate(&entry->pool, &request);
     if (UNLIKELY(error))
         error = reclaim_for_pool(&entry->pool, &request, error);
@@ -59,10 +58,16 @@ hipError_t api_hipMallocAsync(void **pointer, size_t size, hipStream_t stream)
     *pointer = NULL;
     struct stream *resolved = NULL;
     struct pool_entry *entry = NULL;
+    hipMemPool_t pool = NULL;
     hipError_t error = resolve_stream(stream, &resolved);
-    if (!error)
-        error = pools_current(device_of(resolved), &entry);
-    return error ? error : enqueue_allocation(resolved, entry, size, pointer);
+    /* If another thread destroys the current pool meanwhile, its successor serves. */
+    while (!error && !(error = pools_current(device_of(resolved), &entry, &pool))) {
+        error = enqueue_allocation(resolved, entry, pool, size, pointer);
+        if (LIKELY(!error) || pool_handle(&entry->pool) == pool)
+            break;
+        error = hipSuccess;
+    }
+    return error;
 }
 
 hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t pool,
@@ -79,7 +84,18 @@ hipError_t api_hipMallocFromPoolAsync(void **pointer, size_t size, hipMemPool_t 
     if (!error && entry->role == POOL_IMPORTED)
         error =
             fail(hipErrorInvalidValue, "only the process that made a pool can allocate from it");
-    return error ? error : enqueue_allocation(resolved, entry, size, pointer);
+    return error ? error : enqueue_allocation(resolved, entry, pool, size, pointer);
+}
+
+/* Gives the point after which the stream no longer uses the block. */
+static hipError_t find_last_use(struct stream *stream, const struct allocation *block,
+                                struct point *point)
+{
+    struct device *device = device_of(stream);
+    if (UNLIKELY(block->device != device->agent->ordinal))
+        atomic_fetch_or_explicit(&device->lenders, agent_bit(&agents[block->device]),
+                                 memory_order_relaxed);
+    return gate_position(stream, point);
 }
 
 static hipError_t free_other_memory(void *pointer, struct stream *stream)
@@ -90,11 +106,11 @@ static hipError_t free_other_memory(void *pointer, struct stream *stream)
     struct point point;
     hipError_t error = memory_find_freeable(pointer, &block);
     if (!error)
-        error = gate_position(stream, &point);
+        error = find_last_use(stream, &block, &point);
     if (error)
         return error;
     if (block.origin == ORIGIN_HEAP)
-        return deferred_free(&block, point);
+        return heap_free_after(&block, point);
     /* Managed and imported memory is unmapped by the host, which must wait for its turn. */
     error = gate_synchronize(stream);
     return error ? error : memory_release(&block);
@@ -110,7 +126,7 @@ hipError_t free_submit(struct stream *stream, void *pointer)
     if (UNLIKELY(!address_map_find((uintptr_t)pointer, &block) || block.origin != ORIGIN_POOL ||
                  block.base != (uintptr_t)pointer))
         return free_other_memory(pointer, stream);
-    error = gate_position(stream, &point);
+    error = find_last_use(stream, &block, &point);
     return error ? error : pool_free(&block, point);
 }
 

@@ -87,15 +87,10 @@ hipError_t api_hipMemPoolImportFromShareableHandle(hipMemPool_t *pool, void *des
     if (!pool || !descriptor)
         return pool ? fail_null(descriptor) : fail_null(pool);
     struct device *device = NULL;
-    struct pool_entry *entry = NULL;
     hipError_t error = check_form(type, flags);
     if (!error)
         error = read_passport((uintptr_t)descriptor, &device);
-    if (!error)
-        error = pools_create(device, MEMORY_DEVICE, 0, POOL_IMPORTED, &entry);
-    if (!error)
-        *pool = entry->handle;
-    return error;
+    return error ? error : pools_create(device, MEMORY_DEVICE, 0, POOL_IMPORTED, pool);
 }
 
 hipError_t api_hipMemPoolExportPointer(hipMemPoolPtrExportData *data, void *pointer)

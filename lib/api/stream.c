@@ -2,7 +2,7 @@
 #include "lib/api/enqueue.h"
 #include "lib/checks.h"
 #include "lib/device/device.h"
-#include "lib/memory/pool_list.h"
+#include "lib/memory/reclaim.h"
 #include "lib/runtime.h"
 
 #include <stdlib.h>
@@ -109,10 +109,12 @@ hipError_t api_hipStreamDestroy(hipStream_t stream)
         return fail(hipErrorInvalidHandle, "a default stream cannot be destroyed");
     struct stream *resolved = NULL;
     hipError_t error = gate_resolve(stream, &resolved);
+    if (error)
+        return error;
+    struct device *device = device_of(resolved);
+    error = stream_destroy(resolved);
     if (!error)
-        error = stream_destroy(resolved);
-    if (!error)
-        pools_release_excess();
+        reclaim_after_wait(device);
     return error;
 }
 
@@ -191,10 +193,12 @@ hipError_t api_hipStreamSynchronize(hipStream_t stream)
 {
     struct stream *resolved = NULL;
     hipError_t error = resolve_observed(stream, "hipStreamSynchronize", &resolved);
+    if (error)
+        return error;
+    struct device *device = device_of(resolved);
+    error = gate_synchronize(resolved);
     if (!error)
-        error = gate_synchronize(resolved);
-    if (!error)
-        pools_release_excess();
+        reclaim_after_wait(device);
     return error;
 }
 

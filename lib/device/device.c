@@ -1,12 +1,8 @@
 #include "lib/device/device.h"
 
-#include "base/hsa/executable.h"
 #include "base/log.h"
-#include "graph/stream/gate.h"
 #include "lib/abi/abi.h"
 #include "lib/device/properties.h"
-#include "lib/memory/pool_list.h"
-#include "lib/memory/reclaim.h"
 
 #include <aquila/hip/device.h>
 #include <stdlib.h>
@@ -31,16 +27,8 @@ static void init_device(struct device *device, const struct agent *agent)
     device_restore_defaults(device);
 }
 
-static bool make_room_for_code(const struct agent *agent, uint32_t *rounds)
-{
-    struct shortage shortage = {.heap = &devices[agent->ordinal].heaps[MEMORY_DEVICE],
-                                .rounds = (*rounds)++};
-    return reclaim(&shortage);
-}
-
 hipError_t devices_create(void)
 {
-    executable_make_room = make_room_for_code;
     devices = aligned_alloc(_Alignof(struct device), agent_count * sizeof(*devices));
     if (!devices)
         return fail_no_host_memory();
@@ -56,18 +44,6 @@ hipError_t device_resolve(int ordinal, struct device **device)
                     ordinal, agent_count - 1);
     *device = &devices[ordinal];
     return hipSuccess;
-}
-
-hipError_t devices_synchronize(uint64_t gpus)
-{
-    hipError_t error = hipSuccess;
-    for (uint32_t i = 0; i < agent_count && !error; i++) {
-        if (gpus & agent_bit(&agents[i]))
-            error = gate_synchronize_device(&devices[i].streams);
-    }
-    if (!error)
-        pools_release_excess();
-    return error;
 }
 
 hipError_t device_set_flags(struct device *device, uint32_t flags)

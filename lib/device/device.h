@@ -21,7 +21,10 @@ struct device {
     /* What device_is_active goes by. The null stream's work shows in its timeline. */
     _Atomic bool used;
     _Atomic uint64_t null_end_at_reset;
-    /* Both are NULL until a pool is first needed; lib/memory/pool_list.c guards them. */
+    /* The other GPUs whose memory has been freed in this device's streams. */
+    _Atomic uint64_t lenders;
+    /* lib/memory/pool_list.c owns these three. They are NULL until a pool is first needed. */
+    struct pool_entry *_Atomic pools;
     struct pool_entry *default_pool;
     struct pool_entry *_Atomic current_pool;
     hipDeviceProp_tR0600 properties;
@@ -44,9 +47,6 @@ static inline struct device *device_of(const struct stream *stream)
 {
     return CONTAINER_OF(stream->set, struct device, streams);
 }
-
-/* Waits for all the work of each GPU in the mask. */
-hipError_t devices_synchronize(uint64_t gpus);
 
 /* Checks hipSetDeviceFlags's flags, and applies them. */
 hipError_t device_set_flags(struct device *device, uint32_t flags);

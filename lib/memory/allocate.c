@@ -64,6 +64,19 @@ bool memory_find(const void *pointer, struct allocation *allocation)
             reservation_describe((uintptr_t)pointer, 1, allocation, &permissions) == hipSuccess);
 }
 
+bool memory_set_synchronous(const void *pointer, bool value)
+{
+    struct allocation allocation;
+    if (!address_map_find((uintptr_t)pointer, &allocation))
+        return false;
+    if (allocation.origin != ORIGIN_POOL)
+        return address_map_set_synchronous(allocation, value);
+    lock_acquire(&allocation.pool->lock);
+    bool is_live = address_map_set_synchronous(allocation, value);
+    lock_release(&allocation.pool->lock);
+    return is_live;
+}
+
 /* The driver keeps advice by the page, so a block has a mapping to itself and takes it along. */
 static hipError_t take_shared_virtual(const struct agent *agent, size_t size, uint8_t traits,
                                       void **pointer)
@@ -152,7 +165,7 @@ hipError_t memory_release(const struct allocation *allocation)
 {
     if (allocation->origin == ORIGIN_POOL) {
         hipError_t error = pool_free(allocation, (struct point){0});
-        pools_release_excess();
+        pool_release_excess(allocation->pool);
         return error;
     }
     bool was_live =

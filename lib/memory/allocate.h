@@ -27,6 +27,9 @@ bool memory_can_be_virtual(void);
 /* As address_map_find, but in a reserved range it finds the mapping. */
 bool memory_find(const void *pointer, struct allocation *allocation);
 
+/* Sets or clears TRAIT_SYNCHRONOUS. False if no allocation holds `pointer`. */
+bool memory_set_synchronous(const void *pointer, bool value);
+
 /* What could still be allocated on the device. */
 hipError_t memory_available(struct device *device, size_t *bytes);
 

@@ -3,6 +3,7 @@
 #include "base/hsa/memory.h"
 #include "base/log.h"
 #include "lib/abi/abi.h"
+#include "lib/memory/reclaim.h"
 
 /* Makes the check for an overlap and the entry into the address map one step. */
 static struct lock registration_lock = LOCK_INITIALIZER(LOCK_HOST_REGISTER);

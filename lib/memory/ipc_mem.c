@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "lib/memory/peer.h"
+#include "pool/block.h"
 
 #include <unistd.h>
 
@@ -25,7 +26,7 @@ hipError_t ipc_mem_export(const struct allocation *block, void *bytes)
 {
     struct ipc_mem_handle handle = {
         .size = block->size, .process = getpid(), .magic = HANDLE_MAGIC, .kind = block->kind};
-    hipError_t error = slab_export(block, &handle.slab, &handle.offset);
+    hipError_t error = block_export(block, &handle.slab, &handle.offset);
     if (!error)
         memcpy(bytes, &handle, sizeof(handle));
     return error;

@@ -2,80 +2,65 @@
 
 #include "base/handles.h"
 #include "base/log.h"
-#include "pool/heap_pending.h"
 
 #include <stdlib.h>
 
-static struct {
-    struct lock lock;
-    struct list pools; /* open ones, and closed ones that still hold memory */
-    struct list spares;
-    _Atomic bool is_in_use; /* lets a synchronisation skip the lock */
-} catalog = {
-    .lock = LOCK_INITIALIZER(LOCK_POOL_LIST),
-    .pools = {&catalog.pools, &catalog.pools},
-    .spares = {&catalog.spares, &catalog.spares},
-};
+/* Serialises creating and destroying pools, and choosing the current one. No wait takes it. */
+static struct lock list_lock = LOCK_INITIALIZER(LOCK_POOL_LIST);
 
-static struct pool_entry *entry_at(struct list *link)
+static struct pool_entry *first_of(const struct device *device)
 {
-    return CONTAINER_OF(link, struct pool_entry, link);
+    /* Acquire pairs with the release in obtain_entry. */
+    return atomic_load_explicit(&device->pools, memory_order_acquire);
 }
 
-static void move_to(struct list *list, struct pool_entry *entry)
+/* This also empties destroyed pools in a program that never synchronises. */
+static struct pool_entry *obtain_entry(struct device *device, struct heap *heap)
 {
-    list_remove(&entry->link);
-    list_append(list, &entry->link);
-}
-
-static void release_excess(struct pool_entry *entry)
-{
-    if (pool_release_excess(&entry->pool))
-        move_to(&catalog.spares, entry);
-}
-
-/* Also what empties destroyed pools in a program that never synchronises. */
-static struct pool_entry *obtain_spare(void)
-{
-    list_for_each_safe (link, &catalog.pools) {
-        if (!entry_at(link)->handle)
-            release_excess(entry_at(link));
+    struct pool_entry *spare = NULL;
+    for (struct pool_entry *entry = first_of(device); entry; entry = entry->next) {
+        if (pool_handle(&entry->pool))
+            continue;
+        /* A closed pool's threshold is zero, so without excess it holds nothing. */
+        pool_release_excess(&entry->pool);
+        if (entry->pool.heap == heap &&
+            !atomic_load_explicit(&entry->pool.has_excess, memory_order_relaxed))
+            spare = entry;
     }
-    if (!list_is_empty(&catalog.spares))
-        return entry_at(catalog.spares.next);
-    struct pool_entry *entry = malloc(sizeof(*entry));
-    if (entry) {
-        pool_init(&entry->pool);
-        list_append(&catalog.spares, &entry->link);
+    if (!spare && (spare = malloc(sizeof(*spare)))) {
+        pool_init(&spare->pool, heap);
+        spare->device = device;
+        spare->next = first_of(device);
+        /* Release pairs with the acquire in first_of. */
+        atomic_store_explicit(&device->pools, spare, memory_order_release);
     }
-    return entry;
+    return spare;
 }
 
 static hipError_t create(struct device *device, enum memory_kind kind, size_t size_limit,
                          enum pool_role role, struct pool_entry **created)
 {
     void *handle = NULL;
-    struct pool_entry *entry = obtain_spare();
+    struct pool_entry *entry = obtain_entry(device, &device->heaps[kind]);
     hipError_t error = entry ? handle_create(HANDLE_POOL, entry, &handle) : fail_no_host_memory();
     if (error)
         return error;
-    entry->device = device;
-    entry->handle = handle;
     entry->role = role;
     entry->read_only_peers = 0;
-    pool_open(&entry->pool, &device->heaps[kind], size_limit);
-    move_to(&catalog.pools, entry);
-    atomic_store_explicit(&catalog.is_in_use, true, memory_order_relaxed);
+    pool_open(&entry->pool, handle, size_limit);
     *created = entry;
     return hipSuccess;
 }
 
 hipError_t pools_create(struct device *device, enum memory_kind kind, size_t size_limit,
-                        enum pool_role role, struct pool_entry **entry)
+                        enum pool_role role, hipMemPool_t *handle)
 {
-    lock_acquire(&catalog.lock);
-    hipError_t error = create(device, kind, size_limit, role, entry);
-    lock_release(&catalog.lock);
+    struct pool_entry *entry = NULL;
+    lock_acquire(&list_lock);
+    hipError_t error = create(device, kind, size_limit, role, &entry);
+    if (!error)
+        *handle = pool_handle(&entry->pool);
+    lock_release(&list_lock);
     return error;
 }
 
@@ -85,14 +70,6 @@ hipError_t pools_resolve(hipMemPool_t handle, struct pool_entry **entry)
     return *entry ? hipSuccess
                   : fail(hipErrorInvalidValue, "%p is not a memory pool, or the pool was destroyed",
                          (void *)handle);
-}
-
-hipMemPool_t pools_handle_of(const struct allocation *block)
-{
-    lock_acquire(&catalog.lock);
-    hipMemPool_t handle = CONTAINER_OF(pool_of(block), struct pool_entry, pool)->handle;
-    lock_release(&catalog.lock);
-    return handle;
 }
 
 static struct pool_entry *current_of(const struct device *device)
@@ -109,32 +86,31 @@ static void set_current(struct device *device, struct pool_entry *entry)
 hipError_t pools_destroy(hipMemPool_t handle)
 {
     struct pool_entry *entry = NULL;
-    lock_acquire(&catalog.lock);
+    lock_acquire(&list_lock);
     hipError_t error = pools_resolve(handle, &entry);
     if (!error && entry->role == POOL_DEFAULT)
         error = fail(hipErrorInvalidValue, "a device's default pool cannot be destroyed");
     if (!error) {
         handle_destroy(HANDLE_POOL, handle);
-        entry->handle = NULL;
         if (current_of(entry->device) == entry)
             set_current(entry->device, entry->device->default_pool);
         pool_close(&entry->pool);
-        release_excess(entry);
     }
-    lock_release(&catalog.lock);
+    lock_release(&list_lock);
     return error;
 }
 
-hipError_t pools_default(struct device *device, struct pool_entry **entry)
+hipError_t pools_default(struct device *device, hipMemPool_t *handle)
 {
-    lock_acquire(&catalog.lock);
+    lock_acquire(&list_lock);
     hipError_t error = device->default_pool
                            ? hipSuccess
                            : create(device, MEMORY_DEVICE, 0, POOL_DEFAULT, &device->default_pool);
-    *entry = device->default_pool;
+    if (!error)
+        *handle = pool_handle(&device->default_pool->pool);
     if (!current_of(device))
-        set_current(device, *entry);
-    lock_release(&catalog.lock);
+        set_current(device, device->default_pool);
+    lock_release(&list_lock);
     return error;
 }
 
@@ -152,25 +128,20 @@ static hipError_t check_may_be_current(const struct pool_entry *entry, const str
 hipError_t pools_make_current(struct device *device, hipMemPool_t handle)
 {
     struct pool_entry *entry = NULL;
-    lock_acquire(&catalog.lock);
+    lock_acquire(&list_lock);
     hipError_t error = pools_resolve(handle, &entry);
     if (!error)
         error = check_may_be_current(entry, device);
     if (!error)
         set_current(device, entry);
-    lock_release(&catalog.lock);
+    lock_release(&list_lock);
     return error;
 }
 
-void pools_release_excess(void)
+void pools_release_excess(const struct device *device)
 {
-    deferred_collect();
-    if (!atomic_load_explicit(&catalog.is_in_use, memory_order_relaxed))
-        return;
-    lock_acquire(&catalog.lock);
-    list_for_each_safe (link, &catalog.pools)
-        release_excess(entry_at(link));
-    lock_release(&catalog.lock);
+    for (struct pool_entry *entry = first_of(device); entry; entry = entry->next)
+        pool_release_excess(&entry->pool);
 }
 
 /* On an APU, host and device memory are the same. */
@@ -186,33 +157,28 @@ static bool would_help(const struct pool_entry *entry, const struct heap *heap)
 bool pools_release_idle(const struct heap *heap)
 {
     bool any = false;
-    lock_acquire(&catalog.lock);
-    list_for_each (link, &catalog.pools)
-        any |= would_help(entry_at(link), heap) && pool_trim(&entry_at(link)->pool, 0);
-    lock_release(&catalog.lock);
+    for (uint32_t i = 0; i < agent_count; i++) {
+        for (struct pool_entry *entry = first_of(&devices[i]); entry; entry = entry->next)
+            any |= would_help(entry, heap) && pool_trim(&entry->pool, 0);
+    }
     return any;
 }
 
 bool pools_list_pending(const struct heap *heap, struct fifo *points)
 {
     bool listed = true;
-    lock_acquire(&catalog.lock);
-    list_for_each (link, &catalog.pools)
-        listed &=
-            !would_help(entry_at(link), heap) || pool_list_pending(&entry_at(link)->pool, points);
-    lock_release(&catalog.lock);
+    for (uint32_t i = 0; i < agent_count; i++) {
+        for (struct pool_entry *entry = first_of(&devices[i]); entry; entry = entry->next)
+            listed &= !would_help(entry, heap) || pool_list_pending(&entry->pool, points);
+    }
     return listed;
 }
 
 hipError_t pools_open_to(const struct device *owner, const struct agent *peer)
 {
     hipError_t error = hipSuccess;
-    lock_acquire(&catalog.lock);
-    list_for_each (link, &catalog.pools) {
-        if (!error && entry_at(link)->device == owner)
-            error = pool_map(&entry_at(link)->pool, agent_bit(peer));
-    }
-    lock_release(&catalog.lock);
+    for (struct pool_entry *entry = first_of(owner); entry && !error; entry = entry->next)
+        error = pool_map(&entry->pool, agent_bit(peer));
     return error;
 }
 
@@ -221,6 +187,7 @@ static void renew(struct pool_entry *entry)
     struct pool *pool = &entry->pool;
     lock_acquire(&pool->lock);
     pool->settings = POOL_DEFAULT_SETTINGS;
+    pool_update_excess(pool);
     pool->usage.used_high = pool->usage.used;
     pool->usage.reserved_high = pool->usage.reserved;
     pool->peers = entry->read_only_peers = 0;
@@ -229,29 +196,22 @@ static void renew(struct pool_entry *entry)
 
 void pools_reset(struct device *device)
 {
-    lock_acquire(&catalog.lock);
-    list_for_each (link, &catalog.pools) {
-        if (entry_at(link)->device == device)
-            pool_trim(&entry_at(link)->pool, 0);
-    }
+    lock_acquire(&list_lock);
+    for (struct pool_entry *entry = first_of(device); entry; entry = entry->next)
+        pool_trim(&entry->pool, 0);
     if (device->default_pool)
         renew(device->default_pool);
     set_current(device, device->default_pool);
-    lock_release(&catalog.lock);
+    lock_release(&list_lock);
 }
 
 void pools_usage(const struct device *device, uint64_t *used, uint64_t *reserved)
 {
     *used = *reserved = 0;
-    lock_acquire(&catalog.lock);
-    list_for_each (link, &catalog.pools) {
-        struct pool_entry *entry = entry_at(link);
-        if (entry->device != device)
-            continue;
+    for (struct pool_entry *entry = first_of(device); entry; entry = entry->next) {
         lock_acquire(&entry->pool.lock);
         *used += entry->pool.usage.used;
         *reserved += entry->pool.usage.reserved;
         lock_release(&entry->pool.lock);
     }
-    lock_release(&catalog.lock);
 }

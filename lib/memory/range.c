@@ -1,6 +1,7 @@
 #include "lib/memory/range.h"
 
 #include "base/log.h"
+#include "pool/block.h"
 
 /* Mapped memory counts as that of a GPU which may use it, and if possible write it. */
 static hipError_t choose_owner(struct range *range, const char *role, const char *verb)
@@ -80,5 +81,5 @@ hipError_t range_share(const struct range *range, const struct agent *accessor)
     if (!allocation_is_in_slab(&range->allocation))
         return hipSuccess;
     device_note_sharers(&devices[owner->ordinal], agent_bit(accessor));
-    return slab_share(&range->allocation, accessor);
+    return block_share(&range->allocation, accessor);
 }

@@ -1,22 +1,43 @@
 #include "lib/memory/reclaim.h"
 
 #include "aql/point.h"
+#include "graph/stream/gate.h"
 #include "lib/memory/pool_list.h"
-#include "pool/heap_pending.h"
 
-enum {
-    /* Two are enough for one thread. The others make up for what other threads take meanwhile. */
-    ROUND_LIMIT = 8,
-};
+/* Two rounds are enough for one thread. The rest make up for what other threads take meanwhile. */
+#define ROUND_LIMIT 8
+
+void reclaim_after_wait(struct device *device)
+{
+    uint64_t owners =
+        agent_bit(device->agent) | atomic_load_explicit(&device->lenders, memory_order_relaxed);
+    for (; owners; owners &= owners - 1) {
+        struct device *owner = &devices[lowest_bit(owners)];
+        for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+            heap_collect(&owner->heaps[kind]);
+        pools_release_excess(owner);
+    }
+}
+
+hipError_t devices_synchronize(uint64_t gpus)
+{
+    hipError_t error = hipSuccess;
+    for (uint32_t i = 0; i < agent_count && !error; i++) {
+        if (gpus & agent_bit(&agents[i]) && !(error = gate_synchronize_device(&devices[i].streams)))
+            reclaim_after_wait(&devices[i]);
+    }
+    return error;
+}
 
 bool reclaim_idle(const struct heap *heap)
 {
-    bool any = deferred_collect();
-    any |= pools_release_idle(heap);
-    /* Each has one slab at most, so it is not worth asking which would help. */
+    bool any = pools_release_idle(heap);
+    /* A heap has one idle slab at most, so it is not worth asking which heaps would help. */
     for (uint32_t i = 0; i < agent_count; i++) {
-        for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+            any |= heap_collect(&devices[i].heaps[kind]);
             any |= heap_trim(&devices[i].heaps[kind]);
+        }
     }
     return any;
 }
@@ -26,15 +47,19 @@ static bool release_idle(const struct shortage *shortage)
     return shortage->limited ? pool_trim(shortage->limited, 0) : reclaim_idle(shortage->heap);
 }
 
-/* Without room for the whole list, it waits for the part that it has. */
+/* If the host has no memory for the whole list of points, this waits for those that it listed. */
 static bool await_frees(const struct shortage *shortage)
 {
     struct fifo points;
     fifo_init(&points, sizeof(struct point));
     if (shortage->limited)
         (void)pool_list_pending(shortage->limited, &points);
-    else if (pools_list_pending(shortage->heap, &points))
-        (void)deferred_list_pending(&points);
+    else
+        (void)pools_list_pending(shortage->heap, &points);
+    for (uint32_t i = 0; !shortage->limited && i < agent_count; i++) {
+        for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+            (void)heap_list_pending(&devices[i].heaps[kind], &points);
+    }
 
     bool any = false;
     for (size_t i = 0; i < points.count; i++)
@@ -65,4 +90,10 @@ hipError_t reclaim_for_pool(struct pool *pool, struct pool_request *request, hip
         error = pool_allocate(pool, request);
     }
     return error;
+}
+
+bool reclaim_for_code(const struct agent *agent, uint32_t *rounds)
+{
+    return reclaim(&(struct shortage){.heap = &devices[agent->ordinal].heaps[MEMORY_DEVICE],
+                                      .rounds = (*rounds)++});
 }

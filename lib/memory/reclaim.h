@@ -1,15 +1,24 @@
-/* What is tried before anything reports that it is out of memory. */
+/* When unused memory goes back: after the program's waits, and before an allocation fails. */
 #ifndef LIB_MEMORY_RECLAIM_H
 #define LIB_MEMORY_RECLAIM_H
 
+#include "lib/device/device.h"
 #include "pool/pool.h"
 
-/* Zero but for what is short. */
+/* Call this after each wait that the program asks for on `device`. Blocks that were freed in its
+ * streams return to their heaps, and pools give back what exceeds their thresholds. It touches
+ * another device's memory only if that device is one of the `lenders`. */
+void reclaim_after_wait(struct device *device);
+
+/* Waits for all the work of each GPU in the mask, and then calls reclaim_after_wait for each. */
+hipError_t devices_synchronize(uint64_t gpus);
+
+/* An allocation that has failed. The caller sets `heap` and `size`, and zeroes the rest. */
 struct shortage {
     const struct heap *heap;
     size_t size;
-    struct pool *limited; /* if set, it is this pool's size limit that is in the way */
-    uint32_t rounds;
+    struct pool *limited; /* the pool whose size limit is the obstacle, if that is the case */
+    uint32_t rounds;      /* how often `reclaim` has been called for this allocation */
 };
 
 /* Gives back idle slabs or, if there are none, waits for the frees that are in flight. Says whether
@@ -17,11 +26,13 @@ struct shortage {
  */
 bool reclaim(struct shortage *shortage);
 
-/* Does what pool_allocate asked for with `error`, and tries again for as long as that could help.
- */
+/* Gives back the idle slabs that could help `heap`, without waiting. Says whether any went back. */
+bool reclaim_idle(const struct heap *heap);
+
+/* Repeats a pool_allocate that failed with `error`, for as long as reclaiming could help. */
 hipError_t reclaim_for_pool(struct pool *pool, struct pool_request *request, hipError_t error);
 
-/* The part that waits for nothing. */
-bool reclaim_idle(const struct heap *heap);
+/* The hook for executable_make_room. */
+bool reclaim_for_code(const struct agent *agent, uint32_t *rounds);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lib/memory/reservation.h"
 
 #include "base/log.h"
+#include "lib/memory/reclaim.h"
 
 #include <stdlib.h>
 

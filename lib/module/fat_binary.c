@@ -3,6 +3,7 @@
 #include "base/handles.h"
 #include "base/log.h"
 #include "lib/exit.h"
+#include "lib/memory/reclaim.h"
 #include "lib/runtime.h"
 
 #include <dlfcn.h>

@@ -3,6 +3,7 @@
 #include "aql/backoff.h"
 #include "base/log.h"
 #include "lib/launch/launch.h"
+#include "lib/memory/reclaim.h"
 
 #include <stdlib.h>
 

@@ -135,7 +135,7 @@ bool address_map_find_claim(uintptr_t base, size_t size, struct allocation *clai
            (address_tree_find_below(&registered, last, claim) && ends_above(claim, base));
 }
 
-/* The caller holds the block's guard. Its copy may be old. */
+/* The caller holds the lock of the block's pool. Its copy of the block may be stale. */
 static ALWAYS_INLINE struct cell find_labelled_cell(const struct allocation *block)
 {
     uint64_t label = address_map_label(block->size, block->serial);
@@ -145,23 +145,17 @@ static ALWAYS_INLINE struct cell find_labelled_cell(const struct allocation *blo
                : (struct cell){0};
 }
 
-bool address_map_set_synchronous(uintptr_t address, bool value)
+bool address_map_set_synchronous(struct allocation allocation, bool value)
 {
-    struct allocation block;
-    if (!address_map_find(address, &block))
-        return false;
-    if (!(block.traits & TRAIT_LABELLED)) {
-        block.traits =
-            (uint8_t)((block.traits & ~TRAIT_SYNCHRONOUS) | (value ? TRAIT_SYNCHRONOUS : 0));
-        return address_tree_replace(tree_for(&block), &block);
+    if (!(allocation.traits & TRAIT_LABELLED)) {
+        allocation.traits =
+            (uint8_t)((allocation.traits & ~TRAIT_SYNCHRONOUS) | (value ? TRAIT_SYNCHRONOUS : 0));
+        return address_tree_replace(tree_for(&allocation), &allocation);
     }
-
-    lock_acquire(block.guard);
-    struct cell cell = find_labelled_cell(&block);
+    struct cell cell = find_labelled_cell(&allocation);
     if (cell.leaf)
-        cell_set_word(cell, address_map_label(block.size, block.serial) |
+        cell_set_word(cell, address_map_label(allocation.size, allocation.serial) |
                                 (value ? LABEL_SYNCHRONOUS : 0));
-    lock_release(block.guard);
     return cell.leaf != NULL;
 }
 

@@ -74,8 +74,8 @@ void address_map_remember_freed(const struct allocation *allocation);
  * pointers lead to is gone. */
 bool address_map_find_freed(uintptr_t address, struct allocation *allocation);
 
-/* Sets or clears TRAIT_SYNCHRONOUS of the allocation that holds `address`, if one does. It may take
- * the allocation's guard. */
-bool address_map_set_synchronous(uintptr_t address, bool value);
+/* Sets or clears TRAIT_SYNCHRONOUS. For a pool's block, the caller holds the pool's lock. False if
+ * the allocation has been freed. */
+bool address_map_set_synchronous(struct allocation allocation, bool value);
 
 #endif

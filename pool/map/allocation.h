@@ -4,9 +4,6 @@
 
 #include "base/compiler.h"
 
-struct lock;
-struct partition;
-
 enum allocation_origin {
     ORIGIN_HEAP,           /* hipMalloc and hipHostMalloc */
     ORIGIN_POOL,           /* hipMallocAsync */
@@ -35,7 +32,10 @@ struct allocation {
         uintptr_t twin; /* for registered memory, its base as the other side sees it */
         void *mapping;  /* for ORIGIN_IMPORTED, the start of the exporter's slab */
     };
-    struct lock *guard; /* for a block, the lock of its heap or pool */
+    union {
+        struct heap *heap; /* for ORIGIN_HEAP */
+        struct pool *pool; /* for ORIGIN_POOL */
+    };
     uint32_t flags;     /* as the program gave them */
     uint8_t device;
     uint8_t kind;       /* enum memory_kind */

@@ -162,8 +162,7 @@ TEST(our_own_memory_hides_a_registration_and_leaves_it_there)
 static const uintptr_t slab = (uintptr_t)1 << 50;
 
 /* Its KiBs are: no label, a block of 100 bytes, a label of no size, a whole block, and no label. */
-static void enter_labelled_slab(struct partition *partition, struct partition_store *store,
-                                struct lock *guard)
+static void enter_labelled_slab(struct partition *partition, struct partition_store *store)
 {
     const uint64_t words[] = {address_map_label(100, 7), address_map_label(0, 0),
                               address_map_label(KIB, (UINT64_C(1) << 32) + 8), 4096};
@@ -176,7 +175,6 @@ static void enter_labelled_slab(struct partition *partition, struct partition_st
     require(!address_map_insert(&(struct allocation){.base = slab,
                                                      .size = 5 * KIB,
                                                      .partition = partition,
-                                                     .guard = guard,
                                                      .device = 3,
                                                      .traits = TRAIT_LABELLED}));
 }
@@ -213,26 +211,26 @@ TEST(labels_stand_for_allocations_and_their_slab_for_none)
 {
     static struct partition partition;
     static struct partition_store store;
-    static struct lock guard = LOCK_INITIALIZER(LOCK_POOL);
     require(!address_map_insert(&(struct allocation){.base = slab - KIB, .size = 1, .serial = 6}));
-    enter_labelled_slab(&partition, &store, &guard);
+    enter_labelled_slab(&partition, &store);
     check_labelled_searches();
 
     struct allocation block;
     require(address_map_find(slab + KIB, &block));
     const uintptr_t marked[] = {slab - KIB, slab + KIB + 1};
     for (size_t i = 0; i < LENGTH(marked); i++) {
-        assert_true(address_map_set_synchronous(marked[i], true) && is_synchronous(marked[i]));
-        assert_true(address_map_set_synchronous(marked[i], false) && !is_synchronous(marked[i]));
-        assert_true(address_map_set_synchronous(marked[i], true) &&
-                    !is_synchronous(slab + 3 * KIB));
+        struct allocation found;
+        require(address_map_find(marked[i], &found));
+        assert_true(address_map_set_synchronous(found, true) && is_synchronous(marked[i]));
+        assert_true(address_map_set_synchronous(found, false) && !is_synchronous(marked[i]));
+        assert_true(address_map_set_synchronous(found, true) && !is_synchronous(slab + 3 * KIB));
     }
-    assert_false(address_map_set_synchronous(slab, true));
 
     /* The copy was made before the trait changed, and outlives the block and then the slab. */
     struct cell cell = address_map_remove_block(&block);
     require(cell.leaf && cell_address(&partition, cell) == block.base);
     assert_null(address_map_remove_block(&block).leaf);
+    assert_false(address_map_set_synchronous(block, true));
     cell_set_word(cell, address_map_label(block.size, block.serial + 2));
     assert_null(address_map_remove_block(&block).leaf);
     require(address_map_remove(slab) && address_map_remove(slab - KIB));

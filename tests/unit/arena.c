@@ -115,8 +115,8 @@ static void check_every_byte_is_counted(void)
 {
     size_t bytes = the.used_bytes + the.arena.tlsf.free.bytes;
     for (size_t i = 0; i < TIMELINES; i++) {
-        const struct bins *shelf = arena_shelf_of(&the.arena, &the.timelines[i]);
-        bytes += shelf ? shelf->bytes : 0;
+        const struct bins *pending = arena_pending_of(&the.arena, &the.timelines[i]);
+        bytes += pending ? pending->bytes : 0;
     }
     assert_int_equal(bytes, GRANULES * TLSF_GRANULE);
 }
@@ -131,7 +131,7 @@ static void check_all_comes_back_whole(void)
         complete(&the.timelines[i], the.timelines[i].accepted, true);
     arena_settle(&the.arena, the.reuse);
     assert_int_equal(the.arena.tlsf.free.whole_bytes, GRANULES * TLSF_GRANULE);
-    assert_true(list_is_empty(&the.arena.shelves));
+    assert_true(list_is_empty(&the.arena.pending));
 }
 
 TEST(no_block_is_reused_early_under_any_policy)

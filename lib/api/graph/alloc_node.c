@@ -6,6 +6,7 @@
 #include "lib/checks.h"
 #include "lib/memory/allocate.h"
 #include "lib/memory/pool_list.h"
+#include "lib/memory/reclaim.h"
 
 struct allocation_task {
     struct graph_alloc_task memory;

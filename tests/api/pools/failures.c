@@ -3,6 +3,7 @@
  * must be held as when nothing failed. It is linked to the runtime's insides. */
 #include "base/hsa/rocr.h"
 #include "lib/api.h"
+#include "lib/memory/pool_list.h"
 #include "lib/runtime.h"
 #include "tests/channel.h"
 
@@ -151,6 +152,51 @@ static int load_code_beside_an_idle_slab(uint32_t unused)
     return (int)calls;
 }
 
+/* Another thread's calls come between the two steps of hipMallocAsync. Returns the second's result.
+ */
+static int allocate_from_a_recycled_pool(uint32_t unused)
+{
+    (void)unused;
+    hipMemPool_t pool = NULL;
+    struct pool_entry *entry = NULL;
+    struct pool_request request = {.size = 1};
+    require(!runtime_enter() && !pools_create(devices, MEMORY_DEVICE, 0, POOL_EXPLICIT, &pool) &&
+            !pools_make_current(devices, pool) && !pools_current(devices, &entry, &request.handle));
+    require(!pools_destroy(pool) &&
+            !pools_create(devices, MEMORY_DEVICE, 0, POOL_EXPLICIT, &pool) &&
+            pool_handle(&entry->pool) == pool);
+    request.taker = &devices->streams.null_stream.timeline;
+    return (int)pool_allocate(&entry->pool, &request);
+}
+
+/* Hangs if a wait on device 0 takes the lock of device 1's pool, or of one under its threshold. */
+static int wait_while_pools_are_locked(uint32_t unused)
+{
+    (void)unused;
+    require(!runtime_enter());
+    for (int device = 1; device >= 0; device--) {
+        hipMemPool_t pool = NULL;
+        struct pool_entry *entry = NULL;
+        uint64_t threshold = device == 0 ? UINT64_MAX : 0;
+        void *block = NULL;
+        require(!api_hipSetDevice(device) && !pools_current(&devices[device], &entry, &pool) &&
+                !api_hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold) &&
+                !api_hipMallocAsync(&block, 1, NULL) && !api_hipFreeAsync(block, NULL));
+        lock_acquire_sibling(&entry->pool.lock);
+    }
+    return api_hipStreamSynchronize(NULL) || api_hipDeviceSynchronize();
+}
+
+TEST(a_pool_that_took_the_place_of_the_current_one_is_not_taken_for_it)
+{
+    assert_int_equal(in_a_child(allocate_from_a_recycled_pool, 0), hipErrorInvalidValue);
+}
+
+TEST(a_wait_locks_only_its_own_devices_pools_and_only_above_their_thresholds)
+{
+    assert_int_equal(in_a_child(wait_while_pools_are_locked, 0), 0);
+}
+
 TEST(what_a_failed_set_up_made_is_released_once)
 {
     int clean = in_a_child(use_the_default_pool, INT32_MAX);
@@ -169,6 +215,8 @@ TEST(a_code_object_makes_a_pool_give_way)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pool_that_took_the_place_of_the_current_one_is_not_taken_for_it),
+        cmocka_unit_test(a_wait_locks_only_its_own_devices_pools_and_only_above_their_thresholds),
         cmocka_unit_test(what_a_failed_set_up_made_is_released_once),
         cmocka_unit_test(a_code_object_makes_a_pool_give_way),
     };

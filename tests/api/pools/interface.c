@@ -1,6 +1,8 @@
 /* The calls of the pool family, one by one. */
 #include "pools.h"
 
+#include <pthread.h>
+
 TEST(a_block_serves_kernels_copies_and_queries)
 {
     assert_int_equal(device_attribute(hipDeviceAttributeMemoryPoolsSupported), 1);
@@ -91,6 +93,49 @@ TEST(each_device_has_a_default_pool_and_a_current_one)
     OK(hipMemPoolDestroy(own));
     OK(hipDeviceGetMemPool(&current, 0));
     assert_ptr_equal(current, standard);
+}
+
+static void *replace_the_current_pool(void *is_done)
+{
+    for (uint32_t turn = 0; turn < 5000; turn++) {
+        hipMemPool_t pool = new_pool(0);
+        OK(hipDeviceSetMemPool(0, pool));
+        OK(hipMemPoolDestroy(pool));
+        /* This pool is never current, and is too small for the other thread's blocks. */
+        OK(hipMemPoolDestroy(new_pool(1)));
+    }
+    __atomic_store_n((bool *)is_done, true, __ATOMIC_RELAXED);
+    return NULL;
+}
+
+TEST(the_current_pool_may_be_destroyed_while_another_thread_allocates)
+{
+    only_on_aquila();
+    bool is_done = false;
+    pthread_t thread;
+    hipError_t error = hipSuccess;
+    require(pthread_create(&thread, NULL, replace_the_current_pool, &is_done) == 0);
+    while (!error && !__atomic_load_n(&is_done, __ATOMIC_RELAXED)) {
+        void *block = NULL;
+        error = hipMallocAsync(&block, 100, NULL);
+        error = error ? error : hipFree(block);
+    }
+    pthread_join(thread, NULL);
+    OK(error);
+}
+
+TEST(a_wait_releases_another_devices_pool_that_its_stream_freed_into)
+{
+    only_on_aquila();
+    require_two_devices();
+    hipMemPool_t pool = new_pool(0);
+    void *block = pool_alloc(pool, 4 * MIB, NULL);
+    OK(hipSetDevice(1));
+    OK(hipFreeAsync(block, NULL));
+    OK(hipStreamSynchronize(NULL));
+    OK(hipSetDevice(0));
+    assert_int_equal(reserved(pool), 0);
+    OK(hipMemPoolDestroy(pool));
 }
 
 TEST(blocks_outlive_their_pool)
@@ -402,6 +447,8 @@ int main(void)
         cmocka_unit_test(freeing_a_plain_block_in_a_stream_neither_waits_nor_reuses_it),
         cmocka_unit_test(zero_bytes_are_a_null_pointer),
         cmocka_unit_test(each_device_has_a_default_pool_and_a_current_one),
+        cmocka_unit_test(the_current_pool_may_be_destroyed_while_another_thread_allocates),
+        cmocka_unit_test(a_wait_releases_another_devices_pool_that_its_stream_freed_into),
         cmocka_unit_test(blocks_outlive_their_pool),
         cmocka_unit_test(statistics_follow_the_blocks),
         cmocka_unit_test(every_kind_of_wait_releases_down_to_the_threshold),
