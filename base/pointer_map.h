@@ -7,26 +7,26 @@
 #include <stdatomic.h>
 
 struct pointer_entry {
-    const void *_Atomic key; /* stays once set, so that a reader's probe is never cut short */
+    const void *_Atomic key; /* outlasts its value, so that a reader's probe is never cut short */
     void *_Atomic value;
 };
 
 struct pointer_table {
-    struct pointer_table *previous; /* kept, since a reader may still be in it */
+    struct pointer_table *previous; /* an older table is kept, since a reader may still be in it */
     size_t mask;
-    size_t keys;
+    size_t keys; /* counts the removed keys too */
     struct pointer_entry entries[];
 };
 
-/* Zero is an empty map. */
+/* Zero is an empty map. Its memory is proportional to the most keys that it has held at once. */
 struct pointer_map {
     struct pointer_table *_Atomic table;
+    _Atomic uint64_t reuses; /* counts how often an older table was emptied and used again */
 };
 
 void pointer_map_finish(struct pointer_map *map);
 
-/* A null value removes the key. Only a key that the map has never held can fail, for lack of
- * memory. */
+/* A null value removes the key. Only adding a key can fail, for lack of memory. */
 bool pointer_map_set(struct pointer_map *map, const void *key, void *value);
 
 /* The key's entry, or the empty one where it would go. */
@@ -35,7 +35,8 @@ static inline struct pointer_entry *pointer_table_probe(struct pointer_table *ta
 {
     for (size_t at = (uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
         struct pointer_entry *entry = &table->entries[at & table->mask];
-        const void *held = atomic_load_explicit(&entry->key, memory_order_relaxed);
+        /* Acquire pairs with the releases in pointer_map.c's `write_entry`. */
+        const void *held = atomic_load_explicit(&entry->key, memory_order_acquire);
         if (!held || held == key) {
             *found = held != NULL;
             return entry;
@@ -45,13 +46,19 @@ static inline struct pointer_entry *pointer_table_probe(struct pointer_table *ta
 
 static inline void *pointer_map_get(const struct pointer_map *map, const void *key)
 {
-    /* Both acquires pair with the releases in pointer_map_set. */
-    struct pointer_table *table = atomic_load_explicit(&map->table, memory_order_acquire);
-    if (UNLIKELY(!table))
-        return NULL;
-    bool found = false;
-    struct pointer_entry *entry = pointer_table_probe(table, key, &found);
-    return found ? atomic_load_explicit(&entry->value, memory_order_acquire) : NULL;
+    /* The acquires pair with the releases in pointer_map.c. A reader that sees any store into a
+     * reused table therefore also sees the new count of reuses, and starts again. */
+    for (;;) {
+        uint64_t reuses = atomic_load_explicit(&map->reuses, memory_order_acquire);
+        struct pointer_table *table = atomic_load_explicit(&map->table, memory_order_acquire);
+        if (UNLIKELY(!table))
+            return NULL;
+        bool found = false;
+        struct pointer_entry *entry = pointer_table_probe(table, key, &found);
+        void *value = found ? atomic_load_explicit(&entry->value, memory_order_acquire) : NULL;
+        if (LIKELY(atomic_load_explicit(&map->reuses, memory_order_relaxed) == reuses))
+            return value;
+    }
 }
 
 #endif

@@ -4,6 +4,8 @@
 #include "tests/random.h"
 #include "tests/test.h"
 
+#include <pthread.h>
+
 TEST(a_fifo_keeps_its_order_as_it_wraps_and_grows)
 {
     struct fifo fifo;
@@ -44,6 +46,47 @@ TEST(a_pointer_map_matches_an_array)
     pointer_map_finish(&map);
 }
 
+enum {
+    LASTING_KEYS = 8,
+    PASSING_KEYS = 200000,
+};
+
+static struct pointer_map churned;
+static _Atomic bool is_churning = true;
+
+/* Every key is its own value. Returns a key that got a wrong answer, or NULL. */
+static void *read_lasting_keys(void *unused)
+{
+    (void)unused;
+    for (uintptr_t turn = 0; is_churning; turn++) {
+        void *key = (void *)(1 + turn % LASTING_KEYS);
+        if (pointer_map_get(&churned, key) != key)
+            return key;
+    }
+    return NULL;
+}
+
+TEST(keys_that_come_and_go_cost_no_memory_and_mislead_no_reader)
+{
+    pthread_t reader;
+    void *misread = NULL;
+    for (uintptr_t key = 1; key <= LASTING_KEYS; key++)
+        require(pointer_map_set(&churned, (void *)key, (void *)key));
+    require(pthread_create(&reader, NULL, read_lasting_keys, NULL) == 0);
+    for (uintptr_t key = LASTING_KEYS + 1; key <= PASSING_KEYS; key++)
+        require(pointer_map_set(&churned, (void *)key, (void *)key) &&
+                pointer_map_set(&churned, (void *)key, NULL));
+    is_churning = false;
+    pthread_join(reader, &misread);
+    assert_null(misread);
+
+    size_t entries = 0;
+    for (const struct pointer_table *table = churned.table; table; table = table->previous)
+        entries += table->mask + 1;
+    assert_true(entries <= 128);
+    pointer_map_finish(&churned);
+}
+
 TEST(a_stale_handle_stays_stale_while_its_slot_is_reused)
 {
     int object = 0;
@@ -75,6 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fifo_keeps_its_order_as_it_wraps_and_grows),
         cmocka_unit_test(a_pointer_map_matches_an_array),
+        cmocka_unit_test(keys_that_come_and_go_cost_no_memory_and_mislead_no_reader),
         cmocka_unit_test(a_stale_handle_stays_stale_while_its_slot_is_reused),
         cmocka_unit_test(no_made_up_value_is_a_handle),
     };
