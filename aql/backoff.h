@@ -10,16 +10,16 @@
 
 #define BACKOFF_SECONDS 5
 
-/* Starts as zero. */
+/* A backoff starts zeroed. */
 struct backoff {
     uint64_t slept_nanoseconds;
-    uint64_t began; /* the step itself may take long, if it has patience of its own */
+    uint64_t began; /* The step itself may take long, if it has a backoff of its own. */
 };
 
-/* Whether to try again after `error`. If so it has slept, longer each time. */
+/* Returns whether to try again after `error`. If so it has slept, longer each time. */
 bool backoff_wait(struct backoff *backoff, hipError_t error);
 
-/* A statement that leaves the call's last result in `error`. */
+/* Repeats `call` with a backoff, and leaves its last result in `error`. */
 #define RETRY(error, call)                                             \
     for (struct backoff backoff = {0};                                 \
          UNLIKELY((error) = (call)) && backoff_wait(&backoff, error);) \

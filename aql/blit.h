@@ -7,7 +7,7 @@
 #include "base/hsa/executable.h"
 #include "base/lock.h"
 
-/* The build embeds one for each target. */
+/* The code object of the copy and fill kernels. The build embeds one for each target. */
 struct blit_image {
     const char *processor;
     const uint8_t *data;
@@ -38,7 +38,8 @@ hipError_t blit_prepare(struct blit *blit, const struct agent *agent);
 void blit_encode(const struct blit *blit, const struct operation *operation,
                  struct blit_arguments *arguments, struct dispatch *dispatch);
 
-/* What must precede a cooperative kernel of that many blocks. False if this GPU needs nothing. */
+/* Encodes the dispatch that sets up the hardware barrier for a cooperative grid of `blocks`. It
+ * returns false if this GPU's grids synchronise through memory, and need none. */
 bool blit_encode_barrier_setup(const struct blit *blit, uint32_t blocks,
                                struct blit_arguments *arguments, struct dispatch *dispatch);
 

@@ -38,10 +38,8 @@ hipError_t cooperative_publish(struct ring *ring, const struct timeline *author,
                                              &arguments, steps);
     steps[count++] = *dispatch;
     hipError_t error = ring_dispatch_together(ring, author, steps, count, position, stall);
-    /* Sent now, the marker comes before the kernels of other streams. If the ring is full, the
-     * first to wait sends it instead. */
-    struct stall ignored;
-    if (!error && ring_cover(ring, *position, REACH_RELEASED, NULL, &ignored) == hipErrorNotReady)
-        stall_abandon(&ignored);
+    if (!error)
+        (void)ring_try_cover(ring, *position);
+
     return error;
 }

@@ -15,7 +15,7 @@ bool cooperative_is_supported(const struct agent *agent);
 /* Makes the ring on first use. */
 hipError_t cooperative_prepare(struct cooperative *cooperative, const struct agent *agent);
 
-/* Stalls like any call of a ring. */
+/* Publishes a cooperative dispatch and a marker behind it. It may return RETRY_AFTER_STALL. */
 hipError_t cooperative_publish(struct ring *ring, const struct timeline *author,
                                const struct dispatch *dispatch, uint64_t *position,
                                struct stall *stall);

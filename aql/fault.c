@@ -4,6 +4,7 @@
 #include "base/log.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -15,8 +16,12 @@ static char description[MESSAGE_SIZE];
 
 void fault_raise(hipError_t error, const char *format, ...)
 {
-    if (atomic_flag_test_and_set_explicit(&claimed, memory_order_relaxed))
+    if (atomic_flag_test_and_set_explicit(&claimed, memory_order_relaxed)) {
+        /* The caller relies on fault_check failing from now on. */
+        while (!atomic_load_explicit(&fault_sticky_error, memory_order_relaxed))
+            sched_yield();
         return;
+    }
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(description, sizeof(description), format, arguments);

@@ -10,7 +10,7 @@
 
 extern _Atomic hipError_t fault_sticky_error;
 
-/* What the driver says. */
+/* What the driver says of a fault. */
 struct gpu_fault {
     const struct agent *agent; /* or NULL */
     const hsa_queue_t *queue;  /* or NULL */
@@ -18,13 +18,14 @@ struct gpu_fault {
     uintptr_t address;
 };
 
-/* The first adds to the message. The second hears it, on a thread that holds no lock. */
+/* `explain` adds to a fault's message, and `announce` receives it on a thread that holds no lock.
+ */
 struct fault_hooks {
     void (*explain)(const struct gpu_fault *fault, struct text_buffer *out);
     void (*announce)(const char *message);
 };
 
-/* Takes over from ROCr, which would abort the process. */
+/* Takes the handling of faults over from ROCr, which would abort the process. */
 hipError_t fault_watch(struct fault_hooks hooks);
 
 /* Before ROCm 6, ROCr does not pass a reset on, and its waits would never end. So the first notes
@@ -33,7 +34,7 @@ hipError_t fault_watch(struct fault_hooks hooks);
 void fault_note_use(const struct agent *agent);
 void fault_look_for_reset(void);
 
-/* The first fault is kept and printed. */
+/* Sets and prints the sticky error, unless one is set already. */
 void fault_raise(hipError_t error, const char *format, ...) PRINTF_LIKE(2) COLD;
 
 /* A queue's error callback; `agent` is its `struct agent`. */

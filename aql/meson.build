@@ -10,7 +10,6 @@ aql_sources = files(
   'packet_list.c',
   'parking.c',
   'point.c',
-  'progress.c',
   'publish.c',
   'queue.c',
   'ring.c',

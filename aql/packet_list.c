@@ -191,8 +191,8 @@ static hipError_t publish_spread(const struct packet_list *list, struct spread *
     return hipSuccess;
 }
 
-/* A wait may reach its ring before its producer does. With all the rings locked, nothing can come
- * between them, which is all that the rule against that is for. */
+/* A wait may reach its ring before its producer does. That is safe here, since all the rings are
+ * locked, so no other work can get between the wait and its producer. */
 hipError_t packet_list_publish(const struct packet_list *list, const struct timeline *author,
                                struct ring *const rings[], uint64_t *position, struct stall *stall)
 {

@@ -7,7 +7,7 @@
 
 #define LANE_LIMIT 64
 
-/* Packets that follow each other on one lane. Only the first waits, only the last is awaited. */
+/* A run is packets that follow each other on one lane. It waits and is awaited only as a whole. */
 struct run {
     uint32_t first;
     uint32_t count;      /* may be zero */
@@ -17,8 +17,8 @@ struct run {
     bool is_awaited;
 };
 
-/* The runs are in an order in which they could execute one by one. The first and the last are on
- * lane 0; every other follows the first and precedes the last. */
+/* The runs are in an order in which they could execute one by one. The schedule begins and ends
+ * with a run on lane 0, and every other run is ordered between those two. */
 struct schedule {
     uint32_t lane_count;
     uint32_t run_count;
@@ -46,7 +46,7 @@ struct packet_list {
     uint32_t *lane_lengths;
 };
 
-/* Its packets are for the caller to encode. NULL if the host is out of memory. */
+/* Returns a list whose packets the caller must encode, or NULL if the host is out of memory. */
 struct packet_list *packet_list_create(const struct schedule *schedule);
 void packet_list_retain(struct packet_list *list);
 void packet_list_release(struct packet_list *list);

@@ -63,7 +63,7 @@ static void publish_parked(struct timeline *timeline, const struct parked *parke
     struct stall stall;
     struct backoff backoff = {0};
     while (!error && (error = try_publish(timeline, parked, &stall))) {
-        if (error == hipErrorNotReady)
+        if (error == RETRY_AFTER_STALL)
             error = stall_wait(&stall);
         else if (backoff_wait(&backoff, error))
             error = hipSuccess;
@@ -99,17 +99,6 @@ static void unpark(struct job *job)
     lock_release(&timeline->lock);
 }
 
-/* Sent now, a marker comes before whatever other timelines put into the ring meanwhile. If the ring
- * is full, the first to wait sends it instead. */
-static void mark_published_work(struct timeline *timeline)
-{
-    const struct place *tail = trail_tail(&timeline->trail);
-    struct stall stall;
-    if (tail && tail->ring &&
-        ring_cover(tail->ring, tail->position, REACH_RELEASED, NULL, &stall) == hipErrorNotReady)
-        stall_abandon(&stall);
-}
-
 hipError_t parking_add(struct timeline *timeline, const struct operation *operation)
 {
     struct parked *parked = malloc(sizeof(*parked) + operation_extra_bytes(operation));
@@ -122,7 +111,9 @@ hipError_t parking_add(struct timeline *timeline, const struct operation *operat
             free(parked);
             return error;
         }
-        mark_published_work(timeline);
+        const struct place *tail = trail_tail(&timeline->trail);
+        if (tail && tail->ring)
+            (void)ring_try_cover(tail->ring, tail->position);
     }
     operation_clone(&parked->operation, parked->extra, operation);
     parked->sequence = timeline_end(timeline).sequence + 1;

@@ -4,7 +4,7 @@
 
 #include "aql/timeline.h"
 
-/* The caller holds the timeline's lock. */
+/* Accepts a copy of the operation, to be published later. The caller holds the timeline's lock. */
 hipError_t parking_add(struct timeline *timeline, const struct operation *operation);
 
 /* The timeline whose host call this thread is running, or NULL. */

@@ -39,25 +39,54 @@ bool point_poll(struct point point)
     return point_is_known(point);
 }
 
-bool point_is_parked(struct point point)
+bool point_try_mark(struct point point)
 {
     struct place place;
     bool published = locate(point, false, &place);
     signal_release(place.copy);
-    return !published;
+    return published && (!place.ring || ring_try_cover(place.ring, place.position));
+}
+
+bool point_is_parked(struct point point)
+{
+    return !point_is_known(point) && point.sequence > timeline_published(point.timeline);
 }
 
 void point_note_seen(struct point point)
 {
-    /* Acquire pairs with the release below: who skips the new epoch must already be in it. */
-    if (!point.timeline ||
-        point.sequence <= atomic_load_explicit(&point.timeline->seen_by_host, memory_order_acquire))
-        return;
-    fence_begin_epoch();
-    atomic_store_explicit(&point.timeline->seen_by_host, point.sequence, memory_order_release);
+    uint64_t seen = point.timeline ? timeline_seen(point.timeline) : point.sequence;
+    if (seen < point.sequence)
+        fence_begin_epoch();
+    /* Release pairs with the acquire in timeline_seen. */
+    while (seen < point.sequence && !atomic_compare_exchange_weak_explicit(
+                                        &point.timeline->seen_by_host, &seen, point.sequence,
+                                        memory_order_release, memory_order_relaxed))
+        continue;
 }
 
-/* Success, or hipErrorNotReady with a stall that is empty while the point is parked. */
+uint64_t timeline_poll(struct timeline *timeline)
+{
+    (void)point_poll(timeline_end(timeline));
+    return timeline_completed(timeline);
+}
+
+uint64_t timeline_published(struct timeline *timeline)
+{
+    lock_acquire(&timeline->lock);
+    uint64_t published = timeline->trail.published;
+    lock_release(&timeline->lock);
+    return published;
+}
+
+uint64_t timeline_awaited(struct timeline *waiter, const struct timeline *timeline)
+{
+    lock_acquire(&waiter->lock);
+    struct point waited = waiter->waited[timeline->id % TIMELINE_MEMO_SIZE];
+    lock_release(&waiter->lock);
+    return waited.timeline == timeline ? waited.sequence : 0;
+}
+
+/* Success, or RETRY_AFTER_STALL with a stall that is empty while the point is parked. */
 static hipError_t check(struct point point, enum reach reach, struct stall *stall)
 {
     struct place place;
@@ -66,7 +95,7 @@ static hipError_t check(struct point point, enum reach reach, struct stall *stal
     if (error)
         return error;
     if (!locate(point, true, &place))
-        return hipErrorNotReady;
+        return RETRY_AFTER_STALL;
 
     struct signal *signal = place.copy;
     if (place.ring)
@@ -75,7 +104,7 @@ static hipError_t check(struct point point, enum reach reach, struct stall *stal
         return error;
     if (signal && !signal_is_done(signal)) {
         stall->signal = signal;
-        return hipErrorNotReady;
+        return RETRY_AFTER_STALL;
     }
     signal_release(signal);
     /* It may have completed since it was located; a copy must be pruned to be acquired. */
@@ -91,14 +120,14 @@ hipError_t point_query(struct point point, enum reach reach)
     struct stall stall;
     hipError_t error = check(point, reach, &stall);
     stall_abandon(&stall);
-    return error;
+    return error == RETRY_AFTER_STALL ? hipErrorNotReady : error;
 }
 
 static hipError_t try_wait(struct point point, enum reach reach, enum wait_style style)
 {
     struct stall stall;
     hipError_t error = hipSuccess;
-    while (!error && (error = check(point, reach, &stall)) == hipErrorNotReady) {
+    while (!error && (error = check(point, reach, &stall)) == RETRY_AFTER_STALL) {
         if (stall.signal && style != WAIT_ASLEEP)
             signal_spin(stall.signal, style);
         error = stall.signal || stall.ring ? stall_wait(&stall) : point_wait_published(point);
@@ -106,7 +135,7 @@ static hipError_t try_wait(struct point point, enum reach reach, enum wait_style
     return error;
 }
 
-/* Who waits has work under way, and could not clean up after giving up. */
+/* A wait outlasts a shortage of memory, since its caller could not free what the GPU still uses. */
 static hipError_t wait_in_style(struct point point, enum reach reach, enum wait_style style)
 {
     struct backoff backoff = {0};

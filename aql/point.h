@@ -1,34 +1,63 @@
-/* What the host can learn about a point, and how it waits for one. */
+/* What the host can learn about a point or a whole timeline, and how it waits for a point. */
 #ifndef AQL_POINT_H
 #define AQL_POINT_H
 
 #include "aql/timeline.h"
 
-/* Whether it is already known to be released. Reads no signal and takes no lock. */
+/* Whether the point is already known to be released. It reads no signal and takes no lock. */
 static inline bool point_is_known(struct point point)
 {
     return !point.timeline || trail_is_complete(&point.timeline->trail, point.sequence);
 }
 
-/* Whether the markers sent so far show it to be released. Sends none. */
+/* Whether the markers sent so far show the point to be released. It sends no marker. */
 bool point_poll(struct point point);
+
+/* Sends a marker unless one covers the point, so that a later poll can see it pass. It returns
+ * false if the point is parked or its ring is full. */
+bool point_try_mark(struct point point);
 
 /* Success or hipErrorNotReady. Sends a marker if none covers it, so that asking again can succeed.
  */
 hipError_t point_query(struct point point, enum reach reach);
 
-/* The first waits in the style that the program chose for the point's GPU. */
+/* Waits in the style that the program chose for the point's GPU. */
 hipError_t point_wait(struct point point, enum reach reach);
+
+/* Waits without keeping a processor, as service threads and hipEventBlockingSync do. */
 hipError_t point_wait_asleep(struct point point, enum reach reach);
 
 /* The host knows that the point is complete, and may now act on that. The calls above do this.
  */
 void point_note_seen(struct point point);
 
-/* False while it is parked. Otherwise the caller owns a reference to the place's signal. */
+/* Returns false while the point is parked. The caller releases `place->copy`. */
 bool point_locate(struct point point, struct place *place);
 
 bool point_is_parked(struct point point);
 hipError_t point_wait_published(struct point point);
+
+/* The timeline's latest sequence number that is already known to be released. */
+static inline uint64_t timeline_completed(const struct timeline *timeline)
+{
+    /* Acquire pairs with the release in trail.c's set_completed. */
+    return atomic_load_explicit(&timeline->trail.completed, memory_order_acquire);
+}
+
+/* Looks at the markers sent so far, and returns timeline_completed. */
+uint64_t timeline_poll(struct timeline *timeline);
+
+/* The latest sequence number that the program has waited for, or was told is complete. */
+static inline uint64_t timeline_seen(const struct timeline *timeline)
+{
+    /* Acquire pairs with the release in point_note_seen. */
+    return atomic_load_explicit(&timeline->seen_by_host, memory_order_acquire);
+}
+
+/* The latest sequence number that is not parked. */
+uint64_t timeline_published(struct timeline *timeline);
+
+/* The latest sequence number of `timeline` that all future work of `waiter` is known to follow. */
+uint64_t timeline_awaited(struct timeline *waiter, const struct timeline *timeline);
 
 #endif

@@ -117,7 +117,7 @@ static hipError_t enter_ring(struct timeline *timeline, struct barrier *entry, s
     return add_awaited(timeline, entry, tail, REACH_RELEASED, stall);
 }
 
-/* The same, with the wait as a packet of its own. Sending it twice after a stall does no harm. */
+/* Does enter_ring, and sends its wait as a barrier. Sending it twice after a stall does no harm. */
 static hipError_t settle(struct timeline *timeline, uint64_t *position, struct stall *stall)
 {
     struct barrier entry = {0};

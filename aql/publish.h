@@ -14,7 +14,7 @@ hipError_t publish_prepare(struct timeline *timeline, const struct operation *op
                            struct preparation *preparation);
 void publish_finish(const struct operation *operation, struct preparation *preparation);
 
-/* The caller holds the timeline's lock. As with a ring, hipErrorNotReady means that the caller
+/* The caller holds the timeline's lock. As with a ring, RETRY_AFTER_STALL means that the caller
  * should wait on `stall` and try again; no failure leaves a trace in the timeline. */
 hipError_t publish(struct timeline *timeline, const struct operation *operation,
                    const struct preparation *preparation, uint64_t sequence, struct stall *stall);

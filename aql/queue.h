@@ -19,7 +19,7 @@ enum priority {
 #define CU_MASK_WORDS 32
 #define SLOTS_PER_PREFETCH 16
 
-/* A bit for each compute unit. */
+/* A CU mask has a bit for each compute unit. */
 struct cu_mask {
     uint32_t words[CU_MASK_WORDS];
 };
@@ -35,14 +35,14 @@ struct queue {
     bool is_shared;
 };
 
-/* In packets. */
+/* The number of slots in each of the GPU's queues. */
 uint32_t queue_size(const struct agent *agent);
 
 hipError_t queue_init(struct queue *queue, const struct agent *agent, enum priority priority);
 hipError_t queue_init_cooperative(struct queue *queue, const struct agent *agent);
 void queue_finish(struct queue *queue);
 
-/* Keeps its kernels on those units. The queue is idle. */
+/* Keeps the kernels of an idle queue on the compute units in `mask`. */
 hipError_t queue_set_cu_mask(struct queue *queue, const struct agent *agent,
                              const struct cu_mask *mask);
 
@@ -80,8 +80,9 @@ static inline void slot_validate(union packet *slot, uint32_t first_word)
     __atomic_store_n(&slot->first_word, first_word, __ATOMIC_RELEASE);
 }
 
-/* For the header that lets the packet processor go on. With HSA_ALLOCATE_QUEUE_DEV_MEM=1, ROCr puts
- * the slots in device memory, where stores are write-combined and a release does not order them. */
+/* Stores the header that lets the packet processor go on. With HSA_ALLOCATE_QUEUE_DEV_MEM=1, ROCr
+ * puts the slots in device memory, where stores are write-combined and a release does not order
+ * them. */
 static inline void slot_validate_fenced(union packet *slot, uint32_t first_word)
 {
     cpu_store_fence();
@@ -114,8 +115,8 @@ static inline uint64_t queue_publish(struct queue *queue, uint32_t first_word)
     return queue->written;
 }
 
-/* Many packets with one doorbell, in a queue that is not shared and has room for them. The first
- * stays INVALID until all are written. */
+/* A burst is many packets with one doorbell, in a queue that is not shared and has room for them.
+ * Its first packet stays INVALID until all are written. */
 struct burst {
     union packet *slots;
     uint64_t mask;
@@ -144,7 +145,7 @@ static inline void burst_add(struct burst *burst, uint32_t first_word)
     burst->end++;
 }
 
-/* The last of the packets, of which there is at least one, gets the completion signal. */
+/* Adds at least one encoded packet, and gives the last of them the `completion` signal. */
 void burst_copy(struct burst *burst, const union packet *packets, size_t count,
                 hsa_signal_t completion);
 

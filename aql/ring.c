@@ -137,7 +137,7 @@ static void retire_markers(struct ring *ring)
 static hipError_t stall_for_slots(struct ring *ring, uint64_t packets, struct stall *stall)
 {
     *stall = (struct stall){.ring = ring, .limit = ring->queue.written + packets};
-    return hipErrorNotReady;
+    return RETRY_AFTER_STALL;
 }
 
 static ALWAYS_INLINE uint64_t publish(struct ring *ring, uint32_t first_word)
@@ -247,7 +247,7 @@ static COLD hipError_t open_next_chunk(struct ring *ring, struct kernarg_buffer 
         *stall = (struct stall){
             .ring = ring,
             .signal = signal_retain(covering_signal(ring, checkpoint, REACH_RELEASED))};
-        return hipErrorNotReady;
+        return RETRY_AFTER_STALL;
     }
     if (!queue_has_room(&ring->queue, 2))
         return stall_for_slots(ring, 2, stall);
@@ -330,6 +330,12 @@ hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach,
         *signal = signal_retain(found);
     lock_release(&ring->lock);
     return error;
+}
+
+bool ring_try_cover(struct ring *ring, uint64_t position)
+{
+    struct stall stall; /* A full queue's stall holds no signal. */
+    return ring_cover(ring, position, REACH_RELEASED, NULL, &stall) == hipSuccess;
 }
 
 void ring_poll(struct ring *ring)

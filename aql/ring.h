@@ -4,7 +4,8 @@
  * packets with a completion signal. They are barriers, but for the last of a graph's lane.
  *
  * Nothing here waits. When a ring is full, a call changes nothing that matters, returns
- * hipErrorNotReady and fills a `stall`, for the caller to wait on once it has dropped its locks. */
+ * RETRY_AFTER_STALL and fills a `stall`, for the caller to wait on once it has dropped its locks.
+ */
 #ifndef AQL_RING_H
 #define AQL_RING_H
 
@@ -29,7 +30,7 @@ struct ring {
     uint32_t awaited_since_marker;
     struct spare_signals spares;
     const struct agent *agent;
-    /* From which slot on each author wrote: a circle as long as the queue. */
+    /* Each change of author, in a circular array with as many entries as the queue has slots. */
     struct authorship {
         uint64_t first;
         const struct timeline *author;
@@ -38,6 +39,10 @@ struct ring {
     struct ring *older; /* rings last as long as the process */
 };
 
+/* This code never leaves aql/, so it cannot be taken for the program's hipErrorNotReady. */
+#define RETRY_AFTER_STALL ((hipError_t) - 1)
+
+/* What to wait for before a call is tried again. */
 struct stall {
     const struct ring *ring;
     struct signal *signal; /* if NULL, the ring has no free slots */
@@ -60,8 +65,8 @@ hipError_t ring_create_cooperative(const struct agent *agent, struct ring **ring
 /* The head of the list of all rings. */
 struct ring *ring_newest(void);
 
-/* Who wrote the dispatches from here on, and that in a slot which has not been reused. The caller
- * holds the lock. */
+/* Notes that `author` writes the ring's next dispatches, so that a fault can name their stream. The
+ * caller holds the ring's lock. */
 static inline void ring_note_author(struct ring *ring, const struct timeline *author)
 {
     if (UNLIKELY(ring->author != author))
@@ -69,11 +74,12 @@ static inline void ring_note_author(struct ring *ring, const struct timeline *au
             (struct authorship){ring->queue.written, author};
     ring->author = author;
 }
+/* The timeline that wrote the dispatch at `index`, which must still be in the queue. */
 const struct timeline *ring_author_of(const struct ring *ring, uint64_t index);
 
 hipError_t ring_dispatch(struct ring *ring, const struct timeline *author,
                          const struct dispatch *dispatch, uint64_t *position, struct stall *stall);
-/* No other dispatch comes between them. After a stall the first may be sent twice. */
+/* Sends dispatches with no other between them. A stall may repeat those already sent. */
 hipError_t ring_dispatch_together(struct ring *ring, const struct timeline *author,
                                   const struct dispatch *dispatches, size_t count,
                                   uint64_t *position, struct stall *stall);
@@ -85,24 +91,30 @@ hipError_t ring_barrier(struct ring *ring, const struct barrier *barrier, uint64
 hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach,
                       struct signal **signal, struct stall *stall);
 
-/* Looks at the markers in flight. Sends nothing. */
+/* Sends a marker that releases `position` unless one is on its way, so that it comes before what
+ * other timelines write later. It returns false if the ring is full; a waiter then sends it. */
+bool ring_try_cover(struct ring *ring, uint64_t position);
+
+/* Looks at the markers in flight, and sends nothing. */
 void ring_poll(struct ring *ring);
 
-/* As of the latest poll. */
+/* The position up to which the ring had got that far when it was last polled. */
 static inline uint64_t ring_reached(const struct ring *ring, enum reach reach)
 {
     /* Acquire pairs with the release in retire_markers. */
     return atomic_load_explicit(&ring->reached[reach], memory_order_acquire);
 }
 
-/* For a caller that writes a burst, and holds the lock. After ring_make_room nothing can fail. */
+/* The calls below are for a caller that holds the ring's lock and writes a burst. None of them can
+ * fail after ring_make_room has succeeded. */
 hipError_t ring_make_room(struct ring *ring, uint64_t packets, size_t held_signals,
                           struct stall *stall);
 void ring_publish_burst(struct ring *ring, const struct burst *burst, enum scope acquire);
 
-/* Both take over references: to the signal that the last packet completes, and to signals that
- * earlier packets wait for. */
+/* Makes the ring's last packet a marker, and takes over a reference to its completion signal. */
 void ring_adopt_marker(struct ring *ring, struct signal *signal);
+
+/* Takes over references to signals that packets wait for, until the last packet so far has run. */
 void ring_hold_until_here(struct ring *ring, struct signal *const signals[], size_t count);
 
 hipError_t stall_wait(struct stall *stall);

@@ -1,6 +1,7 @@
 #include "aql/suspects.h"
 
-/* From the read index, which may have passed the kernel that runs or may trail it. */
+/* These are the slots to look at, relative to the read index, which may lead or trail the kernel.
+ */
 static const int8_t offsets[] = {0, -1, 1, 2, 3, 4, 5};
 
 static const union packet *packet_at(const struct ring *ring, uint64_t index)

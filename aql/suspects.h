@@ -17,7 +17,7 @@ struct suspects {
     } list[SUSPECT_LIMIT];
 };
 
-/* The likeliest first. A null `agent` or `queue` stands for any. */
+/* Lists the likeliest kernel first. A null `agent` or `queue` stands for any. */
 void suspects_find(const struct agent *agent, const hsa_queue_t *queue, struct suspects *suspects);
 
 #endif

@@ -94,7 +94,7 @@ hipError_t timeline_submit(struct timeline *timeline, const struct operation *op
     struct stall stall;
     hipError_t error = fault_check();
     while (LIKELY(!error) && UNLIKELY((error = try_submit(timeline, operation, &sequence,
-                                                          &stall)) == hipErrorNotReady))
+                                                          &stall)) == RETRY_AFTER_STALL))
         error = stall_wait(&stall);
     if (point && !error)
         *point = (struct point){timeline, sequence};

@@ -4,7 +4,10 @@
  * ring or a copy engine. Mostly these are one step. But a wait must never be published before what
  * it waits for, or it would block a queue that its producer may need. So a timeline with a host
  * call, or with a wait for something unpublished, is *parked*: it keeps what it accepts until a
- * service thread can publish it. */
+ * service thread can publish it.
+ *
+ * In sequence numbers, seen_by_host <= trail.completed <= trail.published <= accepted, and the
+ * timeline is parked exactly while trail.published < accepted. */
 #ifndef AQL_TIMELINE_H
 #define AQL_TIMELINE_H
 
@@ -37,7 +40,7 @@ struct timeline {
     struct job deferring; /* has no function while no thread serves the deferrals */
 };
 
-/* A timeline is never destroyed, since points refer to it. Its owner recycles it. */
+/* A timeline is never destroyed, since points refer to it: its owner recycles it. */
 void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority priority);
 
 /* Prepares a timeline whose work is complete for a new owner. */
@@ -51,18 +54,19 @@ void timeline_dedicate(struct timeline *timeline, struct ring *ring);
 hipError_t timeline_submit(struct timeline *timeline, const struct operation *operation,
                            struct point *point);
 
-/* Between these, other threads' submissions wait, so that many operations can count as one. */
+/* Other threads' submissions wait from timeline_claim until timeline_unclaim, so that many
+ * operations can count as one. */
 void timeline_claim(struct timeline *timeline);
 void timeline_unclaim(struct timeline *timeline);
 
-/* Everything that it has accepted so far. */
+/* The point after everything that the timeline has accepted so far. */
 static inline struct point timeline_end(struct timeline *timeline)
 {
     return (struct point){timeline,
                           atomic_load_explicit(&timeline->accepted, memory_order_relaxed)};
 }
 
-/* The same, ordered against concurrent submissions by the timeline's lock. */
+/* Returns timeline_end, read under the timeline's lock to order it against submissions. */
 struct point timeline_end_ordered(struct timeline *timeline);
 
 #endif

@@ -8,10 +8,11 @@
 
 #include "aql/ring.h"
 
-/* As a sequence number to publish under: any that is above the last. */
+/* Given in place of a sequence number, this lets the trail choose any that is above its last. */
 #define NEXT_SEQUENCE 0
 
-/* A position in a ring, or else a copy on an engine. Neither means work known to be released. */
+/* A position in a ring, or the completion signal of a copy on an engine. If `ring` and `copy` are
+ * both NULL, the work is complete and released to system scope. */
 struct place {
     struct ring *ring;
     uint64_t position;
@@ -32,7 +33,7 @@ struct trail {
 
 void trail_init(struct trail *trail);
 
-/* Makes room for one of the three calls that follow. */
+/* Makes room for one trail_add_packet, trail_add_copy or trail_add_nothing. */
 static inline bool trail_reserve(struct trail *trail)
 {
     return fifo_reserve(&trail->segments, 1);
@@ -56,11 +57,11 @@ static inline void trail_add_packet(struct trail *trail, uint64_t sequence, stru
         (struct segment){.last = trail->published, .end = {.ring = ring, .position = position}};
 }
 
-/* Takes over both references. */
+/* Takes over the references to `copy` and to the signal that the copy `awaits`. */
 void trail_add_copy(struct trail *trail, uint64_t sequence, struct signal *copy,
                     struct signal *awaits);
 
-/* For an operation that needed nothing of the GPU: it is complete when those before it are. */
+/* Adds an operation that needed no packet, and so is complete when those before it are. */
 void trail_add_nothing(struct trail *trail, uint64_t sequence);
 
 /* Where the latest operation went, unless it is known to be released. */

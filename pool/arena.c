@@ -1,6 +1,6 @@
 #include "pool/arena.h"
 
-#include "aql/progress.h"
+#include "aql/point.h"
 
 #include <stdlib.h>
 
@@ -33,7 +33,8 @@ void arena_init(struct arena *arena)
 }
 
 /* Most calls come from the same timeline as the previous call. */
-static ALWAYS_INLINE struct pending_bins *pending_for(struct arena *arena, const struct timeline *timeline)
+static ALWAYS_INLINE struct pending_bins *pending_for(struct arena *arena,
+                                                      const struct timeline *timeline)
 {
     if (UNLIKELY(!arena->last_used || arena->last_used->timeline != timeline))
         arena->last_used = pointer_map_get(&arena->by_timeline, timeline);
@@ -79,7 +80,7 @@ const struct bins *arena_pending_of(const struct arena *arena, const struct time
 static void mark(struct pending_bins *pending)
 {
     if (pending->marked < pending->newest &&
-        progress_mark((struct point){pending->timeline, pending->newest}))
+        point_try_mark((struct point){pending->timeline, pending->newest}))
         pending->marked = pending->newest;
 }
 
@@ -92,7 +93,8 @@ void arena_free(struct arena *arena, struct zone *zone, struct cell block, struc
     struct pending_bins *pending = pending_for(arena, point.timeline);
     /* Settled neighbours would be lost to other timelines, so a hole absorbs them only if its
      * timeline is the arena's one user. */
-    bool is_alone = arena->last_taker == point.timeline && pending->link.next == pending->link.previous;
+    bool is_alone =
+        arena->last_taker == point.timeline && pending->link.next == pending->link.previous;
     size_t pile = pending->bins.bytes;
     pending->oldest = min_u64(pending->oldest, point.sequence);
     pending->newest = max_u64(pending->newest, point.sequence);
@@ -120,9 +122,9 @@ static void settle_up_to(struct arena *arena, struct pending_bins *pending, uint
 static uint64_t complete_up_to(const struct pending_bins *pending, uint32_t reuse)
 {
     if (!(reuse & REUSE_COMPLETE))
-        return progress_seen(pending->timeline);
-    uint64_t known = progress_known(pending->timeline);
-    return known >= pending->newest ? known : progress_polled(pending->timeline);
+        return timeline_seen(pending->timeline);
+    uint64_t known = timeline_completed(pending->timeline);
+    return known >= pending->newest ? known : timeline_poll(pending->timeline);
 }
 
 void arena_settle(struct arena *arena, uint32_t reuse)
@@ -156,7 +158,7 @@ static struct hole *find_awaited(struct arena *arena, struct timeline *taker, si
     list_for_each (link, &arena->pending) {
         const struct pending_bins *pending = pending_at(link);
         uint64_t horizon =
-            pending->timeline == taker ? 0 : progress_awaited_by(taker, pending->timeline);
+            pending->timeline == taker ? 0 : timeline_awaited(taker, pending->timeline);
         if (horizon >= pending->oldest)
             best = smaller(best, bins_search(&pending->bins, size, horizon));
     }
@@ -202,7 +204,8 @@ struct hole *arena_find_pending(struct arena *arena, size_t size, struct point *
 {
     list_for_each (link, &arena->pending) {
         const struct pending_bins *pending = pending_at(link);
-        struct hole *hole = bins_search(&pending->bins, size, progress_published(pending->timeline));
+        struct hole *hole =
+            bins_search(&pending->bins, size, timeline_published(pending->timeline));
         if (hole) {
             *freed_at = (struct point){pending->timeline, hole->stamp};
             return hole;
@@ -215,7 +218,7 @@ bool arena_list_pending(struct arena *arena, struct fifo *points)
 {
     list_for_each (link, &arena->pending) {
         const struct pending_bins *pending = pending_at(link);
-        uint64_t last = min_u64(pending->newest, progress_published(pending->timeline));
+        uint64_t last = min_u64(pending->newest, timeline_published(pending->timeline));
         if (pending->bins.bytes == 0 || last < pending->oldest)
             continue;
         if (!fifo_reserve(points, 1))

@@ -1,7 +1,6 @@
 #include "pool/heap.h"
 
 #include "aql/point.h"
-#include "aql/progress.h"
 #include "base/log.h"
 
 /* Each free looks at this many pending blocks. It is more than one, so that their number shrinks
@@ -158,7 +157,7 @@ static bool collect(struct heap *heap, size_t looks)
         if (point_poll(oldest.point)) {
             return_block(heap, oldest.zone, oldest.address);
         } else {
-            (void)progress_mark(oldest.point);
+            (void)point_try_mark(oldest.point);
             *(struct pending_free *)fifo_push(pending) = oldest;
         }
     }

@@ -1,6 +1,6 @@
 #include "pool/pool.h"
 
-#include "aql/progress.h"
+#include "aql/point.h"
 #include "base/log.h"
 #include "pool/supply.h"
 
@@ -160,8 +160,8 @@ hipError_t pool_allocate(struct pool *pool, struct pool_request *request)
 static bool is_past(const struct pool *pool, struct point point)
 {
     return !point.timeline || point.sequence <= (pool->settings.reuse & REUSE_COMPLETE
-                                                     ? progress_known(point.timeline)
-                                                     : progress_seen(point.timeline));
+                                                     ? timeline_completed(point.timeline)
+                                                     : timeline_seen(point.timeline));
 }
 
 static hipError_t free_block(struct pool *pool, const struct allocation *allocation,

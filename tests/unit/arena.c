@@ -1,7 +1,7 @@
 /* The timelines here have no GPU: the test sets how far each has got. */
 #include "pool/arena.h"
 
-#include "aql/progress.h"
+#include "aql/point.h"
 #include "tests/random.h"
 #include "tests/test.h"
 
@@ -39,7 +39,7 @@ static struct timeline *any_timeline(void)
 
 static uint64_t complete_up_to(const struct timeline *timeline)
 {
-    return the.reuse & REUSE_COMPLETE ? progress_known(timeline) : progress_seen(timeline);
+    return the.reuse & REUSE_COMPLETE ? timeline_completed(timeline) : timeline_seen(timeline);
 }
 
 static void check_reusable(struct timeline *taker, struct point freed_at)
@@ -48,7 +48,7 @@ static void check_reusable(struct timeline *taker, struct point freed_at)
         freed_at.sequence <= complete_up_to(freed_at.timeline))
         return;
     require(the.reuse & REUSE_AWAITED);
-    require(freed_at.sequence <= progress_awaited_by(taker, freed_at.timeline));
+    require(freed_at.sequence <= timeline_awaited(taker, freed_at.timeline));
     the.reuses_by_event++;
 }
 
@@ -100,7 +100,7 @@ static void complete(struct timeline *timeline, uint64_t sequence, bool is_seen)
 static void advance_time(void)
 {
     struct timeline *timeline = any_timeline();
-    uint64_t known = progress_known(timeline);
+    uint64_t known = timeline_completed(timeline);
     uint32_t choice = random_below(&the.random, 8);
     if (choice == 0)
         complete(timeline, known + random_below(&the.random, timeline->accepted - known + 1),
