@@ -73,6 +73,13 @@ const struct setting setting_table[SETTING_COUNT] = {
             .description = "Keep kernel arguments in device memory, which needs a large BAR. "
                            "Automatic means on for gfx942 and gfx950.",
         },
+    [SETTING_HOST_COHERENT] =
+        {
+            .name = "HIP_HOST_COHERENT",
+            .type = SETTING_SWITCH,
+            .description =
+                "Make pinned memory fine-grained unless hipHostMallocNonCoherent is given.",
+        },
     [SETTING_LAUNCH_BLOCKING] =
         {
             .name = "HIP_LAUNCH_BLOCKING",

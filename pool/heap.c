@@ -36,19 +36,13 @@ static struct slab *detach_slab(struct heap *heap, struct slab *slab)
     return slab;
 }
 
-enum slab_use {
-    FOR_SMALL_BLOCKS,
-    FOR_ONE_BLOCK,
-    FOR_ONE_CONTIGUOUS_BLOCK,
-};
-
-static hipError_t add_slab(struct heap *heap, size_t size, enum slab_use use, struct hole **whole)
+static hipError_t add_slab(struct heap *heap, size_t size, bool has_small_blocks,
+                           enum placement placement, struct hole **whole)
 {
     struct slab *slab = NULL;
-    hipError_t error = slab_create(heap->agent, heap->kind, size, use == FOR_ONE_CONTIGUOUS_BLOCK,
-                                   heap->peers, &slab);
+    hipError_t error = slab_create(heap->agent, heap->kind, size, placement, heap->peers, &slab);
     if (!error) {
-        attach_slab(heap, slab, use == FOR_SMALL_BLOCKS);
+        attach_slab(heap, slab, has_small_blocks);
         *whole = slab->zone->whole;
     }
     return error;
@@ -58,23 +52,23 @@ static hipError_t add_slab(struct heap *heap, size_t size, enum slab_use use, st
 static hipError_t grow(struct heap *heap, struct hole **whole)
 {
     size_t size = min_u64(max_u64(heap->shared_bytes, SMALLEST_SLAB), LARGEST_SMALL_BLOCK_SLAB);
-    hipError_t error = add_slab(heap, size, FOR_SMALL_BLOCKS, whole);
+    hipError_t error = add_slab(heap, size, true, PLACE_ANYWHERE, whole);
     return error == hipErrorOutOfMemory && size > SMALLEST_SLAB
-               ? add_slab(heap, SMALLEST_SLAB, FOR_SMALL_BLOCKS, whole)
+               ? add_slab(heap, SMALLEST_SLAB, true, PLACE_ANYWHERE, whole)
                : error;
 }
 
-static hipError_t take_block(struct heap *heap, size_t size, bool is_contiguous, struct zone **zone,
-                             uintptr_t *address)
+static hipError_t take_block(struct heap *heap, size_t size, enum placement placement,
+                             struct zone **zone, uintptr_t *address)
 {
     if (!tlsf_reserve(&heap->tlsf))
         return fail_no_host_memory();
     size = slab_block_size(heap->kind, size);
-    bool shares_slab = size <= SMALL_BLOCK_LIMIT && !is_contiguous;
+    bool shares_slab = size <= SMALL_BLOCK_LIMIT && placement == PLACE_ANYWHERE;
     struct hole *hole = shares_slab ? tlsf_find(&heap->tlsf, size) : NULL;
     if (!hole) {
-        enum slab_use alone = is_contiguous ? FOR_ONE_CONTIGUOUS_BLOCK : FOR_ONE_BLOCK;
-        hipError_t error = shares_slab ? grow(heap, &hole) : add_slab(heap, size, alone, &hole);
+        hipError_t error =
+            shares_slab ? grow(heap, &hole) : add_slab(heap, size, false, placement, &hole);
         if (error)
             return error;
     }
@@ -102,6 +96,13 @@ static void return_block(struct heap *heap, struct zone *zone, uintptr_t address
         slab_destroy(detach_slab(heap, slab));
 }
 
+static enum placement placement_of(uint8_t traits)
+{
+    if (traits & TRAIT_CONTIGUOUS)
+        return PLACE_CONTIGUOUS;
+    return traits & TRAIT_NUMA_POLICY ? PLACE_NUMA_POLICY : PLACE_ANYWHERE;
+}
+
 hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
                          void **pointer)
 {
@@ -112,7 +113,7 @@ hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t
     struct zone *zone = NULL;
     uintptr_t address = 0;
     lock_acquire(&heap->lock);
-    hipError_t error = take_block(heap, size, traits & TRAIT_CONTIGUOUS, &zone, &address);
+    hipError_t error = take_block(heap, size, placement_of(traits), &zone, &address);
     if (!error) {
         error = address_map_insert(&(struct allocation){
             .base = address,
@@ -252,7 +253,7 @@ hipError_t heap_obtain_slab(struct heap *heap, size_t size, uint64_t peers, stru
     }
     lock_release(&heap->lock);
     if (!slab)
-        return slab_create(heap->agent, heap->kind, size, false, peers, obtained);
+        return slab_create(heap->agent, heap->kind, size, PLACE_ANYWHERE, peers, obtained);
 
     hipError_t error = slab_map(slab, peers);
     if (error)

@@ -5,15 +5,14 @@
 #include <stdlib.h>
 
 hipError_t slab_create(const struct agent *agent, enum memory_kind kind, size_t size,
-                       bool is_contiguous, uint64_t peers, struct slab **created)
+                       enum placement placement, uint64_t peers, struct slab **created)
 {
     struct slab *slab = malloc(sizeof(*slab));
     if (!slab)
         return fail_no_host_memory();
     *slab =
         (struct slab){.size = size, .gpus = memory_is_host(kind) ? UINT64_MAX : agent_bit(agent)};
-    hipError_t error = is_contiguous ? raw_allocate_contiguous(agent, size, &slab->base)
-                                     : raw_allocate(agent, kind, size, &slab->base);
+    hipError_t error = raw_allocate_placed(agent, kind, size, placement, &slab->base);
     if (!error)
         error = slab_map(slab, peers);
     if (error)

@@ -32,7 +32,7 @@ static inline size_t slab_block_size(enum memory_kind kind, size_t size)
 }
 
 hipError_t slab_create(const struct agent *agent, enum memory_kind kind, size_t size,
-                       bool is_contiguous, uint64_t peers, struct slab **slab);
+                       enum placement placement, uint64_t peers, struct slab **slab);
 void slab_destroy(struct slab *slab);
 
 /* Adds to the GPUs that have it mapped. */

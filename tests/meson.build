@@ -229,6 +229,14 @@ table += {
     'skip': under_tsan,
   },
   'api/pools/interface': {'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu},
+  'api/pools/kinds': {
+    'runs': ['seed 1', 'on stock'] + gpu, 'deps': [api_dep, rocr_dep.partial_dependency(compile_args: true)],
+    'exports': true, 'env': {'HSA_FORCE_FINE_GRAIN_PCIE': '1'},
+  },
+  'api/pools/kinds when coherent': {
+    'runs': ['seed 1', 'on stock'], 'deps': [api_dep, rocr_dep.partial_dependency(compile_args: true)],
+    'exports': true, 'env': {'HSA_FORCE_FINE_GRAIN_PCIE': '1', 'HIP_HOST_COHERENT': '1'},
+  },
   'api/pools/large': {'runs': ['seed 1', 'second GPU'] + gpu},
   'api/pools/large every byte': {
     'runs': ['on simgpu'], 'args': 'everything', 'env': {'SIMGPU_CHECKS': '0'},
@@ -238,6 +246,9 @@ table += {
   'api/pools/reuse': {'runs': ['seed 1', 'seed 2'] + gpu},
   'api/pools/sharing': {'runs': ['seed 1', 'two GPUs'] + gpu},
   'api/pools/small_blocks': {'runs': ['seed 1'] + gpu},
+  'api/pools/topology': {
+    'runs': ['on simgpu'], 'gpus': 2, 'deps': unit_deps, 'sources': files('../lib/abi/6/abi.c'),
+  },
   'api/pools/traffic': {'runs': ['seed 1', 'seed 2', 'seed 3, two queues'] + gpu},
   'api/pools/virtual': {'runs': ['seed 1', 'two GPUs, on stock'] + with_peers + gpu},
 

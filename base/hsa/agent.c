@@ -17,10 +17,12 @@ enum {
 struct agent agents[AGENT_LIMIT];
 uint32_t agent_count;
 
+static hsa_agent_t cpus[CPU_LIMIT];
+static uint32_t cpu_count;
+
+/* All the GPUs that ROCr offers, before HIP_VISIBLE_DEVICES chooses among them. */
 struct census {
-    hsa_agent_t cpus[CPU_LIMIT];
     hsa_agent_t gpus[AGENT_LIMIT];
-    uint32_t cpu_count;
     uint32_t gpu_count;
 };
 
@@ -36,8 +38,8 @@ static hsa_status_t count_agent(hsa_agent_t agent, void *context)
     struct census *census = context;
     hsa_device_type_t type = HSA_DEVICE_TYPE_DSP;
     hsa_status_t status = rocr.agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
-    if (type == HSA_DEVICE_TYPE_CPU && census->cpu_count < CPU_LIMIT)
-        census->cpus[census->cpu_count++] = agent;
+    if (type == HSA_DEVICE_TYPE_CPU && cpu_count < CPU_LIMIT)
+        cpus[cpu_count++] = agent;
     else if (type == HSA_DEVICE_TYPE_GPU && census->gpu_count < AGENT_LIMIT)
         census->gpus[census->gpu_count++] = agent;
     else if (type == HSA_DEVICE_TYPE_GPU)
@@ -107,12 +109,33 @@ static hsa_amd_memory_pool_link_info_t link_to(hsa_agent_t gpu, hsa_amd_memory_p
     return hops[0];
 }
 
-static hipError_t attach_nearest_cpu(struct agent *agent, const struct census *census)
+/* Where ROCr lacks a kind of host memory, fine-grained memory stands in for it. */
+static hsa_amd_memory_pool_t host_pool(const struct pool_survey *survey, enum memory_kind kind)
+{
+    if (kind == MEMORY_HOST_COARSE && survey->coarse.handle)
+        return survey->coarse;
+    return kind == MEMORY_HOST_UNCACHED && survey->extended.handle ? survey->extended
+                                                                   : survey->fine;
+}
+
+hsa_amd_memory_pool_t agents_host_pool(uint32_t node, enum memory_kind kind)
+{
+    struct pool_survey survey = {0};
+    for (uint32_t i = 0; i < cpu_count; i++) {
+        uint32_t own = UINT32_MAX;
+        rocr.agent_get_info(cpus[i], HSA_AGENT_INFO_NODE, &own);
+        if (own == node)
+            (void)survey_pools(cpus[i], &survey);
+    }
+    return host_pool(&survey, kind);
+}
+
+static hipError_t attach_nearest_cpu(struct agent *agent)
 {
     uint32_t best_distance = UINT32_MAX;
-    for (uint32_t i = 0; i < census->cpu_count; i++) {
+    for (uint32_t i = 0; i < cpu_count; i++) {
         struct pool_survey survey;
-        hipError_t error = survey_pools(census->cpus[i], &survey);
+        hipError_t error = survey_pools(cpus[i], &survey);
         if (error)
             return error;
         if (!survey.fine.handle) /* a NUMA node without memory */
@@ -121,9 +144,9 @@ static hipError_t attach_nearest_cpu(struct agent *agent, const struct census *c
         if (agent->nearest_cpu.handle && link.numa_distance >= best_distance)
             continue;
         best_distance = link.numa_distance;
-        agent->nearest_cpu = census->cpus[i];
-        agent->pools[MEMORY_HOST] = survey.fine;
-        agent->pools[MEMORY_HOST_COARSE] = survey.coarse.handle ? survey.coarse : survey.fine;
+        agent->nearest_cpu = cpus[i];
+        for (uint32_t kind = MEMORY_HOST; kind < MEMORY_KIND_COUNT; kind++)
+            agent->pools[kind] = host_pool(&survey, (enum memory_kind)kind);
         agent->xgmi_to_cpu = link.link_type == HSA_AMD_LINK_INFO_TYPE_XGMI;
         agent->host_atomics = link.atomic_support_64bit;
     }
@@ -147,7 +170,7 @@ static hsa_status_t read_target(hsa_isa_t isa, void *context)
     return understood ? HSA_STATUS_INFO_BREAK : HSA_STATUS_ERROR_INVALID_ISA_NAME;
 }
 
-static hipError_t describe_agent(struct agent *agent, const struct census *census)
+static hipError_t describe_agent(struct agent *agent)
 {
     hsa_status_t status = rocr.agent_iterate_isas(agent->gpu, read_target, &agent->target);
     if (status != HSA_STATUS_INFO_BREAK)
@@ -156,7 +179,7 @@ static hipError_t describe_agent(struct agent *agent, const struct census *censu
     struct pool_survey survey;
     hipError_t error = survey_pools(agent->gpu, &survey);
     if (!error)
-        error = attach_nearest_cpu(agent, census);
+        error = attach_nearest_cpu(agent);
     if (error)
         return error;
     agent->pools[MEMORY_DEVICE] = survey.coarse.handle ? survey.coarse : survey.fine;
@@ -210,7 +233,7 @@ hipError_t agents_discover(void)
     uint32_t count = 0;
     hipError_t error = keep_visible(&census, &count);
     for (uint32_t i = 0; i < count && !error; i++)
-        error = describe_agent(&agents[i], &census);
+        error = describe_agent(&agents[i]);
     if (!error)
         agent_count = count;
     return error;

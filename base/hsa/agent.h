@@ -10,11 +10,13 @@
 #define AGENT_LIMIT 64
 
 enum memory_kind {
-    MEMORY_DEVICE, /* coherent at fences only */
+    MEMORY_DEVICE, /* coarse-grained: coherent with others only at fences */
     MEMORY_DEVICE_FINE,
-    MEMORY_DEVICE_UNCACHED,
-    MEMORY_HOST, /* fine-grained, on the NUMA node nearest to the GPU */
+    MEMORY_DEVICE_UNCACHED, /* from ROCr's extended-scope pool */
+    /* The host's kinds are on the NUMA node that is nearest to the GPU. */
+    MEMORY_HOST, /* fine-grained, which gfx950 and MI300A may still keep in their L2 caches */
     MEMORY_HOST_COARSE,
+    MEMORY_HOST_UNCACHED, /* from ROCr's extended-scope pool, which no GPU caches */
     MEMORY_KIND_COUNT,
 };
 
@@ -39,7 +41,7 @@ extern uint32_t agent_count;
 
 static inline bool memory_is_host(enum memory_kind kind)
 {
-    return kind == MEMORY_HOST || kind == MEMORY_HOST_COARSE;
+    return kind >= MEMORY_HOST;
 }
 
 static inline uint64_t agent_bit(const struct agent *agent)
@@ -56,6 +58,9 @@ const struct agent *agent_of(hsa_agent_t gpu);
 /* An attribute of 32 bits or fewer, or zero if this ROCr does not know it. */
 uint32_t agent_number(const struct agent *agent, uint32_t attribute);
 size_t agent_pool_size(const struct agent *agent, enum memory_kind kind);
+
+/* The pool for a kind of host memory on a NUMA node. Its handle is null if the node has none. */
+hsa_amd_memory_pool_t agents_host_pool(uint32_t node, enum memory_kind kind);
 
 /* Whether `accessor` can be given access to the device memory of `owner`. */
 bool agent_can_reach(const struct agent *accessor, const struct agent *owner);

@@ -2,15 +2,42 @@
 
 #include "base/log.h"
 
-static hipError_t allocate(const struct agent *agent, enum memory_kind kind, size_t size,
-                           uint32_t flags, void **base)
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Linux's greatest MAX_NUMNODES. get_mempolicy refuses a mask with fewer bits than it has nodes. */
+#define NUMA_NODE_LIMIT 1024
+
+/* As in stock HIP, only a policy that binds or prefers counts, and only its lowest node. */
+static hsa_amd_memory_pool_t pool_by_policy(const struct agent *agent, enum memory_kind kind)
 {
-    if (!agent->pools[kind].handle)
+    int mode = MPOL_DEFAULT;
+    uint64_t nodes[NUMA_NODE_LIMIT / 64] = {0};
+    (void)syscall(SYS_get_mempolicy, &mode, nodes, NUMA_NODE_LIMIT, NULL, 0);
+    mode &= ~MPOL_MODE_FLAGS;
+    for (uint32_t node = 0; (mode == MPOL_BIND || mode == MPOL_PREFERRED) && node < NUMA_NODE_LIMIT;
+         node++) {
+        if (nodes[node / 64] >> node % 64 & 1) {
+            hsa_amd_memory_pool_t pool = agents_host_pool(node, kind);
+            return pool.handle ? pool : agent->pools[kind];
+        }
+    }
+    return agent->pools[kind];
+}
+
+hipError_t raw_allocate_placed(const struct agent *agent, enum memory_kind kind, size_t size,
+                               enum placement placement, void **base)
+{
+    hsa_amd_memory_pool_t pool =
+        placement == PLACE_NUMA_POLICY ? pool_by_policy(agent, kind) : agent->pools[kind];
+    if (!pool.handle)
         return fail_loudly(hipErrorNotSupported, "ROCr offers no such kind of memory on device %u",
                            agent->ordinal);
 
     void *memory = NULL;
-    hsa_status_t status = rocr.amd_memory_pool_allocate(agent->pools[kind], size, flags, &memory);
+    uint32_t flags = placement == PLACE_CONTIGUOUS ? ROCR_ALLOCATE_CONTIGUOUS : 0;
+    hsa_status_t status = rocr.amd_memory_pool_allocate(pool, size, flags, &memory);
     if (status != HSA_STATUS_SUCCESS)
         return fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of %s memory for device %u",
                     size, memory_is_host(kind) ? "pinned host" : "device", agent->ordinal);
@@ -27,20 +54,15 @@ static hipError_t allocate(const struct agent *agent, enum memory_kind kind, siz
 
 hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t size, void **base)
 {
-    return allocate(agent, kind, size, 0, base);
+    return raw_allocate_placed(agent, kind, size, PLACE_ANYWHERE, base);
 }
 
-/* Earlier versions ignore the flag. */
+/* Before ROCm 6.2, ROCr ignores the flag that asks for contiguous memory. */
 bool raw_can_be_contiguous(void)
 {
     uint16_t minor = 0;
     rocr.system_get_info((hsa_system_info_t)ROCR_SYSTEM_EXTENSION_MINOR_VERSION, &minor);
     return minor >= ROCR_EXTENSION_OF_ROCM_6_2;
-}
-
-hipError_t raw_allocate_contiguous(const struct agent *agent, size_t size, void **base)
-{
-    return allocate(agent, MEMORY_DEVICE, size, ROCR_ALLOCATE_CONTIGUOUS, base);
 }
 
 void raw_free(void *base)
@@ -73,12 +95,13 @@ hipError_t raw_open_to_cpu(const struct agent *agent, void *base)
                       "map device memory for the CPU");
 }
 
-hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **for_gpus)
+hipError_t raw_pin(const struct agent *agent, enum memory_kind kind, void *host, size_t size,
+                   void **for_gpus)
 {
     hsa_agent_t list[AGENT_LIMIT];
     uint32_t count = list_gpus(UINT64_MAX, list);
-    hsa_status_t status = rocr.amd_memory_lock_to_pool(host, size, list, (int)count,
-                                                       agent->pools[MEMORY_HOST], 0, for_gpus);
+    hsa_status_t status =
+        rocr.amd_memory_lock_to_pool(host, size, list, (int)count, agent->pools[kind], 0, for_gpus);
     return status == HSA_STATUS_SUCCESS
                ? hipSuccess
                : fail(hipErrorInvalidValue,
@@ -128,4 +151,13 @@ hipError_t raw_import(const struct raw_export *exported, uint64_t gpus, void **b
 void raw_close_import(void *base)
 {
     rocr.amd_ipc_memory_detach(base);
+}
+
+const struct agent *raw_owner(const void *address)
+{
+    hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+    return rocr.amd_pointer_info((void *)(uintptr_t)address, &info, NULL, NULL, NULL) ==
+                   HSA_STATUS_SUCCESS
+               ? agent_of(info.agentOwner)
+               : NULL;
 }

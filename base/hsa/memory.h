@@ -7,9 +7,17 @@
 /* Host memory is mapped for every GPU, device memory for its owner alone. */
 hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t size, void **base);
 
-/* Device memory in one physical piece, for devices that use it without page tables. */
+enum placement {
+    PLACE_ANYWHERE,
+    PLACE_CONTIGUOUS,  /* device memory in one physical piece, for devices without page tables */
+    PLACE_NUMA_POLICY, /* host memory on the node that the calling thread's policy names, if any */
+};
+
+hipError_t raw_allocate_placed(const struct agent *agent, enum memory_kind kind, size_t size,
+                               enum placement placement, void **base);
+
+/* Whether this ROCr honours PLACE_CONTIGUOUS. */
 bool raw_can_be_contiguous(void);
-hipError_t raw_allocate_contiguous(const struct agent *agent, size_t size, void **base);
 
 void raw_free(void *base);
 
@@ -20,7 +28,8 @@ hipError_t raw_set_access(void *base, uint64_t gpus);
 hipError_t raw_open_to_cpu(const struct agent *agent, void *base);
 
 /* Pins the program's own pages for every GPU, which may see them at another address. */
-hipError_t raw_pin(const struct agent *agent, void *host, size_t size, void **for_gpus);
+hipError_t raw_pin(const struct agent *agent, enum memory_kind kind, void *host, size_t size,
+                   void **for_gpus);
 void raw_unpin(void *host);
 
 /* Names a whole allocation to other processes. */
@@ -32,5 +41,8 @@ struct raw_export {
 hipError_t raw_export(void *base, struct raw_export *exported);
 hipError_t raw_import(const struct raw_export *exported, uint64_t gpus, void **base);
 void raw_close_import(void *base);
+
+/* The GPU whose memory holds `address`, or NULL if that is not a visible GPU. */
+const struct agent *raw_owner(const void *address);
 
 #endif

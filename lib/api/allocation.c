@@ -1,5 +1,6 @@
 #include "lib/api/graph/alloc_node.h"
 
+#include "base/settings.h"
 #include "graph/model/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
@@ -7,7 +8,7 @@
 #include "lib/memory/allocate.h"
 #include "lib/memory/host_register.h"
 
-/* HIP 7's hipHostMallocUncached and hipExtHostRegisterUncached. Fine-grained memory serves both. */
+/* HIP 7's hipHostMallocUncached and hipExtHostRegisterUncached. */
 #define HOST_MALLOC_UNCACHED 0x10000000U
 #define HOST_REGISTER_UNCACHED 0x80000000U
 
@@ -42,7 +43,10 @@ static hipError_t kind_of_flags(uint32_t flags, size_t size, enum memory_kind *k
                    ? hipSuccess
                    : fail(hipErrorInvalidValue, "signal memory is 8 bytes, not %zu", size);
     case hipDeviceMallocContiguous:
-        *kind = MEMORY_DEVICE;
+        /* It is meant for a NIC or a peer to write while a kernel runs. */
+        *kind = device_current()->agent->pools[MEMORY_DEVICE_UNCACHED].handle
+                    ? MEMORY_DEVICE_UNCACHED
+                    : MEMORY_DEVICE;
         return raw_can_be_contiguous()
                    ? hipSuccess
                    : fail_loudly(
@@ -101,6 +105,18 @@ hipError_t api_hipMemAllocPitch(hipDeviceptr_t *pointer, size_t *pitch, size_t w
     return api_hipMallocPitch(pointer, pitch, width, height);
 }
 
+/* This is stock HIP's choice, in which hipHostMallocPortable alone gives coarse-grained memory. */
+static enum memory_kind host_kind_of_flags(uint32_t flags)
+{
+    if (flags & HOST_MALLOC_UNCACHED)
+        return MEMORY_HOST_UNCACHED;
+    bool is_coherent =
+        flags == hipHostMallocDefault ||
+        flags & (hipHostMallocCoherent | hipHostMallocMapped | hipHostMallocNumaUser) ||
+        setting_value(SETTING_HOST_COHERENT);
+    return is_coherent && !(flags & hipHostMallocNonCoherent) ? MEMORY_HOST : MEMORY_HOST_COARSE;
+}
+
 hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned int flags)
 {
     const uint32_t coherence = hipHostMallocCoherent | hipHostMallocNonCoherent;
@@ -108,13 +124,13 @@ hipError_t api_hipHostMalloc(void **pointer, size_t size, unsigned int flags)
         check_flags(flags, hipHostMallocPortable | hipHostMallocMapped |
                                hipHostMallocWriteCombined | hipHostMallocNumaUser | coherence |
                                (abi.has_uncached_host_flags ? HOST_MALLOC_UNCACHED : 0));
-    if (!error && (flags & coherence) == coherence)
-        error = fail(hipErrorInvalidValue, "memory cannot be both coherent and non-coherent");
+    if (!error && flags & hipHostMallocNonCoherent &&
+        flags & (hipHostMallocCoherent | HOST_MALLOC_UNCACHED))
+        error =
+            fail(hipErrorInvalidValue, "non-coherent memory cannot also be coherent or uncached");
     if (error && pointer)
         *pointer = NULL;
-    return error ? error
-                 : allocate(flags & hipHostMallocNonCoherent ? MEMORY_HOST_COARSE : MEMORY_HOST,
-                            size, flags, pointer);
+    return error ? error : allocate(host_kind_of_flags(flags), size, flags, pointer);
 }
 
 hipError_t api_hipMallocHost(void **pointer, size_t size)
@@ -146,7 +162,7 @@ hipError_t api_hipHostFree(void *pointer)
 }
 
 /* hipExtHostRegisterCoarseGrained shares its bit with hipHostRegisterReadOnly. Fine-grained,
- * writable memory serves both. */
+ * writable memory serves either request. */
 hipError_t api_hipHostRegister(void *host_pointer, size_t size, unsigned int flags)
 {
     if (!host_pointer || size == 0)
@@ -157,7 +173,8 @@ hipError_t api_hipHostRegister(void *host_pointer, size_t size, unsigned int fla
                                (abi.has_uncached_host_flags ? HOST_REGISTER_UNCACHED : 0));
     if (!error)
         error = capture_forbid("hipHostRegister");
-    return error ? error : host_register(device_current(), host_pointer, size, flags);
+    enum memory_kind kind = flags & HOST_REGISTER_UNCACHED ? MEMORY_HOST_UNCACHED : MEMORY_HOST;
+    return error ? error : host_register(device_current(), kind, host_pointer, size, flags);
 }
 
 hipError_t api_hipHostUnregister(void *host_pointer)

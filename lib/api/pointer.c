@@ -16,7 +16,7 @@ static hipPointerAttribute_t describe(const struct allocation *allocation, const
     uint32_t host_type = managed ? abi.managed_memory_type : abi.host_memory_type;
     return (hipPointerAttribute_t){
         .type = (hipMemoryType)(on_host ? host_type : abi.device_memory_type),
-        .device = allocation->device,
+        .device = allocation_ordinal(allocation),
         .devicePointer = (void *)allocation_for_gpu(allocation, (uintptr_t)pointer),
         .hostPointer = on_host ? (void *)allocation_for_host(allocation, (uintptr_t)pointer) : NULL,
         .isManaged = managed,

@@ -30,9 +30,12 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     if (error || size == 0)
         return error;
     device_note_use(device);
-    bool is_contiguous = kind == MEMORY_DEVICE && flags == hipDeviceMallocContiguous;
-    return memory_take(&device->heaps[kind], size, flags,
-                       TRAIT_PROGRAMS | (is_contiguous ? TRAIT_CONTIGUOUS : 0), pointer);
+    uint8_t traits = TRAIT_PROGRAMS;
+    if (memory_is_host(kind) && flags & hipHostMallocNumaUser)
+        traits |= TRAIT_NUMA_POLICY;
+    if (!memory_is_host(kind) && flags == hipDeviceMallocContiguous)
+        traits |= TRAIT_CONTIGUOUS;
+    return memory_take(&device->heaps[kind], size, flags, traits, pointer);
 }
 
 /* Uncached memory is fine-grained too, and older GPUs cache neither. */
@@ -175,7 +178,7 @@ hipError_t memory_release(const struct allocation *allocation)
 
 static uint64_t possible_users(const struct allocation *allocation)
 {
-    const struct device *owner = &devices[allocation->device];
+    const struct device *owner = &devices[allocation_ordinal(allocation)];
     if (memory_is_host((enum memory_kind)allocation->kind))
         return UINT64_MAX;
     return agent_bit(owner->agent) |
@@ -196,7 +199,8 @@ hipError_t memory_free_all(struct device *device)
     hipError_t error = hipSuccess;
     for (uintptr_t top = UINTPTR_MAX; !error && address_map_find_below(top, &allocation);
          top = allocation.base - 1) {
-        if (allocation.traits & TRAIT_PROGRAMS && allocation.device == device->agent->ordinal &&
+        if (allocation.traits & TRAIT_PROGRAMS &&
+            allocation_ordinal(&allocation) == device->agent->ordinal &&
             !memory_is_host((enum memory_kind)allocation.kind))
             error = memory_free(&allocation);
     }

@@ -38,10 +38,11 @@ static hipError_t enter_both_addresses(const struct allocation *on_host)
     return error;
 }
 
-static hipError_t pin(const struct agent *agent, void *host, size_t size, uint32_t flags)
+static hipError_t pin(const struct agent *agent, enum memory_kind kind, void *host, size_t size,
+                      uint32_t flags)
 {
     void *for_gpus = NULL;
-    hipError_t error = raw_pin(agent, host, size, &for_gpus);
+    hipError_t error = raw_pin(agent, kind, host, size, &for_gpus);
     if (error)
         return error;
     error = enter_both_addresses(&(struct allocation){
@@ -50,7 +51,7 @@ static hipError_t pin(const struct agent *agent, void *host, size_t size, uint32
         .twin = (uintptr_t)for_gpus,
         .flags = flags,
         .device = (uint8_t)agent->ordinal,
-        .kind = MEMORY_HOST,
+        .kind = (uint8_t)kind,
         .origin = ORIGIN_REGISTERED,
         .serial = allocation_next_serial(),
     });
@@ -68,18 +69,20 @@ static bool is_repeated(uintptr_t base, size_t size)
            earlier.origin == ORIGIN_REGISTERED && earlier.base == base && earlier.size == size;
 }
 
-static hipError_t register_range(const struct agent *agent, void *host, size_t size, uint32_t flags)
+static hipError_t register_range(const struct agent *agent, enum memory_kind kind, void *host,
+                                 size_t size, uint32_t flags)
 {
     if (is_repeated((uintptr_t)host, size))
         return hipSuccess;
     hipError_t error = check_unclaimed((uintptr_t)host, size);
-    return error ? error : pin(agent, host, size, flags);
+    return error ? error : pin(agent, kind, host, size, flags);
 }
 
-hipError_t host_register(struct device *device, void *host, size_t size, uint32_t flags)
+hipError_t host_register(struct device *device, enum memory_kind kind, void *host, size_t size,
+                         uint32_t flags)
 {
     lock_acquire(&registration_lock);
-    hipError_t error = register_range(device->agent, host, size, flags);
+    hipError_t error = register_range(device->agent, kind, host, size, flags);
     lock_release(&registration_lock);
     return error;
 }

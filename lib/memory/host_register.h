@@ -5,7 +5,8 @@
 #include "lib/device/device.h"
 
 /* `size` is not zero. */
-hipError_t host_register(struct device *device, void *host, size_t size, uint32_t flags);
+hipError_t host_register(struct device *device, enum memory_kind kind, void *host, size_t size,
+                         uint32_t flags);
 
 /* First waits for every GPU. */
 hipError_t host_unregister(void *host);

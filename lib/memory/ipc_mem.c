@@ -20,7 +20,8 @@ struct ipc_mem_handle {
     uint16_t kind; /* enum memory_kind */
 };
 
-_Static_assert(sizeof(struct ipc_mem_handle) == IPC_MEM_HANDLE_BYTES, "a ticket fills a handle");
+_Static_assert(sizeof(struct ipc_mem_handle) == IPC_MEM_HANDLE_BYTES,
+               "it fills a hipIpcMemHandle_t");
 
 hipError_t ipc_mem_export(const struct allocation *block, void *bytes)
 {
@@ -53,17 +54,23 @@ hipError_t ipc_mem_open(const void *bytes, struct device *device, uint8_t traits
         return fail(hipErrorInvalidValue,
                     "the handle was not exported by a process that also runs on Aquila");
     void *mapping = NULL;
-    uint64_t peers = peers_that_reach(device);
-    hipError_t error = raw_import(&handle.slab, agent_bit(device->agent) | peers, &mapping);
+    uint64_t gpus = agent_bit(device->agent) | peers_that_reach(device);
+    hipError_t error = raw_import(&handle.slab, gpus, &mapping);
     if (error)
         return error;
 
-    /* Synchronous, since the program tells the other process when a copy returns. */
+    const struct agent *owner = raw_owner(mapping);
+    if (!owner || !(gpus & agent_bit(owner))) {
+        owner = device->agent;
+        traits |= TRAIT_OWNER_UNKNOWN;
+    }
+    /* Copies to it are synchronous, since the program tells the other process when one returns. */
     struct allocation allocation = {
         .base = (uintptr_t)mapping + handle.offset,
         .size = handle.size,
         .mapping = mapping,
-        .device = (uint8_t)device->agent->ordinal,
+        .importer = (uint8_t)device->agent->ordinal,
+        .device = (uint8_t)owner->ordinal,
         .kind = (uint8_t)handle.kind,
         .origin = ORIGIN_IMPORTED,
         .traits = traits | TRAIT_SYNCHRONOUS,

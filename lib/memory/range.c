@@ -65,6 +65,11 @@ bool range_can_be_shared(const struct range *range, const struct agent *accessor
         return true;
     if (range->allocation.origin == ORIGIN_RESERVED)
         return range->permissions.readers & agent_bit(accessor);
+    /* Imported memory is mapped once, for the importer and its peers. */
+    if (range->allocation.origin == ORIGIN_IMPORTED) {
+        const struct agent *importer = &agents[range->allocation.importer];
+        return accessor == importer || agent_can_reach(accessor, importer);
+    }
     /* ROCr maps a code object for its own GPU only. */
     return range->allocation.origin != ORIGIN_MODULE && agent_can_reach(accessor, owner);
 }

@@ -18,9 +18,12 @@ enum allocation_origin {
 enum allocation_trait {
     TRAIT_PROGRAMS = 1, /* the program asked for it, and may free it */
     TRAIT_MANAGED = 2,
-    TRAIT_SYNCHRONOUS = 4, /* HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS */
-    TRAIT_CONTIGUOUS = 8,  /* in physical memory, as far as the driver can manage */
-    TRAIT_LABELLED = 16,   /* a label in its partition stands for it; see address_map.h */
+    TRAIT_SYNCHRONOUS = 4,  /* HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS */
+    TRAIT_CONTIGUOUS = 8,   /* in physical memory, as far as the driver can manage */
+    TRAIT_LABELLED = 16,    /* a label in its partition stands for it; see address_map.h */
+    TRAIT_NUMA_POLICY = 32, /* hipHostMallocNumaUser */
+    /* Imported memory of a GPU that this process cannot use. `device` is then the importer. */
+    TRAIT_OWNER_UNKNOWN = 64,
 };
 
 struct allocation {
@@ -35,9 +38,10 @@ struct allocation {
     union {
         struct heap *heap; /* for ORIGIN_HEAP */
         struct pool *pool; /* for ORIGIN_POOL */
+        uint8_t importer;  /* for ORIGIN_IMPORTED, the device that opened it */
     };
     uint32_t flags;     /* as the program gave them */
-    uint8_t device;
+    uint8_t device;     /* the GPU that has the memory or, for host memory, that asked for it */
     uint8_t kind;       /* enum memory_kind */
     uint8_t origin;     /* enum allocation_origin */
     uint8_t traits;     /* enum allocation_trait */
@@ -61,6 +65,12 @@ static inline bool allocation_holds(const struct allocation *allocation, uintptr
 static inline bool allocation_is_in_slab(const struct allocation *allocation)
 {
     return allocation->origin == ORIGIN_HEAP || allocation->origin == ORIGIN_POOL;
+}
+
+/* The device that the program knows the allocation by. */
+static inline uint8_t allocation_ordinal(const struct allocation *allocation)
+{
+    return allocation->origin == ORIGIN_IMPORTED ? allocation->importer : allocation->device;
 }
 
 /* Where kernels, and where the host, find the byte at `address` in the allocation. */

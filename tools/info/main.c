@@ -48,6 +48,7 @@ static void report_pools(struct report *report, const struct agent *agent)
         [MEMORY_DEVICE_UNCACHED] = "device_uncached",
         [MEMORY_HOST] = "host_fine_grained",
         [MEMORY_HOST_COARSE] = "host_coarse_grained",
+        [MEMORY_HOST_UNCACHED] = "host_uncached",
     };
     report_open(report, "pool_bytes", false);
     for (uint32_t kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
