@@ -7,39 +7,27 @@
 /* Below this a kernel finishes sooner than an engine, as stock HIP has it. */
 #define PEER_KERNEL_LIMIT MIB
 
-/* One end of a copy, as the program gave it. */
-struct end {
-    struct range range;
-    struct pitched box;
-};
-
-struct transfer {
-    struct stream *stream;
-    struct end to;
-    struct end from;
-    struct extent extent;
-};
-
 /* Memory that a GPU can reach, and the GPU that owns it, if any does. */
 struct side {
-    struct pitched box;
+    struct pitched pitched;
     const struct agent *owner;
 };
 
-static struct pitched on_host(const struct end *end)
+static struct pitched on_host(const struct copy_end *end)
 {
-    return (struct pitched){end->range.host_address, end->box.row_pitch, end->box.slice_pitch};
+    return (struct pitched){end->range.host_address, end->pitched.row_pitch,
+                            end->pitched.slice_pitch};
 }
 
-static struct side side_of(const struct end *end)
+static struct side side_of(const struct copy_end *end)
 {
-    return (struct side){{end->range.address, end->box.row_pitch, end->box.slice_pitch},
+    return (struct side){{end->range.address, end->pitched.row_pitch, end->pitched.slice_pitch},
                          range_owner(&end->range)};
 }
 
-static struct side side_within(const struct piece *piece, const struct end *end)
+static struct side side_within(const struct piece *piece, const struct copy_end *end)
 {
-    return (struct side){piece_within(piece, side_of(end).box), range_owner(&end->range)};
+    return (struct side){piece_within(piece, side_of(end).pitched), range_owner(&end->range)};
 }
 
 static struct side side_in_buffer(const struct piece *piece, const struct staging_buffer *buffer)
@@ -48,14 +36,14 @@ static struct side side_in_buffer(const struct piece *piece, const struct stagin
 }
 
 static void fill_buffer(const struct staging_buffer *buffer, const struct piece *piece,
-                        const struct end *from)
+                        const struct copy_end *from)
 {
     pitched_copy_on_host(piece_packed(piece, buffer->memory), piece_within(piece, on_host(from)),
                          &piece->extent);
 }
 
 static void empty_buffer(const struct staging_buffer *buffer, const struct piece *piece,
-                         const struct end *to)
+                         const struct copy_end *to)
 {
     pitched_copy_on_host(piece_within(piece, on_host(to)), piece_packed(piece, buffer->memory),
                          &piece->extent);
@@ -76,8 +64,8 @@ static struct operation operation_of(struct side to, struct side from, const str
 {
     return (struct operation){
         .kind = OPERATION_COPY,
-        .copy = {.to = to.box,
-                 .from = from.box,
+        .copy = {.to = to.pitched,
+                 .from = from.pitched,
                  .extent = *extent,
                  .method = method,
                  .to_owner = to.owner,
@@ -98,13 +86,11 @@ static hipError_t submit_direct(struct stream *stream, struct side to, struct si
     return submit(stream, to, from, extent, choose_method(to, from, extent), point);
 }
 
-static hipError_t upload(const struct transfer *transfer, struct point *last)
+static hipError_t upload(struct stream *stream, const struct copy_plan *plan, struct point *last)
 {
-    struct stream *stream = transfer->stream;
-    const struct extent *extent = &transfer->extent;
+    const struct extent *extent = &plan->extent;
     if (extent_is_linear(extent) && extent->size[0] <= SMALL_COPY_LIMIT)
-        return submit(stream, side_of(&transfer->to), side_of(&transfer->from), extent, COPY_INLINE,
-                      last);
+        return submit(stream, side_of(&plan->to), side_of(&plan->from), extent, COPY_INLINE, last);
 
     struct staging *staging = &stream->timeline.gpu->staging;
     hipError_t error = hipSuccess;
@@ -113,8 +99,8 @@ static hipError_t upload(const struct transfer *transfer, struct point *last)
         error = staging_acquire(staging, &stream->timeline, &buffer);
         if (error)
             break;
-        fill_buffer(buffer, &piece, &transfer->from);
-        error = submit_direct(stream, side_within(&piece, &transfer->to),
+        fill_buffer(buffer, &piece, &plan->from);
+        error = submit_direct(stream, side_within(&piece, &plan->to),
                               side_in_buffer(&piece, buffer), &piece.extent, last);
         staging_return(staging, buffer, *last);
     }
@@ -128,34 +114,33 @@ struct arrival {
 };
 
 /* Passes an earlier failure on, and returns the buffer either way. */
-static hipError_t collect(const struct transfer *transfer, const struct arrival *arrival,
-                          hipError_t error)
+static hipError_t collect(struct stream *stream, const struct copy_plan *plan,
+                          const struct arrival *arrival, hipError_t error)
 {
     if (arrival->buffer && !error)
         error = point_wait(arrival->point, REACH_RELEASED);
     if (arrival->buffer && !error)
-        empty_buffer(arrival->buffer, &arrival->piece, &transfer->to);
-    staging_return(&transfer->stream->timeline.gpu->staging, arrival->buffer, arrival->point);
+        empty_buffer(arrival->buffer, &arrival->piece, &plan->to);
+    staging_return(&stream->timeline.gpu->staging, arrival->buffer, arrival->point);
     return error;
 }
 
 /* The next piece is on its way while the host empties the last. */
-static hipError_t download(const struct transfer *transfer)
+static hipError_t download(struct stream *stream, const struct copy_plan *plan)
 {
-    struct timeline *timeline = &transfer->stream->timeline;
+    struct timeline *timeline = &stream->timeline;
     struct arrival previous = {0};
     hipError_t error = hipSuccess;
-    for (struct piece piece = {0};
-         !error && piece_next(&piece, &transfer->extent, STAGING_BYTES);) {
+    for (struct piece piece = {0}; !error && piece_next(&piece, &plan->extent, STAGING_BYTES);) {
         struct arrival next = {.piece = piece};
         error = staging_acquire(&timeline->gpu->staging, timeline, &next.buffer);
         if (!error)
-            error = submit_direct(transfer->stream, side_in_buffer(&piece, next.buffer),
-                                  side_within(&piece, &transfer->from), &piece.extent, &next.point);
-        error = collect(transfer, &previous, error);
+            error = submit_direct(stream, side_in_buffer(&piece, next.buffer),
+                                  side_within(&piece, &plan->from), &piece.extent, &next.point);
+        error = collect(stream, plan, &previous, error);
         previous = next;
     }
-    return collect(transfer, &previous, error);
+    return collect(stream, plan, &previous, error);
 }
 
 static hipError_t move_piece(struct stream *mover, struct side to, struct side from,
@@ -166,16 +151,16 @@ static hipError_t move_piece(struct stream *mover, struct side to, struct side f
 }
 
 /* For memory that the stream's GPU cannot reach: each owner moves its side to or from the host. */
-static hipError_t relay(const struct transfer *transfer)
+static hipError_t relay(struct stream *stream, const struct copy_plan *plan)
 {
-    const struct end *from = &transfer->from;
-    const struct end *to = &transfer->to;
+    const struct copy_end *from = &plan->from;
+    const struct copy_end *to = &plan->to;
     const struct agent *owners[2] = {range_owner(&from->range), range_owner(&to->range)};
     struct stream *movers[2] = {NULL, NULL};
-    struct timeline *timeline = &transfer->stream->timeline;
+    struct timeline *timeline = &stream->timeline;
     struct staging_buffer *buffer = NULL;
     struct point last = {0};
-    hipError_t error = gate_wait_for_turn(transfer->stream);
+    hipError_t error = gate_wait_for_turn(stream);
     for (size_t i = 0; i < 2 && !error; i++) {
         if (owners[i])
             error = stream_create_private(stream_sets[owners[i]->ordinal], &movers[i]);
@@ -183,8 +168,7 @@ static hipError_t relay(const struct transfer *transfer)
     if (!error)
         error = staging_acquire(&timeline->gpu->staging, timeline, &buffer);
 
-    for (struct piece piece = {0};
-         !error && piece_next(&piece, &transfer->extent, STAGING_BYTES);) {
+    for (struct piece piece = {0}; !error && piece_next(&piece, &plan->extent, STAGING_BYTES);) {
         struct side between = side_in_buffer(&piece, buffer);
         if (movers[0])
             error = move_piece(movers[0], between, side_within(&piece, from), &piece, &last);
@@ -203,12 +187,12 @@ static hipError_t relay(const struct transfer *transfer)
     return error;
 }
 
-static hipError_t copy_on_host(const struct transfer *transfer)
+static hipError_t copy_on_host(struct stream *stream, const struct copy_plan *plan)
 {
-    hipError_t error = gate_wait_for_turn(transfer->stream);
+    hipError_t error = gate_wait_for_turn(stream);
     if (error)
         return error;
-    pitched_copy_on_host(on_host(&transfer->to), on_host(&transfer->from), &transfer->extent);
+    pitched_copy_on_host(on_host(&plan->to), on_host(&plan->from), &plan->extent);
     fence_begin_epoch();
     return hipSuccess;
 }
@@ -242,27 +226,16 @@ static bool is_foreign(const struct range *range, const struct agent *gpu)
     return range_owner(range) && range_owner(range) != gpu;
 }
 
-/* `last` receives the point of whatever is still in flight. */
-static hipError_t route(const struct transfer *transfer, struct point *last)
+static enum copy_route choose_route(const struct agent *gpu, const struct range *to,
+                                    const struct range *from)
 {
-    const struct range *to = &transfer->to.range;
-    const struct range *from = &transfer->from.range;
-    const struct agent *gpu = transfer->stream->timeline.gpu->agent;
     if (!range_owner(to) && !range_owner(from) && !(to->is_known && from->is_known))
-        return copy_on_host(transfer);
-    if (UNLIKELY(is_foreign(to, gpu) || is_foreign(from, gpu))) {
-        if (!can_share_both(gpu, to, from))
-            return relay(transfer);
-        hipError_t error = share_both(gpu, to, from);
-        if (error)
-            return error;
-    }
+        return ROUTE_HOST;
+    if (UNLIKELY(is_foreign(to, gpu) || is_foreign(from, gpu)) && !can_share_both(gpu, to, from))
+        return ROUTE_RELAY;
     if (!from->is_known)
-        return upload(transfer, last);
-    if (!to->is_known)
-        return download(transfer);
-    return submit_direct(transfer->stream, side_of(&transfer->to), side_of(&transfer->from),
-                         &transfer->extent, last);
+        return ROUTE_UPLOAD;
+    return to->is_known ? ROUTE_DIRECT : ROUTE_DOWNLOAD;
 }
 
 static hipError_t check_kind(const struct agent *gpu, hipMemcpyKind kind, const struct range *to,
@@ -279,14 +252,14 @@ static hipError_t check_kind(const struct agent *gpu, hipMemcpyKind kind, const 
     return hipSuccess;
 }
 
-static hipError_t resolve_end(struct pitched box, const struct extent *extent, bool is_written,
-                              struct end *end)
+static hipError_t resolve_end(struct pitched pitched, const struct extent *extent, bool is_written,
+                              struct copy_end *end)
 {
     size_t span = 0;
-    const void *pointer = (const void *)box.address;
+    const void *pointer = (const void *)pitched.address;
     const char *role = is_written ? "destination" : "source";
-    end->box = box;
-    hipError_t error = pitched_span(&box, extent, role, &span);
+    end->pitched = pitched;
+    hipError_t error = pitched_span(&pitched, extent, role, &span);
     if (error)
         return error;
     return is_written ? range_resolve_writable(pointer, span, role, &end->range)
@@ -298,27 +271,60 @@ static bool stays_on(const struct agent *gpu, const struct range *range)
     return range_owner(range) == gpu && !range_is_synchronous(range);
 }
 
-static hipError_t resolve(const struct agent *gpu, const struct copy_request *request,
-                          struct transfer *transfer)
+hipError_t copy_plan(const struct agent *gpu, bool may_move, const struct copy_request *request,
+                     struct copy_plan *plan)
 {
-    transfer->extent = request->extent;
-    hipError_t error = resolve_end(request->to, &request->extent, true, &transfer->to);
+    const struct range *to = &plan->to.range;
+    const struct range *from = &plan->from.range;
+    hipError_t error = resolve_end(request->to, &request->extent, true, &plan->to);
     if (!error)
-        error = resolve_end(request->from, &request->extent, false, &transfer->from);
+        error = resolve_end(request->from, &request->extent, false, &plan->from);
     if (!error)
-        error = check_kind(gpu, request->kind, &transfer->to.range, &transfer->from.range);
-    if (!error)
-        pitched_simplify(&transfer->to.box, &transfer->from.box, &transfer->extent);
-    return error;
+        error = check_kind(gpu, request->kind, to, from);
+    if (error)
+        return error;
+
+    const struct agent *owner = range_owner(to) ? range_owner(to) : range_owner(from);
+    plan->gpu = may_move && owner && range_owner(from) != gpu ? owner : gpu;
+    plan->route = choose_route(plan->gpu, to, from);
+    plan->extent = request->extent;
+    pitched_simplify(&plan->to.pitched, &plan->from.pitched, &plan->extent);
+    bool is_shared = is_foreign(to, plan->gpu) || is_foreign(from, plan->gpu);
+    return UNLIKELY(is_shared) && plan->route != ROUTE_RELAY ? share_both(plan->gpu, to, from)
+                                                             : hipSuccess;
+}
+
+struct operation copy_plan_operation(const struct copy_plan *plan)
+{
+    struct side to = side_of(&plan->to);
+    struct side from = side_of(&plan->from);
+    return operation_of(to, from, &plan->extent, choose_method(to, from, &plan->extent));
+}
+
+/* `last` receives the point of whatever is still in flight. */
+static hipError_t follow_route(struct stream *stream, const struct copy_plan *plan,
+                               struct point *last)
+{
+    switch (plan->route) {
+    case ROUTE_DIRECT:
+        return submit_direct(stream, side_of(&plan->to), side_of(&plan->from), &plan->extent, last);
+    case ROUTE_UPLOAD:
+        return upload(stream, plan, last);
+    case ROUTE_DOWNLOAD:
+        return download(stream, plan);
+    case ROUTE_RELAY:
+        return relay(stream, plan);
+    default:
+        return copy_on_host(stream, plan);
+    }
 }
 
 /* A pageable source is read during the call, but with XNACK earlier kernels may be writing it. An
  * asynchronous copy that names the host as its source is taken at its word, and does not wait. */
-static bool must_await_source(const struct transfer *transfer, hipMemcpyKind kind,
+static bool must_await_source(const struct copy_plan *plan, hipMemcpyKind kind,
                               enum completion completion)
 {
-    return !transfer->from.range.is_known &&
-           transfer->stream->timeline.gpu->agent->reaches_pageable &&
+    return plan->route == ROUTE_UPLOAD && plan->gpu->reaches_pageable &&
            (kind != hipMemcpyHostToDevice || completion == COMPLETE_FOR_HOST);
 }
 
@@ -328,41 +334,16 @@ hipError_t copy_submit(struct stream *stream, const struct copy_request *request
     if (extent_is_empty(&request->extent))
         return hipSuccess;
     const struct agent *gpu = stream->timeline.gpu->agent;
-    struct transfer transfer;
-    transfer.stream = stream;
-    hipError_t error = resolve(gpu, request, &transfer);
-    if (!error && UNLIKELY(must_await_source(&transfer, request->kind, completion)))
+    struct copy_plan plan;
+    hipError_t error = copy_plan(gpu, false, request, &plan);
+    if (!error && UNLIKELY(must_await_source(&plan, request->kind, completion)))
         error = gate_wait_for_turn(stream);
     if (error)
         return error;
 
     struct point last = {0};
-    error = route(&transfer, &last);
+    error = follow_route(stream, &plan, &last);
     bool returns_early = completion == COMPLETE_LATER ||
-                         (stays_on(gpu, &transfer.to.range) && stays_on(gpu, &transfer.from.range));
+                         (stays_on(gpu, &plan.to.range) && stays_on(gpu, &plan.from.range));
     return error || returns_early ? error : point_wait(last, REACH_RELEASED);
-}
-
-hipError_t copy_find_route(const struct agent *preferred, const struct copy_request *request,
-                           struct copy_route *route)
-{
-    struct transfer transfer;
-    hipError_t error = resolve(preferred, request, &transfer);
-    if (error)
-        return error;
-    const struct range *to = &transfer.to.range;
-    const struct range *from = &transfer.from.range;
-    const struct agent *owner = range_owner(to) ? range_owner(to) : range_owner(from);
-    const struct agent *gpu = !owner || range_owner(from) == preferred ? preferred : owner;
-    struct side destination = side_of(&transfer.to);
-    struct side source = side_of(&transfer.from);
-    *route = (struct copy_route){
-        .gpu = gpu,
-        .is_direct = to->is_known && from->is_known && can_share_both(gpu, to, from),
-        .is_upload = !from->is_known && range_owner(to) == gpu,
-        .writes_pageable = !to->is_known,
-        .operation = operation_of(destination, source, &transfer.extent,
-                                  choose_method(destination, source, &transfer.extent)),
-    };
-    return route->is_direct ? share_both(gpu, to, from) : hipSuccess;
 }

@@ -12,8 +12,7 @@ enum completion {
     COMPLETE_FOR_HOST /* returns when the host may use the result, if it can see it at all */
 };
 
-/* The pointers decide the direction; `kind` is only checked. No pitch is less than what it holds.
- */
+/* The pointers decide the direction. A row fits its row pitch, and a slice its slice pitch. */
 struct copy_request {
     struct pitched to;
     struct pitched from;
@@ -31,16 +30,34 @@ static inline struct copy_request copy_request_of_bytes(void *to, const void *fr
 hipError_t copy_submit(struct stream *stream, const struct copy_request *request,
                        enum completion completion);
 
-/* How a copy that is not empty would be made, for a graph node. */
-struct copy_route {
-    const struct agent *gpu; /* the one preferred, unless only others own its memory */
-    bool is_direct;          /* if so, it is this operation; if not, the host has a part in it */
-    bool is_upload;          /* from pageable memory to that GPU's own */
-    bool writes_pageable;
-    struct operation operation;
+enum copy_route {
+    ROUTE_DIRECT,   /* the GPU reaches both ends, so the copy is one operation */
+    ROUTE_UPLOAD,   /* from pageable memory to a GPU's */
+    ROUTE_DOWNLOAD, /* from a GPU's memory to pageable memory */
+    ROUTE_RELAY,    /* the GPU cannot reach another GPU's end, so the bytes cross the host */
+    ROUTE_HOST,     /* between pageable memory and any host memory, so the host copies */
 };
 
-hipError_t copy_find_route(const struct agent *preferred, const struct copy_request *request,
-                           struct copy_route *route);
+/* One end of a copy, as the program gave it. */
+struct copy_end {
+    struct range range;
+    struct pitched pitched;
+};
+
+struct copy_plan {
+    enum copy_route route;
+    const struct agent *gpu;
+    struct copy_end to;
+    struct copy_end from;
+    struct extent extent;
+};
+
+/* Checks a copy that is not empty, chooses its route, and maps its memory for the GPUs on that
+ * route. A stream's copy runs on `gpu`. A graph node `may_move` to a GPU that owns its memory. */
+hipError_t copy_plan(const struct agent *gpu, bool may_move, const struct copy_request *request,
+                     struct copy_plan *plan);
+
+/* The operation of a plan with ROUTE_DIRECT. */
+struct operation copy_plan_operation(const struct copy_plan *plan);
 
 #endif

@@ -26,8 +26,7 @@ struct spelling {
 struct copy_task {
     struct task task;
     struct copy_request request;
-    bool is_direct;
-    bool is_upload;
+    enum copy_route route;
     bool was_known[2]; /* to HIP: the destination and the source */
     struct spelling spelling;
 };
@@ -66,10 +65,12 @@ static hipError_t submit(struct task *task, uint32_t step, struct stream *stream
     const struct copy_task *copy = copy_task_of(task);
     if (extent_is_empty(&copy->request.extent))
         return hipSuccess;
-    if (copy->is_direct)
+    if (copy->route == ROUTE_DIRECT)
         return gate_submit(stream, &task->operation, NULL);
-    /* Only a host call that is still to run could change the source, and that parks the stream. */
-    return copy->is_upload && !point_is_parked(timeline_end(&stream->timeline))
+    /* An upload reads its source at once, so nothing before it may still write there. A kernel
+     * could with XNACK, and so could a host call, which parks the stream. */
+    return copy->route == ROUTE_UPLOAD && !agents[task->demand.device].reaches_pageable &&
+                   !point_is_parked(timeline_end(&stream->timeline))
                ? copy_submit(stream, &copy->request, COMPLETE_LATER)
                : task_submit_host_call(task, stream, copy_through_host);
 }
@@ -90,8 +91,8 @@ static hipError_t verify(const struct task *task)
         (copy->was_known[1] && !is_known(request->from)))
         return fail(hipErrorInvalidValue, "a copy node from %p to %p uses memory that was freed",
                     (void *)request->from.address, (void *)request->to.address);
-    struct copy_route route;
-    return copy_find_route(&agents[task->demand.device], request, &route);
+    struct copy_plan plan;
+    return copy_plan(&agents[task->demand.device], true, request, &plan);
 }
 
 static hipError_t check_successor(const struct task *task, const struct task *successor)
@@ -141,26 +142,28 @@ static hipError_t put(const struct site *site, const struct copy_request *reques
 {
     struct device *device = NULL;
     hipError_t error = device_at(site, &device);
-    struct copy_route route = {.gpu = device->agent};
-    if (!error && !extent_is_empty(&request->extent))
-        error = copy_find_route(device->agent, request, &route);
+    struct copy_plan plan = {.route = ROUTE_DIRECT, .gpu = device->agent};
+    bool is_empty = extent_is_empty(&request->extent);
+    if (!error && !is_empty)
+        error = copy_plan(device->agent, true, request, &plan);
     if (error)
         return error;
 
-    bool is_packet = route.is_direct && route.operation.copy.method == COPY_BY_KERNEL;
-    struct demand demand = {(uint8_t)route.gpu->ordinal,
+    struct operation operation = copy_plan_operation(&plan);
+    bool is_packet =
+        !is_empty && plan.route == ROUTE_DIRECT && operation.copy.method == COPY_BY_KERNEL;
+    struct demand demand = {(uint8_t)plan.gpu->ordinal,
                             is_packet ? weight_of_extent(&request->extent) : (uint8_t)WEIGHT_HEAVY,
                             is_packet};
     struct copy_task *task = NULL;
     error = task_create(&class, demand, sizeof(*task), &task);
     if (error)
         return error;
-    task->task.operation = route.operation;
+    task->task.operation = operation;
     task->request = *request;
-    task->is_direct = route.is_direct;
-    task->is_upload = route.is_upload;
+    task->route = plan.route;
     /* As with a stream's copies, and on stock: programs read the result without waiting. */
-    task->task.holds_launcher = route.writes_pageable;
+    task->task.holds_launcher = !is_empty && !plan.to.range.is_known;
     task->was_known[0] = is_known(request->to);
     task->was_known[1] = is_known(request->from);
     task->spelling = spelling;
