@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -21,6 +22,7 @@
 #include "base/util.h"
 #include "driver/driver.h"
 #include "driver/files.h"
+#include "memory/bar.h"
 
 _Static_assert(sizeof(long) == 8, "the functions named *64 must be the same as the plain ones");
 
@@ -58,6 +60,7 @@ REPLACE(int, closedir, DIR *stream);
 REPLACE(int, ioctl, int fd, unsigned long request, ...);
 REPLACE(void *, mmap, void *address, size_t size, int protection, int flags, int fd, off_t offset);
 REPLACE(int, munmap, void *address, size_t size);
+REPLACE(int, pthread_sigmask, int how, const sigset_t *set, sigset_t *old);
 
 static int to_errno(int result)
 {
@@ -212,6 +215,8 @@ int replace_ioctl(int fd, unsigned long request, ...)
 void *replace_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
     struct device_file device;
+    if (flags & MAP_FIXED)
+        bar_unmapping(address, size);
     if ((flags & MAP_ANONYMOUS) || !is_device(fd, &device))
         return NEXT(mmap)(address, size, protection, flags, fd, offset);
     if (to_errno(driver_mmap(&address, size, protection, flags, (uint64_t)offset)) < 0)
@@ -224,6 +229,17 @@ int replace_munmap(void *address, size_t size)
     if (files_in_use())
         driver_before_munmap(address, size);
     return NEXT(munmap)(address, size);
+}
+
+/* A runtime's own threads block every signal, and would die of an access to a watched BAR. */
+int replace_pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+{
+    if (!set || how == SIG_UNBLOCK || !bar_is_watched())
+        return NEXT(pthread_sigmask)(how, set, old);
+    sigset_t others = *set;
+    sigdelset(&others, SIGSEGV);
+    sigdelset(&others, SIGTRAP);
+    return NEXT(pthread_sigmask)(how, &others, old);
 }
 
 ALSO_REPLACE(open64, open);

@@ -33,13 +33,13 @@ foreach target : ['gfx90a', 'gfx942', 'gfx950']
 endforeach
 
 scenario_deps = [cmocka_dep, rocr_dep, amdgpu_dep, hsa_headers_dep, simgpu_headers_dep, dl_dep,
-    isa_dep.partial_dependency(includes: true)]
+    threads_dep, isa_dep.partial_dependency(includes: true)]
 scenario_lib = static_library('scenario', 'support/gpu.c', 'support/scenario.c',
     c_args: '-DKERNEL_DIRECTORY="@0@"'.format(meson.current_build_dir()),
     dependencies: scenario_deps,
 )
 
-foreach name : ['checks', 'chip', 'correct_programs', 'machines', 'preload']
+foreach name : ['checks', 'chip', 'correct_programs', 'counting', 'machines', 'preload']
     test(name,
         executable('test_' + name, 'test_@0@.c'.format(name),
             include_directories: simgpu_includes,

@@ -61,11 +61,41 @@ struct simgpu_counters {
     /* Setting, resetting and waiting for events are left out, as they depend on timing. */
     uint64_t ioctls;
     uint64_t reports;
+
+    /* Of `ioctls`, those that create or destroy an event. */
+    uint64_t event_ioctls;
+    /* Of the device files, and of the driver's files in sysfs. */
+    uint64_t opens;
+    /* Requests to lock the program's pages, or with SVM to let a GPU use them in place. */
+    uint64_t pins;
+
+    /* What crosses the link to the host, which an APU does not have, and the links to peers. */
+    uint64_t sdma_host_bytes;
+    uint64_t sdma_peer_bytes;
+    /* Not a total: the SDMA queues that stand at an unmet wait now. */
+    uint64_t sdma_queues_waiting;
+
+    /*
+     * The rest need SIMGPU_COUNTING=1. Of a kernel's accesses, code, kernargs and its packet are
+     * left out. So are atomic and volatile reads, since the number of polls depends on timing.
+     */
+    uint64_t kernel_host_bytes;
+    uint64_t kernel_peer_bytes;
+    /* All the waves of those kernels, which hold their slots while the link is busy. */
+    uint64_t link_waves;
+    /* Dispatches whose kernargs lie across a link. */
+    uint64_t kernarg_link_reads;
+    /* The host's reads of VRAM and of the flush registers, across PCIe. */
+    uint64_t bar_reads;
 };
 
 /* Pass sizeof(*counters) as `size`, so that the structure can grow. */
 typedef void simgpu_read_counters_fn(struct simgpu_counters *counters, size_t size);
 simgpu_read_counters_fn simgpu_read_counters;
+
+/* Returns once the GPUs have done all that they can without the host. It is exact on seed 0. */
+typedef void simgpu_settle_fn(void);
+simgpu_settle_fn simgpu_settle;
 
 #ifdef __cplusplus
 }

@@ -147,6 +147,11 @@ static bool parse_checks(const char *text)
     return read_switch(text, &settings.checks);
 }
 
+static bool parse_counting(const char *text)
+{
+    return read_switch(text, &settings.counting);
+}
+
 static bool parse_report_file(const char *text)
 {
     if (!*text)
@@ -202,6 +207,7 @@ static const struct setting {
     {PREFIX "SEED", "0", parse_seed, "a whole number"},
     {PREFIX "NULL", "0", parse_null, "1 or 0"},
     {PREFIX "CHECKS", "1", parse_checks, "1 or 0"},
+    {PREFIX "COUNTING", "0", parse_counting, "1 or 0"},
     {PREFIX "REPORT_FILE", "", parse_report_file, "a path"},
     {PREFIX "DENY", "none", parse_deny, "kfd, render or none"},
     {PREFIX "FAIL_IOCTL", "0", parse_fail_ioctl,

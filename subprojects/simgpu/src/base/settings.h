@@ -39,6 +39,7 @@ struct settings {
     uint64_t seed;
     bool null;
     bool checks;
+    bool counting;
     char *report_file; /* or NULL */
 
     enum denied_device deny;

@@ -8,6 +8,7 @@
 #include "check/record.h"
 #include "chip/packet.h"
 #include "isa.h"
+#include "memory/bar.h"
 #include "memory/vm.h"
 
 #define MAX_KERNARG_BYTES (64 * KIB)
@@ -51,6 +52,17 @@ void inputs_fetch(struct work *work, uint64_t address)
         (struct code_line){address, hash_memory(work_gpu(work), address, ISA_FETCH_BYTES)};
 }
 
+/* A packet that travels through the same BAR as its kernargs cannot overtake them. */
+static size_t count_flushed(const struct work *work, const void *kernargs, size_t size)
+{
+    struct region ring;
+    if (bar_is_watched() &&
+        vm_translate(work_gpu(work), work->queue->setup.ring_address, VM_READ, &ring) &&
+        ring.in_host_memory)
+        return bar_find_posted(work_gpu(work), kernargs, size);
+    return size;
+}
+
 void inputs_publish(struct work *work)
 {
     struct inputs *inputs = &work->record->inputs;
@@ -65,6 +77,7 @@ void inputs_publish(struct work *work)
     if (kernargs && size > 0 && size <= MAX_KERNARG_BYTES) {
         inputs->kernargs = memcpy(must_calloc(size, 1), kernargs, size);
         inputs->kernargs_read_start = (uint32_t)size;
+        inputs->kernargs_flushed = (uint32_t)count_flushed(work, kernargs, size);
     }
 }
 
@@ -127,6 +140,18 @@ static void verify_kernargs(const struct work *work)
     }
 }
 
+static void verify_flush(const struct work *work)
+{
+    const struct inputs *inputs = &work->record->inputs;
+    struct work_label label = work_label(work);
+    if (inputs->kernargs && inputs->kernargs_flushed < inputs->kernargs_read_end &&
+        finding_is_new(FINDING_UNFLUSHED_KERNARGS, &label, &label))
+        report("kernargs not flushed: %s, at %#" PRIx64
+               "\n  the host wrote them to VRAM, and read nothing back before it published the "
+               "packet",
+               label_name(&label).text, kernarg_address(work) + inputs->kernargs_flushed);
+}
+
 static void verify_code(const struct work *work)
 {
     static const char rule[] =
@@ -149,6 +174,7 @@ void inputs_verify(struct work *work)
     struct inputs *inputs = &work->record->inputs;
     if (work->kind == WORK_DISPATCH) {
         verify_kernargs(work);
+        verify_flush(work);
         verify_code(work);
     } else if (inputs->has_source_hash) {
         inputs->has_source_hash = false;

@@ -40,6 +40,7 @@ struct inputs {
     unsigned char *kernargs; /* NULL if there are none */
     uint32_t kernargs_read_start;
     uint32_t kernargs_read_end;
+    uint32_t kernargs_flushed; /* how many bytes had surely arrived when the packet was seen */
     struct code_line *code;
     size_t code_lines;
     bool has_source_hash;
@@ -68,6 +69,7 @@ enum finding {
     FINDING_RACE,
     FINDING_WEAK_FENCE,
     FINDING_STALE_READ,
+    FINDING_UNFLUSHED_KERNARGS,
     FINDING_CHANGED_PACKET,
     FINDING_CHANGED_KERNARGS,
     FINDING_CHANGED_CODE,

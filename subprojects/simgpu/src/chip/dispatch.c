@@ -13,6 +13,7 @@
 #include "chip/pace.h"
 #include "chip/packet.h"
 #include "chip/scratch.h"
+#include "chip/traffic.h"
 
 static struct isa_device *shader_arrays[MAX_GPUS];
 
@@ -52,24 +53,33 @@ static uint64_t read_clock(void *context UNUSED)
     return gpu_clock_now();
 }
 
+static void count_access(void *context, enum isa_access access, enum isa_scope scope,
+                         const struct isa_range *ranges, size_t count)
+{
+    struct work *work = context;
+    traffic_of_kernel(work, access, scope, ranges, count);
+    if (work->record)
+        check_kernel_access(work, access, scope, ranges, count);
+}
+
 static struct isa_dispatch *start(struct work *work)
 {
-    static const struct isa_host host = {
+    static struct isa_host host = {
         .translate = translate,
         .interrupt = interrupt,
         .clock = read_clock,
     };
-    static const struct isa_host checked_host = {
-        .translate = translate,
-        .interrupt = interrupt,
-        .clock = read_clock,
-        .observe_access = check_kernel_access,
-        .observe_cache = check_kernel_cache_op,
-    };
+    if (settings.checks) {
+        host.observe_access = check_kernel_access;
+        host.observe_cache = check_kernel_cache_op;
+    }
+    if (settings.counting)
+        host.observe_access = count_access;
+
     const struct queue *queue = work->queue;
     const hsa_kernel_dispatch_packet_t *packet = &work->packet.dispatch;
     struct isa_launch launch = {
-        .host = work->record ? &checked_host : &host,
+        .host = &host,
         .context = work,
         .kernel_descriptor = packet->kernel_object,
         .grid_size = {packet->grid_size_x, packet->grid_size_y, packet->grid_size_z},

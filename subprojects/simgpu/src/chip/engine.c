@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
+#include <simgpu/counters.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -49,6 +50,7 @@ __attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line)
 static struct queue *queues;
 static bool started;
 static uint64_t clock_read_at;
+static uint64_t rounds_without_progress;
 static atomic_uint nap_state;
 
 struct queue *engine_queues(void)
@@ -173,6 +175,7 @@ static void *run(void *unused UNUSED)
         bool pause = false;
         bool progress = settings.null ? run_null_round(&pause) : run_round();
         uint64_t now = now_ns();
+        rounds_without_progress = progress ? 0 : rounds_without_progress + 1;
         if (progress)
             busy_at = now;
         if (!progress)
@@ -194,6 +197,21 @@ static void *run(void *unused UNUSED)
         lock_acquire();
     }
     return NULL;
+}
+
+EXPORT void simgpu_settle(void)
+{
+    /* One round is not enough, since a kernel may do some work in the step in which it yields. */
+    const uint64_t enough_rounds = 3;
+    lock_acquire();
+    rounds_without_progress = 0;
+    while (queues && rounds_without_progress < enough_rounds) {
+        lock_release();
+        engine_wake();
+        usleep(1);
+        lock_acquire();
+    }
+    lock_release();
 }
 
 static void before_unmap(unsigned gpu, const struct region *region)

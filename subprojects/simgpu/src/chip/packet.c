@@ -4,10 +4,12 @@
 
 #include "base/counters.h"
 #include "base/model.h"
+#include "base/settings.h"
 #include "base/util.h"
 #include "chip/errors.h"
 #include "chip/kernel_name.h"
 #include "chip/signal.h"
+#include "chip/traffic.h"
 #include "memory/vm.h"
 
 enum {
@@ -107,6 +109,8 @@ void packet_count(struct queue *queue, enum work_kind kind, const union packet *
     hsa_fence_scope_t release = fence_scope(header, HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE);
     counters.packets++;
     counters.dispatches += kind == WORK_DISPATCH;
+    if (settings.counting && kind == WORK_DISPATCH)
+        traffic_of_kernargs(queue->setup.gpu, &packet->dispatch);
     counters.barrier_ands += kind == WORK_BARRIER_AND;
     counters.barrier_ors += kind == WORK_BARRIER_OR;
     counters.barrier_values += kind == WORK_BARRIER_VALUE;

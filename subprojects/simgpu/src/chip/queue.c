@@ -57,6 +57,7 @@ void queue_destroy(struct queue *queue)
 {
     while (queue->oldest)
         free_oldest(queue);
+    counters.sdma_queues_waiting -= queue->is_waiting;
     check_queue_destroyed(queue);
     free(queue);
 }

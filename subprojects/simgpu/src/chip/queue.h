@@ -55,8 +55,9 @@ struct queue {
 
     uint32_t compute_units;
     bool cooperative;
-    bool suspended; /* by the driver */
-    bool stopped;   /* by an error, for good */
+    bool suspended;  /* by the driver */
+    bool is_waiting; /* an SDMA queue, at an unmet poll */
+    bool stopped;    /* by an error, for good */
     enum queue_writer writer;
     enum scratch_state scratch;
 

@@ -10,6 +10,7 @@
 #include "chip/events.h"
 #include "chip/pace.h"
 #include "chip/signal.h"
+#include "chip/traffic.h"
 #include "memory/vm.h"
 
 enum {
@@ -64,9 +65,11 @@ static bool run_transfer(struct work *work)
             if (!reach(work, from, &size, VM_READ, &source))
                 return false;
             check_transfer(work, &source, from, size, false);
+            traffic_of_transfer(work_gpu(work), &source, size);
             memmove(region_at(&target, to), region_at(&source, from), size);
         }
         check_transfer(work, &target, to, size, true);
+        traffic_of_transfer(work_gpu(work), &target, size);
         transfer->bytes_done += size;
     }
     return transfer->bytes_done == total;
@@ -81,6 +84,15 @@ static void *reach_word(struct work *work, uint64_t address, size_t size)
     return NULL;
 }
 
+static bool poll(struct work *work)
+{
+    struct queue *queue = work->queue;
+    counters.sdma_queues_waiting -= queue->is_waiting;
+    queue->is_waiting = !work_conditions_hold(work);
+    counters.sdma_queues_waiting += queue->is_waiting;
+    return !queue->is_waiting;
+}
+
 /* Returns whether the command is complete. */
 static bool run(struct work *work)
 {
@@ -90,7 +102,7 @@ static bool run(struct work *work)
     case WORK_FILL:
         return run_transfer(work);
     case WORK_POLL:
-        return work_conditions_hold(work);
+        return poll(work);
     case WORK_STORE:
         word = reach_word(work, work->signal_address, sizeof(uint32_t));
         if (word)

@@ -121,6 +121,7 @@ struct work {
         uint64_t operand; /* of the other SDMA commands */
     };
 
+    bool crosses_link; /* a kernel has been seen to, in the counting mode */
     bool found_queue_idle;
     uint64_t held_since; /* 0 unless it is being held back */
     uint64_t hold_for;

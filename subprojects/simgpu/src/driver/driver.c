@@ -16,6 +16,7 @@
 #include "chip/events.h"
 #include "driver/drm.h"
 #include "driver/kfd.h"
+#include "memory/bar.h"
 #include "memory/svm.h"
 #include "memory/vm.h"
 
@@ -26,10 +27,12 @@ static void before_fork(void)
 {
     lock_acquire();
     events_lock();
+    bar_lock();
 }
 
 static void after_fork_in_parent(void)
 {
+    bar_unlock();
     events_unlock();
     lock_release();
 }
@@ -37,6 +40,8 @@ static void after_fork_in_parent(void)
 /* As with KFD, a child has none of its parent's queues or memory, and may start afresh. */
 static void after_fork_in_child(void)
 {
+    bar_forget();
+    bar_unlock();
     engine_forget();
     events_forget();
     kfd_forget();
@@ -69,6 +74,7 @@ static void start_once(void)
         _exit(EXIT_USAGE);
     }
     svm_set_xnack(settings.svm && settings.model->is_apu);
+    bar_start();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
@@ -126,6 +132,7 @@ static int map_buffer(void **address, size_t size, int protection, int flags, ui
     if (*address == MAP_FAILED)
         return -errno;
     madvise(*address, size, MADV_DONTDUMP);
+    bar_mapped(*address, size, protection, buffer, start);
     return 0;
 }
 
@@ -139,6 +146,7 @@ int driver_mmap(void **address, size_t size, int protection, int flags, uint64_t
 
 void driver_before_munmap(void *address, size_t size)
 {
+    bar_unmapping(address, size);
     if (!settings.svm || lock_is_mine())
         return;
     lock_acquire();

@@ -11,6 +11,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/counters.h"
+#include "base/lock.h"
 #include "base/settings.h"
 #include "base/util.h"
 #include "driver/driver.h"
@@ -179,6 +181,9 @@ int files_open(const char *path, int flags)
     if (node->type == S_IFCHR ? is_denied(&node->device) : (flags & O_ACCMODE) != O_RDONLY)
         return -EACCES;
 
+    lock_acquire();
+    counters.opens++;
+    lock_release();
     int fd = memfd_create(node->path, flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
     if (fd < 0)
         return -errno;

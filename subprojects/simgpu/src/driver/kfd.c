@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <time.h>
 
+#include "base/counters.h"
 #include "base/settings.h"
 #include "base/util.h"
 #include "chip/engine.h"
@@ -150,6 +151,7 @@ static int refuse_probe(unsigned unused UNUSED, void *argument UNUSED)
 static int create_event(unsigned unused UNUSED, void *argument)
 {
     struct kfd_ioctl_create_event_args *args = argument;
+    counters.event_ioctls++;
     if (args->event_page_offset) {
         struct buffer *page = kfd_buffer_of_handle(args->event_page_offset);
         int error = page ? events_set_mailboxes(page) : -EINVAL;
@@ -170,6 +172,7 @@ static int create_event(unsigned unused UNUSED, void *argument)
 static int destroy_event(unsigned unused UNUSED, void *argument)
 {
     return events_destroy(((const struct kfd_ioctl_destroy_event_args *)argument)->event_id);
+    counters.event_ioctls++;
 }
 
 static int set_event(unsigned unused UNUSED, void *argument)

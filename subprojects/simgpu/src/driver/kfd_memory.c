@@ -69,7 +69,7 @@ static int make_buffer(const struct kfd_ioctl_alloc_memory_of_gpu_args *args, un
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR)
         return buffer_wrap_user_pages(gpu, args->mmap_offset, args->size, fine_grained, buffer);
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP)
-        return buffer_create(BUFFER_REGISTERS, gpu, args->size, true, buffer);
+        return buffer_create(BUFFER_FLUSH_REGISTERS, gpu, args->size, true, buffer);
     if (!(args->flags & KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL))
         return -EINVAL;
     *buffer = kfd_doorbells(gpu);

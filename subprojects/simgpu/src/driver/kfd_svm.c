@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "base/counters.h"
 #include "base/settings.h"
 #include "base/util.h"
 #include "driver/kfd.h"
@@ -61,6 +62,10 @@ static int set_attributes(const struct kfd_ioctl_svm_args *args)
         svm_set(start, next, &range);
         start = next;
     }
+    bool pins = false;
+    for (uint32_t i = 0; i < args->nattr; i++)
+        pins |= args->attrs[i].type == KFD_IOCTL_SVM_ATTR_ACCESS_IN_PLACE;
+    counters.pins += pins;
     return 0;
 }
 

@@ -42,7 +42,8 @@ static int duplicate_out_of_the_way(int fd)
 
 static void account(const struct buffer *buffer, uint64_t change)
 {
-    if (buffer->foreign || buffer->kind == BUFFER_REGISTERS)
+    if (buffer->foreign || buffer->kind == BUFFER_REGISTERS ||
+        buffer->kind == BUFFER_FLUSH_REGISTERS)
         return;
     if (buffer->kind == BUFFER_VRAM) {
         vram_used[buffer->gpu] += change;
@@ -113,6 +114,7 @@ int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, bool f
         return -EINVAL;
     if (!host_range_is_mapped(address, size))
         return -EFAULT;
+    counters.pins++;
     *created = enrol(&(struct buffer){
         .kind = BUFFER_USER,
         .gpu = gpu,

@@ -13,9 +13,10 @@
 
 enum buffer_kind {
     BUFFER_VRAM,
-    BUFFER_GTT,       /* host memory that the driver allocated */
-    BUFFER_USER,      /* the program's own pages */
-    BUFFER_REGISTERS, /* doorbells and the HDP flush page */
+    BUFFER_GTT,             /* host memory that the driver allocated */
+    BUFFER_USER,            /* the program's own pages */
+    BUFFER_REGISTERS,       /* doorbells and mailboxes */
+    BUFFER_FLUSH_REGISTERS, /* the page that flushes the host data path (HDP) */
 };
 
 struct buffer {

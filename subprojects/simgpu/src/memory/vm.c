@@ -21,6 +21,7 @@ static struct region region_of(const struct span *span)
         .host = mapping->buffer->host + mapping->offset,
         .fine_grained = mapping->buffer->fine_grained,
         .in_host_memory = mapping->buffer->kind != BUFFER_VRAM,
+        .gpu = mapping->buffer->gpu,
     };
 }
 

@@ -24,6 +24,7 @@ struct region {
     unsigned char *host;
     bool fine_grained;
     bool in_host_memory;
+    unsigned gpu; /* whose VRAM it is, unless it is in host memory */
 };
 
 static inline unsigned char *region_at(const struct region *region, uint64_t address)
