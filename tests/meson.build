@@ -29,7 +29,7 @@ to_object = ['-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@']
 counters_flag = '-I' + meson.project_source_root() / 'subprojects/simgpu/include'
 counters_dep = declare_dependency(compile_args: counters_flag)
 
-opt_in_suites = ['distribution', 'heavy', 'prebuilt']
+opt_in_suites = ['distribution', 'heavy', 'ledger', 'prebuilt']
 test_env = {
   'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'lsan.supp',
   'PYTHONDONTWRITEBYTECODE': '1',
@@ -65,8 +65,8 @@ without_oracle = before_rocm_6_4 + if_sanitized
 
 # These build what takes more than one C file.
 table = {}
-foreach folder : ['api', 'clients', 'failures', 'faults', 'fuzz', 'packaging', 'scenes', 'services',
-                  'stress', 'tools']
+foreach folder : ['api', 'clients', 'failures', 'faults', 'fuzz', 'ledger', 'packaging', 'scenes',
+                  'services', 'stress', 'tools']
   subdir(folder)
 endforeach
 
