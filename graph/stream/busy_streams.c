@@ -65,13 +65,13 @@ static void dismiss_if_unchanged(struct point end, enum busy_list list)
         set_listed(stream, before);
 }
 
-hipError_t busy_streams_visit(struct stream_set *set, enum busy_list list,
+hipError_t busy_streams_visit(struct stream_set *set, enum busy_list list, struct stream *also,
                               busy_streams_action *action)
 {
     struct point on_stack[POINTS_ON_STACK];
     size_t count = 0;
     lock_acquire(&set->lock);
-    size_t size = atomic_load_explicit(&set->busy_sizes[list], memory_order_relaxed);
+    size_t size = (size_t)atomic_load_explicit(&set->busy_sizes[list], memory_order_relaxed) + 1;
     struct point *ends = size <= POINTS_ON_STACK ? on_stack : malloc(size * sizeof(*ends));
     if (!ends) {
         lock_release(&set->lock);
@@ -80,6 +80,8 @@ hipError_t busy_streams_visit(struct stream_set *set, enum busy_list list,
     list_for_each (link, &set->busy_lists[list])
         ends[count++] =
             timeline_end(&CONTAINER_OF(link - list, struct stream, busy_links)->timeline);
+    if (also)
+        ends[count++] = timeline_end(&also->timeline);
     lock_release(&set->lock);
 
     hipError_t error = action(set, ends, count);

@@ -26,9 +26,9 @@ static inline bool busy_streams_is_empty(const struct stream_set *set, enum busy
 typedef hipError_t busy_streams_action(struct stream_set *set, const struct point *ends,
                                        size_t count);
 
-/* Runs `action`, under no lock, on the end of every stream on the roster. If it succeeds, the
- * streams that have done nothing since leave the roster. */
-hipError_t busy_streams_visit(struct stream_set *set, enum busy_list list,
+/* Runs `action`, under no lock, on the ends of the listed streams and of `also`, which may be NULL.
+ * If it succeeds, the streams that have done nothing since leave the list. */
+hipError_t busy_streams_visit(struct stream_set *set, enum busy_list list, struct stream *also,
                               busy_streams_action *action);
 
 #endif

@@ -69,7 +69,7 @@ static inline hipError_t order_against_others(struct stream *stream)
     if (LIKELY(!gate_owes_waits(stream)))
         return hipSuccess;
     return stream_is_null(stream)
-               ? busy_streams_visit(stream->set, BUSY_UNJOINED, join_into_null_stream)
+               ? busy_streams_visit(stream->set, BUSY_UNJOINED, NULL, join_into_null_stream)
                : follow_null_stream(stream);
 }
 
@@ -139,16 +139,17 @@ static hipError_t wait_for_all(struct stream_set *set, const struct point *ends,
     return error;
 }
 
+/* The null stream's end is read after the unjoined streams are listed, and before any wait. Another
+ * thread may join them into the null stream at any moment, and then only that end covers them. */
 static hipError_t observe(struct stream *stream, busy_streams_action *action)
 {
-    struct stream_set *set = stream->set;
-    struct point end = timeline_end(&stream->timeline);
     hipError_t error = gate_check(stream);
-    if (!error)
-        error = action(set, &end, 1);
-    if (error || !stream_is_null(stream) || busy_streams_is_empty(set, BUSY_UNJOINED))
+    if (error)
         return error;
-    return busy_streams_visit(set, BUSY_UNJOINED, action);
+    if (stream_is_null(stream) && !busy_streams_is_empty(stream->set, BUSY_UNJOINED))
+        return busy_streams_visit(stream->set, BUSY_UNJOINED, stream, action);
+    struct point end = timeline_end(&stream->timeline);
+    return action(stream->set, &end, 1);
 }
 
 hipError_t gate_synchronize(struct stream *stream)
@@ -166,15 +167,15 @@ hipError_t gate_query(struct stream *stream)
 
 hipError_t gate_wait_for_turn(struct stream *stream)
 {
+    /* What other threads give the null stream during the wait comes after this turn. */
+    struct point null_end = timeline_end(&stream->set->null_stream.timeline);
     hipError_t error = gate_synchronize(stream);
-    if (error || !stream_is_blocking(stream))
-        return error;
-    return point_wait(timeline_end(&stream->set->null_stream.timeline), REACH_RELEASED);
+    return error || !stream_is_blocking(stream) ? error : point_wait(null_end, REACH_RELEASED);
 }
 
 hipError_t gate_synchronize_device(struct stream_set *set)
 {
     return busy_streams_is_empty(set, BUSY_UNSYNCED)
                ? fault_check()
-               : busy_streams_visit(set, BUSY_UNSYNCED, wait_for_all);
+               : busy_streams_visit(set, BUSY_UNSYNCED, NULL, wait_for_all);
 }
