@@ -182,6 +182,9 @@ static hipError_t submit_on_lanes(struct launch *launch)
     const struct program *program = launch->program;
     bool is_whole = program->is_one_operation && !launch->is_by_node;
     hipError_t error = find_lanes(launch, is_whole ? 1 : program->packet_list->schedule.lane_count);
+    /* The launch takes its place in the null stream's order even if no node submits anything. */
+    if (!error)
+        error = gate_position(launch->stream, &(struct point){0});
     if (error)
         return error;
     error = hand_over(launch->stream, launch->lanes[0]);
