@@ -3,7 +3,7 @@
 #define LIB_CHECKS_H
 
 #include "base/log.h"
-#include "graph/model/capture.h"
+#include "graph/stream/capture_hooks.h"
 #include "lib/abi/abi.h"
 
 #include <aquila/hip/function.h>

@@ -5,22 +5,9 @@
 
 #include "aql/packet_list.h"
 #include "graph/exec/dag.h"
+#include "graph/model/task.h"
 
-#define ANY_DEVICE UINT8_MAX
 #define NO_SLOT UINT32_MAX
-
-enum weight {
-    WEIGHT_NONE,  /* it only orders others */
-    WEIGHT_LIGHT, /* it ends soon whatever else happens, so a parallel branch may queue behind it */
-    WEIGHT_HEAVY,
-};
-
-/* What a vertex asks of the plan. */
-struct demand {
-    uint8_t device;
-    uint8_t weight; /* enum weight */
-    bool is_packet; /* otherwise it gets a run to itself */
-};
 
 struct plan_limits {
     uint32_t lanes_per_device;

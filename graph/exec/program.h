@@ -3,6 +3,7 @@
 #define GRAPH_EXEC_PROGRAM_H
 
 #include "graph/exec/kernarg_store.h"
+#include "graph/exec/planner.h"
 #include "graph/exec/snapshot.h"
 #include "graph/model/graph_alloc.h"
 

@@ -3,6 +3,7 @@
 #ifndef GRAPH_EXEC_SNAPSHOT_H
 #define GRAPH_EXEC_SNAPSHOT_H
 
+#include "graph/exec/dag.h"
 #include "graph/model/graph.h"
 
 /* A child node is two vertices without a task, with those of its graph between them. */

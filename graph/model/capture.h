@@ -3,11 +3,10 @@
 #ifndef GRAPH_MODEL_CAPTURE_H
 #define GRAPH_MODEL_CAPTURE_H
 
-#include "graph/stream/stream.h"
+#include "graph/stream/capture_hooks.h"
 
 #include <aquila/hip/capture.h>
 
-struct event;
 struct graph;
 struct node;
 
@@ -16,19 +15,6 @@ struct node_list {
     const hipGraphNode_t *handles;
     size_t count;
 };
-
-extern _Atomic uint32_t capture_count;
-
-hipError_t capture_forbid_slowly(const char *what) COLD;
-
-/* For a call whose effect a graph could not repeat. If a capture binds this thread, the call fails
- * and the capture is invalidated. */
-static inline hipError_t capture_forbid(const char *what)
-{
-    return UNLIKELY(atomic_load_explicit(&capture_count, memory_order_relaxed))
-               ? capture_forbid_slowly(what)
-               : hipSuccess;
-}
 
 hipError_t capture_forbid_device_wait_slowly(const struct stream_set *set) COLD;
 
@@ -43,18 +29,10 @@ static inline hipError_t capture_forbid_device_wait(const struct stream_set *set
 /* Sets which captures bind this thread, and returns what was set. */
 hipStreamCaptureMode capture_exchange_thread_mode(hipStreamCaptureMode mode);
 
-/* For work that cannot be captured, in a stream that is capturing or that is the null stream beside
- * one. Both invalidate what is concerned; they succeed if the capture has just ended. */
-hipError_t capture_refuse(struct stream *stream) COLD;
-hipError_t capture_refuse_null_stream(struct stream_set *set) COLD;
-
 /* With a null `into` the capture makes a graph. Its first nodes follow `inputs`. */
 hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, hipGraph_t into,
                          struct node_list inputs);
 hipError_t capture_end(struct stream *stream, hipGraph_t *graph);
-
-/* For a stream that is destroyed. If it began the capture, that is over. */
-void capture_leave(struct stream *stream);
 
 struct capture_info {
     hipStreamCaptureStatus status;
@@ -75,13 +53,9 @@ void capture_advance(struct stream *stream, const struct node *node);
 
 /* In a capture an event stands for a frontier, until it is recorded again or the capture ends. */
 hipError_t capture_record(struct event *event, struct stream *stream);
-void capture_forget(struct event *event);
 
 /* For a stream that is capturing or an event that is captured. If another thread has just
  * ended the capture, this is an ordinary wait. */
 hipError_t capture_wait(struct event *event, struct stream *stream);
-
-/* For a question about a captured event. */
-hipError_t capture_refuse_event(struct event *event) COLD;
 
 #endif

@@ -3,11 +3,25 @@
 #ifndef GRAPH_MODEL_TASK_H
 #define GRAPH_MODEL_TASK_H
 
-#include "graph/exec/planner.h"
 #include "graph/stream/stream.h"
 
 #include <aquila/hip/graph.h>
 #include <stdio.h>
+
+#define ANY_DEVICE UINT8_MAX
+
+enum weight {
+    WEIGHT_NONE,  /* it only orders others */
+    WEIGHT_LIGHT, /* it ends soon whatever else happens, so a parallel branch may queue behind it */
+    WEIGHT_HEAVY,
+};
+
+/* What a vertex asks of the plan. */
+struct demand {
+    uint8_t device;
+    uint8_t weight; /* enum weight */
+    bool is_packet; /* otherwise it gets a run to itself */
+};
 
 struct task;
 

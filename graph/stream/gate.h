@@ -4,8 +4,8 @@
 #define GRAPH_STREAM_GATE_H
 
 #include "base/handles.h"
-#include "graph/model/capture.h"
 #include "graph/stream/busy_streams.h"
+#include "graph/stream/capture_hooks.h"
 
 hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream);
 

@@ -3,8 +3,8 @@
 #include "aql/point.h"
 #include "base/handles.h"
 #include "base/log.h"
-#include "graph/model/capture.h"
 #include "graph/stream/busy_streams.h"
+#include "graph/stream/capture_hooks.h"
 
 #include <pthread.h>
 #include <stdlib.h>

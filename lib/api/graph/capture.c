@@ -1,3 +1,5 @@
+#include "graph/model/capture.h"
+
 #include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/checks.h"
