@@ -26,8 +26,8 @@ struct site {
                           .inputs = {handles, count}})
 #define NEXT_CAPTURED(capturing) (&(const struct site){SITE_CAPTURE, .stream = (capturing)})
 #define AT_NODE(handle) (&(const struct site){SITE_NODE, .node = (handle)})
-#define IN_GRAPH_EXEC(executable, handle) \
-    (&(const struct site){SITE_GRAPH_EXEC, .node = (handle), .exec = (executable)})
+#define IN_GRAPH_EXEC(graph_exec, handle) \
+    (&(const struct site){SITE_GRAPH_EXEC, .node = (handle), .exec = (graph_exec)})
 
 static inline bool site_is_new(const struct site *site)
 {

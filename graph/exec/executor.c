@@ -16,7 +16,7 @@ enum {
     RUNS_ON_STACK = 128
 };
 
-struct launch {
+struct graph_launch {
     const struct program *program;
     const struct snapshot *snapshot;
     struct stream *stream;
@@ -75,12 +75,12 @@ static hipError_t hand_over(struct stream *from, struct stream *to)
     return error || from == to ? error : follow(to, &point, 1);
 }
 
-static const struct vertex *vertex_in(const struct launch *launch, uint32_t slot)
+static const struct vertex *vertex_in(const struct graph_launch *launch, uint32_t slot)
 {
     return &launch->snapshot->vertices[launch->program->slots[slot].vertex];
 }
 
-static hipError_t submit_packets(const struct launch *launch, const struct run *run)
+static hipError_t submit_packets(const struct graph_launch *launch, const struct run *run)
 {
     struct stream *lane = launch->lanes[run->lane];
     hipError_t error = hipSuccess;
@@ -96,7 +96,7 @@ static hipError_t submit_packets(const struct launch *launch, const struct run *
     return error;
 }
 
-static hipError_t submit_work(const struct launch *launch, const struct run *run)
+static hipError_t submit_work(const struct graph_launch *launch, const struct run *run)
 {
     if (run->count == 0)
         return hipSuccess;
@@ -115,7 +115,7 @@ static hipError_t submit_work(const struct launch *launch, const struct run *run
     return error;
 }
 
-static hipError_t submit_run(const struct launch *launch, uint32_t index)
+static hipError_t submit_run(const struct graph_launch *launch, uint32_t index)
 {
     const struct program *program = launch->program;
     const struct schedule *schedule = &program->packet_list->schedule;
@@ -134,7 +134,7 @@ static hipError_t submit_run(const struct launch *launch, uint32_t index)
     return error;
 }
 
-static hipError_t submit_runs(struct launch *launch)
+static hipError_t submit_runs(struct graph_launch *launch)
 {
     struct point on_stack[RUNS_ON_STACK];
     uint32_t count = launch->program->packet_list->schedule.run_count;
@@ -149,7 +149,7 @@ static hipError_t submit_runs(struct launch *launch)
 }
 
 /* A stream that is confined to some compute units keeps that device's lanes to itself. */
-static hipError_t find_lanes(struct launch *launch, uint32_t count)
+static hipError_t find_lanes(struct graph_launch *launch, uint32_t count)
 {
     struct stream *stream = launch->stream;
     uint8_t taken[AGENT_LIMIT] = {0};
@@ -166,7 +166,7 @@ static hipError_t find_lanes(struct launch *launch, uint32_t count)
 }
 
 /* What went out must be over when the stream is, or the stream's later work would race with it. */
-static hipError_t join(const struct launch *launch, uint32_t lane_count)
+static hipError_t join(const struct graph_launch *launch, uint32_t lane_count)
 {
     hipError_t error = hipSuccess;
     for (uint32_t lane = 0; lane < lane_count && !error; lane++)
@@ -177,7 +177,7 @@ static hipError_t join(const struct launch *launch, uint32_t lane_count)
     return error;
 }
 
-static hipError_t submit_on_lanes(struct launch *launch)
+static hipError_t submit_on_lanes(struct graph_launch *launch)
 {
     const struct program *program = launch->program;
     bool is_whole = program->is_one_operation && !launch->is_by_node;
@@ -203,7 +203,7 @@ static hipError_t submit(struct program *program, const struct snapshot *snapsho
                !is_by_node))
         return submit_whole(program, stream, &program->last_launch);
 
-    struct launch launch = {program, snapshot, stream, host_waits, is_by_node};
+    struct graph_launch launch = {program, snapshot, stream, host_waits, is_by_node};
     timeline_claim(&stream->timeline);
     hipError_t error = submit_on_lanes(&launch);
     program->last_launch = timeline_end(&stream->timeline);

@@ -6,17 +6,18 @@
 
 #include <stdlib.h>
 
-hipError_t graph_exec_take_snapshot(const struct graph_exec *exec, hipGraph_t handle,
+hipError_t graph_exec_take_snapshot(const struct graph_exec *exec, hipGraph_t graph_handle,
                                     struct snapshot *snapshot, bool *is_new_graph)
 {
     struct graph *graph = NULL;
     *snapshot = (struct snapshot){0};
     graphs_lock();
-    hipError_t error = graph_resolve(handle, &graph);
+    hipError_t error = graph_resolve(graph_handle, &graph);
     if (!error && graph->has_memory_nodes && graph->exec != exec->handle &&
         handle_lookup(HANDLE_EXECUTABLE_GRAPH, graph->exec))
-        error = fail(hipErrorNotSupported,
-                     "a graph with allocation or free nodes can have one executable at a time");
+        error =
+            fail(hipErrorNotSupported,
+                 "a graph with allocation or free nodes can have one executable graph at a time");
     if (!error)
         error = snapshot_init(snapshot, graph);
     *is_new_graph = !error && graph->exec != exec->handle;
@@ -26,10 +27,10 @@ hipError_t graph_exec_take_snapshot(const struct graph_exec *exec, hipGraph_t ha
     return error;
 }
 
-void graph_exec_leave_graph(const struct graph_exec *exec, hipGraph_t handle)
+void graph_exec_leave_graph(const struct graph_exec *exec, hipGraph_t graph_handle)
 {
     graphs_lock();
-    struct graph *graph = handle_lookup(HANDLE_GRAPH, handle);
+    struct graph *graph = handle_lookup(HANDLE_GRAPH, graph_handle);
     if (graph && graph->exec == exec->handle)
         graph->exec = NULL;
     graphs_unlock();

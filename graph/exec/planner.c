@@ -12,7 +12,7 @@ enum {
     ENTRY = 1
 };
 
-struct step {
+struct plan_step {
     uint32_t vertex;
     uint32_t last_heavy; /* on its lane, itself included */
     uint32_t first_wait;
@@ -30,7 +30,7 @@ struct planner {
     uint32_t lanes_per_device;
     uint32_t width; /* of a clock: the most lanes that there may be */
     uint32_t step_count;
-    struct step *steps;
+    struct plan_step *steps;
     uint32_t *clocks;
     uint32_t *step_of_vertex;
     uint32_t tails[LANE_LIMIT];
@@ -134,11 +134,11 @@ static uint32_t add_step(struct planner *planner, uint32_t lane, uint32_t vertex
     uint32_t tail = planner->tails[lane];
     const uint32_t *known = clock_of(planner, tail);
     bool is_heavy = vertex != NO_VERTEX && planner->demands[vertex].weight == WEIGHT_HEAVY;
-    struct step *step = &planner->steps[index];
-    *step = (struct step){.vertex = vertex,
-                          .last_heavy = is_heavy ? index : planner->steps[tail].last_heavy,
-                          .first_wait = schedule->wait_count,
-                          .lane = (uint8_t)lane};
+    struct plan_step *step = &planner->steps[index];
+    *step = (struct plan_step){.vertex = vertex,
+                               .last_heavy = is_heavy ? index : planner->steps[tail].last_heavy,
+                               .first_wait = schedule->wait_count,
+                               .lane = (uint8_t)lane};
 
     for (uint64_t direct = needs->direct; direct; direct &= direct - 1) {
         uint32_t other = lowest_bit(direct);
@@ -185,7 +185,7 @@ static void join_lanes(struct planner *planner)
         add_step(planner, 0, NO_VERTEX, &needs);
 }
 
-static struct demand demand_of(const struct planner *planner, const struct step *step)
+static struct demand demand_of(const struct planner *planner, const struct plan_step *step)
 {
     return step->vertex == NO_VERTEX ? (struct demand){.weight = WEIGHT_NONE}
                                      : planner->demands[step->vertex];
@@ -197,7 +197,7 @@ static void gather_runs(struct planner *planner, uint32_t run_packets)
     struct schedule *schedule = &planner->plan->schedule;
     struct run *open[LANE_LIMIT] = {NULL};
     for (uint32_t index = ENTRY; index < planner->step_count; index++) {
-        struct step *step = &planner->steps[index];
+        struct plan_step *step = &planner->steps[index];
         struct demand demand = demand_of(planner, step);
         bool has_slot = demand.weight != WEIGHT_NONE;
         bool stands_alone = has_slot && !demand.is_packet;
@@ -224,7 +224,7 @@ static void number_slots_and_waits(const struct planner *planner)
         schedule->packet_count += schedule->runs[i].count;
     }
     for (uint32_t index = ENTRY; index < planner->step_count; index++) {
-        const struct step *step = &planner->steps[index];
+        const struct plan_step *step = &planner->steps[index];
         if (demand_of(planner, step).weight != WEIGHT_NONE)
             plan->slot_of_vertex[step->vertex] += schedule->runs[step->run].first;
     }
@@ -257,7 +257,7 @@ static hipError_t plan_in_order(struct planner *planner, const uint32_t *order,
     struct schedule *schedule = &plan->schedule;
     size_t steps = (size_t)dag->count + ENTRY + 2;
     divide_lanes(planner, limits.lanes_per_device);
-    planner->steps = malloc(steps * sizeof(struct step));
+    planner->steps = malloc(steps * sizeof(struct plan_step));
     planner->clocks = calloc(steps * planner->width, sizeof(uint32_t));
     planner->step_of_vertex = calloc(steps, sizeof(uint32_t));
     plan->slot_of_vertex = malloc(steps * sizeof(uint32_t));
@@ -267,7 +267,7 @@ static hipError_t plan_in_order(struct planner *planner, const uint32_t *order,
         !schedule->runs || !schedule->waits)
         return fail_no_host_memory();
 
-    planner->steps[0] = planner->steps[ENTRY] = (struct step){.vertex = NO_VERTEX};
+    planner->steps[0] = planner->steps[ENTRY] = (struct plan_step){.vertex = NO_VERTEX};
     planner->step_count = ENTRY + 1;
     clock_of(planner, ENTRY)[0] = planner->tails[0] = ENTRY;
     schedule->lane_count = 1;

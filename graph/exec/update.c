@@ -22,7 +22,7 @@ static hipError_t find_vertex(struct graph_exec *exec, hipGraphNode_t node, uint
         handle_lookup(HANDLE_NODE, node) ? pointer_map_get(map, node) : NULL;
     if (!found)
         return fail(hipErrorInvalidValue,
-                    "%p is not a node that the executable was made from, or it was destroyed",
+                    "%p is not a node that the executable graph was made from, or it was destroyed",
                     (void *)node);
     *index = (uint32_t)(found - vertices);
     return hipSuccess;
@@ -152,12 +152,13 @@ static hipError_t check_pair(struct pairing *pairing, uint32_t vertex)
     hipGraphNodeType type = vertex_type(pairing->new, vertex);
     if (type != vertex_type(pairing->old, partner))
         return fail(mismatch(pairing, hipGraphExecUpdateErrorNodeTypeChanged, vertex),
-                    "node %p is %s where the executable has %s", (void *)new->node,
+                    "node %p is %s where the executable graph has %s", (void *)new->node,
                     node_type_name(type), node_type_name(vertex_type(pairing->old, partner)));
     if (!has_same_inputs(pairing, vertex) ||
         pairing->partners[new->last] != pairing->old->vertices[partner].last)
         return fail(mismatch(pairing, hipGraphExecUpdateErrorTopologyChanged, vertex),
-                    "the dependencies of node %p are not the executable's", (void *)new->node);
+                    "the dependencies of node %p are not the executable graph's",
+                    (void *)new->node);
     if (!check_successor(pairing->old->vertices[partner].task, new->task))
         return hipSuccess;
     return mismatch(pairing,

@@ -8,7 +8,7 @@
 enum {
     ANCESTORS_SEARCHED = 64,
     EDGES_SEARCHED = 256,
-    VACANCIES_SEARCHED = 256,
+    FREES_SEARCHED = 256,
     /* A small allocation in a large region would make the next large one take another. */
     SLACK_FACTOR = 2,
 };
@@ -22,14 +22,14 @@ static struct graph_alloc *alloc_of(const struct node *node)
 static void join_path(struct node *node)
 {
     for_each_input (edge, node) {
-        struct station *before = &edge->from->station;
+        struct path_position *before = &edge->from->position;
         if (before->path && !before->is_continued) {
             before->is_continued = true;
-            node->station = (struct station){.path = before->path, .rank = before->rank + 1};
+            node->position = (struct path_position){.path = before->path, .rank = before->rank + 1};
             return;
         }
     }
-    node->station = (struct station){.path = ++node->graph->path_count};
+    node->position = (struct path_position){.path = ++node->graph->path_count};
 }
 
 void alloc_reuse_note_node(struct node *node)
@@ -45,8 +45,8 @@ void alloc_reuse_note_node(struct node *node)
     } else if (node_type(node) == hipGraphNodeTypeMemFree) {
         alloc_of(node)->has_free_node = true;
         if (alloc_of(node)->graph == graph->handle) {
-            node->station.next_vacancy = graph->vacancies;
-            graph->vacancies = node;
+            node->position.next_reusable = graph->reusable_frees;
+            graph->reusable_frees = node;
         }
     }
 }
@@ -94,8 +94,8 @@ static void find_nearest_ancestors(struct ancestry *ancestry, const struct graph
 static bool is_ancestor(const struct ancestry *ancestry, const struct node *node)
 {
     for (size_t i = 0; i < ancestry->count; i++) {
-        const struct station *station = &ancestry->nodes[i]->station;
-        if (station->path == node->station.path && station->rank >= node->station.rank)
+        const struct path_position *position = &ancestry->nodes[i]->position;
+        if (position->path == node->position.path && position->rank >= node->position.rank)
             return true;
     }
     return false;
@@ -107,9 +107,9 @@ struct graph_alloc *alloc_reuse_take(struct graph *graph, const hipGraphNode_t *
     struct ancestry ancestry;
     find_nearest_ancestors(&ancestry, graph, inputs, count);
     struct node **best = NULL;
-    struct node **link = &graph->vacancies;
-    for (uint32_t seen = 0; *link && seen < VACANCIES_SEARCHED;
-         seen++, link = &(*link)->station.next_vacancy) {
+    struct node **link = &graph->reusable_frees;
+    for (uint32_t seen = 0; *link && seen < FREES_SEARCHED;
+         seen++, link = &(*link)->position.next_reusable) {
         const struct allocation *memory = &alloc_of(*link)->memory;
         if (memory->device == device && memory->size >= bytes &&
             memory->size / SLACK_FACTOR <= bytes &&
@@ -119,7 +119,7 @@ struct graph_alloc *alloc_reuse_take(struct graph *graph, const hipGraphNode_t *
     if (!best)
         return NULL;
     struct graph_alloc *alloc = alloc_of(*best);
-    *best = (*best)->station.next_vacancy;
+    *best = (*best)->position.next_reusable;
     graph_alloc_retain(alloc);
     return alloc;
 }

@@ -20,11 +20,11 @@ struct edge {
 };
 
 /* Where a node stands, for graph/model/alloc_reuse.h. Zero until its graph has allocation nodes. */
-struct station {
+struct path_position {
     uint32_t path;
     uint32_t rank; /* of two nodes on a path, that of lower rank precedes the other */
     bool is_continued;
-    struct node *next_vacancy;
+    struct node *next_reusable;
 };
 
 struct node {
@@ -37,7 +37,7 @@ struct node {
     struct list outputs;
     uint32_t input_count;
     uint32_t output_count;
-    struct station station;
+    struct path_position position;
     hipGraphNode_t lineage; /* the first node that it is a clone of, or itself */
     void *view;             /* what the program was shown of its arguments; freed with it */
     /* Scratch for one algorithm at a time. */
@@ -63,7 +63,7 @@ struct graph {
     bool is_clone;
     bool has_memory_nodes;
     hipGraphExec_t exec; /* the latest, which for such a graph must be the only one */
-    struct node *vacancies;
+    struct node *reusable_frees;
     struct user_object_refs user_objects;
     struct pointer_map by_lineage; /* made on first use */
     /* Scratch for copying or destroying a tree. */

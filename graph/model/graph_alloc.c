@@ -17,8 +17,8 @@ static struct {
 } allocs = {.lock = LOCK_INITIALIZER(LOCK_GRAPH_MEMORY),
             .allocated = {&allocs.allocated, &allocs.allocated}};
 
-static void tally(const struct graph_alloc *alloc, hipGraphMemAttributeType current, size_t before,
-                  size_t after)
+static void update_statistic(const struct graph_alloc *alloc, hipGraphMemAttributeType current,
+                             size_t before, size_t after)
 {
     uint64_t *figure = &allocs.statistics[alloc->memory.device][current];
     figure[0] += after - before;
@@ -34,7 +34,7 @@ hipError_t graph_alloc_create(void *base, struct graph_alloc **created)
     bool is_listed = alloc && pointer_map_set(&allocs.by_base, base, alloc);
     if (is_listed) {
         *alloc = (struct graph_alloc){.memory = memory, .references = 1};
-        tally(alloc, hipGraphMemAttrReservedMemCurrent, 0, memory.size);
+        update_statistic(alloc, hipGraphMemAttrReservedMemCurrent, 0, memory.size);
         *created = alloc;
     }
     lock_release(&allocs.lock);
@@ -57,7 +57,7 @@ static void give_back(struct deferral *deferral)
     struct graph_alloc *alloc = CONTAINER_OF(deferral, struct graph_alloc, deferral);
     heap_free(&alloc->memory);
     lock_acquire(&allocs.lock);
-    tally(alloc, hipGraphMemAttrReservedMemCurrent, alloc->memory.size, 0);
+    update_statistic(alloc, hipGraphMemAttrReservedMemCurrent, alloc->memory.size, 0);
     lock_release(&allocs.lock);
     free(alloc);
 }
@@ -98,7 +98,7 @@ static void set_allocated(struct graph_alloc *alloc, size_t bytes)
         alloc->references--;
         list_remove(&alloc->among_allocated);
     }
-    tally(alloc, hipGraphMemAttrUsedMemCurrent, alloc->allocated_bytes, bytes);
+    update_statistic(alloc, hipGraphMemAttrUsedMemCurrent, alloc->allocated_bytes, bytes);
     alloc->allocated_bytes = bytes;
 }
 
@@ -144,7 +144,8 @@ void graph_allocs_free_all(uint32_t device)
         graph_alloc_release(alloc);
 }
 
-static hipError_t rehearse(struct graph_alloc_task *const tasks[], size_t count, bool frees_first)
+static hipError_t check_launch(struct graph_alloc_task *const tasks[], size_t count,
+                               bool frees_first)
 {
     for (size_t i = count; i-- > 0;) {
         struct graph_alloc *alloc = tasks[i]->alloc;
@@ -168,7 +169,7 @@ hipError_t graph_allocs_prepare_launch(struct graph_alloc_task *const tasks[], s
                                        bool frees_first, struct stream *stream)
 {
     lock_acquire(&allocs.lock);
-    hipError_t error = rehearse(tasks, count, frees_first);
+    hipError_t error = check_launch(tasks, count, frees_first);
     for (size_t i = 0; i < count && !error; i++) {
         struct point last_use = tasks[i]->alloc->last_use;
         if (last_use.timeline && last_use.timeline != &stream->timeline) {

@@ -51,73 +51,71 @@ void user_objects_destroy(struct user_object *dead)
 }
 
 /* An object may be listed many times, so that adding needs no search. */
-hipError_t user_object_refs_add(struct user_object_refs *user_objects, hipUserObject_t object,
+hipError_t user_object_refs_add(struct user_object_refs *refs, hipUserObject_t object,
                                 uint64_t count)
 {
-    if (user_objects->count > 0 && user_objects->items[user_objects->count - 1].object == object) {
-        user_objects->items[user_objects->count - 1].count += count;
+    if (refs->count > 0 && refs->items[refs->count - 1].object == object) {
+        refs->items[refs->count - 1].count += count;
         return hipSuccess;
     }
-    if (user_objects->count == user_objects->capacity) {
-        size_t capacity = 2 * user_objects->capacity + 1;
-        struct user_object_ref *items = realloc(user_objects->items, capacity * sizeof(*items));
+    if (refs->count == refs->capacity) {
+        size_t capacity = 2 * refs->capacity + 1;
+        struct user_object_ref *items = realloc(refs->items, capacity * sizeof(*items));
         if (!items)
             return fail_no_host_memory();
-        user_objects->items = items;
-        user_objects->capacity = capacity;
+        refs->items = items;
+        refs->capacity = capacity;
     }
-    user_objects->items[user_objects->count++] = (struct user_object_ref){object, count};
+    refs->items[refs->count++] = (struct user_object_ref){object, count};
     return hipSuccess;
 }
 
-static void let_go(struct user_object_ref holding)
+static void release_ref(struct user_object_ref ref)
 {
-    struct user_object *object = handle_lookup(HANDLE_USER_OBJECT, holding.object);
+    struct user_object *object = handle_lookup(HANDLE_USER_OBJECT, ref.object);
     if (object)
-        user_object_release(object, holding.count);
+        user_object_release(object, ref.count);
 }
 
-bool user_object_refs_release(struct user_object_refs *user_objects, hipUserObject_t object,
-                              uint64_t count)
+bool user_object_refs_release(struct user_object_refs *refs, hipUserObject_t object, uint64_t count)
 {
     uint64_t held = 0;
-    for (size_t i = 0; i < user_objects->count; i++)
-        held += user_objects->items[i].object == object ? user_objects->items[i].count : 0;
+    for (size_t i = 0; i < refs->count; i++)
+        held += refs->items[i].object == object ? refs->items[i].count : 0;
     if (count > held)
         return false;
 
     size_t kept = 0;
-    for (size_t i = 0; i < user_objects->count; i++) {
-        if (user_objects->items[i].object != object)
-            user_objects->items[kept++] = user_objects->items[i];
+    for (size_t i = 0; i < refs->count; i++) {
+        if (refs->items[i].object != object)
+            refs->items[kept++] = refs->items[i];
     }
     if (held > count)
-        user_objects->items[kept++] = (struct user_object_ref){object, held - count};
-    user_objects->count = kept;
-    let_go((struct user_object_ref){object, count});
+        refs->items[kept++] = (struct user_object_ref){object, held - count};
+    refs->count = kept;
+    release_ref((struct user_object_ref){object, count});
     return true;
 }
 
-hipError_t user_object_refs_share(struct user_object_refs *user_objects,
+hipError_t user_object_refs_share(struct user_object_refs *refs,
                                   const struct user_object_refs *source)
 {
     for (size_t i = 0; i < source->count; i++) {
-        struct user_object_ref holding = source->items[i];
-        struct user_object *object = handle_lookup(HANDLE_USER_OBJECT, holding.object);
-        hipError_t error =
-            object ? user_object_refs_add(user_objects, holding.object, holding.count) : hipSuccess;
+        struct user_object_ref ref = source->items[i];
+        struct user_object *object = handle_lookup(HANDLE_USER_OBJECT, ref.object);
+        hipError_t error = object ? user_object_refs_add(refs, ref.object, ref.count) : hipSuccess;
         if (error)
             return error;
         if (object)
-            object->references += holding.count;
+            object->references += ref.count;
     }
     return hipSuccess;
 }
 
-void user_object_refs_finish(struct user_object_refs *user_objects)
+void user_object_refs_finish(struct user_object_refs *refs)
 {
-    for (size_t i = 0; i < user_objects->count; i++)
-        let_go(user_objects->items[i]);
-    free(user_objects->items);
-    *user_objects = (struct user_object_refs){0};
+    for (size_t i = 0; i < refs->count; i++)
+        release_ref(refs->items[i]);
+    free(refs->items);
+    *refs = (struct user_object_refs){0};
 }

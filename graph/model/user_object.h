@@ -37,16 +37,16 @@ struct user_object_refs {
 };
 
 /* Takes over references that the caller had. */
-hipError_t user_object_refs_add(struct user_object_refs *user_objects, hipUserObject_t object,
+hipError_t user_object_refs_add(struct user_object_refs *refs, hipUserObject_t object,
                                 uint64_t count);
 
 /* False, with nothing released, if it holds fewer. */
-bool user_object_refs_release(struct user_object_refs *user_objects, hipUserObject_t object,
+bool user_object_refs_release(struct user_object_refs *refs, hipUserObject_t object,
                               uint64_t count);
 
 /* Takes references of its own to all that `source` holds. */
-hipError_t user_object_refs_share(struct user_object_refs *user_objects,
+hipError_t user_object_refs_share(struct user_object_refs *refs,
                                   const struct user_object_refs *source);
-void user_object_refs_finish(struct user_object_refs *user_objects);
+void user_object_refs_finish(struct user_object_refs *refs);
 
 #endif

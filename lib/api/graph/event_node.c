@@ -108,10 +108,10 @@ hipError_t api_hipGraphEventRecordNodeSetEvent(hipGraphNode_t node, hipEvent_t e
     return record_node_put(AT_NODE(node), event);
 }
 
-hipError_t api_hipGraphExecEventRecordNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecEventRecordNodeSetEvent(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                                    hipEvent_t event)
 {
-    return record_node_put(IN_GRAPH_EXEC(executable, node), event);
+    return record_node_put(IN_GRAPH_EXEC(graph_exec, node), event);
 }
 
 hipError_t api_hipGraphEventRecordNodeGetEvent(hipGraphNode_t node, hipEvent_t *event)
@@ -131,10 +131,10 @@ hipError_t api_hipGraphEventWaitNodeSetEvent(hipGraphNode_t node, hipEvent_t eve
     return wait_node_put(AT_NODE(node), event);
 }
 
-hipError_t api_hipGraphExecEventWaitNodeSetEvent(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecEventWaitNodeSetEvent(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                                  hipEvent_t event)
 {
-    return wait_node_put(IN_GRAPH_EXEC(executable, node), event);
+    return wait_node_put(IN_GRAPH_EXEC(graph_exec, node), event);
 }
 
 hipError_t api_hipGraphEventWaitNodeGetEvent(hipGraphNode_t node, hipEvent_t *event)

@@ -4,23 +4,23 @@
 #include "lib/checks.h"
 #include "lib/launch/launch.h"
 
-static hipError_t instantiate(hipGraphExec_t *executable, hipGraph_t graph, uint64_t flags,
+static hipError_t instantiate(hipGraphExec_t *graph_exec, hipGraph_t graph, uint64_t flags,
                               uint64_t known_flags, hipGraphNode_t *culprit)
 {
     *culprit = NULL;
-    if (!executable)
-        return fail_null(executable);
+    if (!graph_exec)
+        return fail_null(graph_exec);
     if (flags & ~known_flags)
         return fail(hipErrorInvalidValue, "the flags 0x%llx have no meaning here",
                     (unsigned long long)(flags & ~known_flags));
-    return graph_exec_create(graph, flags, executable, culprit);
+    return graph_exec_create(graph, flags, graph_exec, culprit);
 }
 
-hipError_t api_hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph,
+hipError_t api_hipGraphInstantiate(hipGraphExec_t *graph_exec, hipGraph_t graph,
                                    hipGraphNode_t *culprit, char *log, size_t log_size)
 {
     hipGraphNode_t found = NULL;
-    hipError_t error = instantiate(executable, graph, 0, 0, &found);
+    hipError_t error = instantiate(graph_exec, graph, 0, 0, &found);
     if (culprit)
         *culprit = found;
     if (log && log_size > 0)
@@ -32,14 +32,14 @@ hipError_t api_hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph,
 #define PLAIN_FLAGS \
     (hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority)
 
-hipError_t api_hipGraphInstantiateWithFlags(hipGraphExec_t *executable, hipGraph_t graph,
+hipError_t api_hipGraphInstantiateWithFlags(hipGraphExec_t *graph_exec, hipGraph_t graph,
                                             unsigned long long flags)
 {
     hipGraphNode_t culprit = NULL;
-    return instantiate(executable, graph, flags, PLAIN_FLAGS, &culprit);
+    return instantiate(graph_exec, graph, flags, PLAIN_FLAGS, &culprit);
 }
 
-hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGraph_t graph,
+hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *graph_exec, hipGraph_t graph,
                                              hipGraphInstantiateParams *params)
 {
     if (!params)
@@ -52,7 +52,7 @@ hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGrap
     /* As on stock, an executable for launches by kernels is one for the host: HIP has no call with
      * which a kernel could launch it. */
     if (!error)
-        error = instantiate(executable, graph, params->flags,
+        error = instantiate(graph_exec, graph, params->flags,
                             PLAIN_FLAGS | hipGraphInstantiateFlagUpload |
                                 hipGraphInstantiateFlagDeviceLaunch,
                             &culprit);
@@ -63,36 +63,36 @@ hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *executable, hipGrap
     return error;
 }
 
-hipError_t api_hipGraphExecDestroy(hipGraphExec_t executable)
+hipError_t api_hipGraphExecDestroy(hipGraphExec_t graph_exec)
 {
-    return graph_exec_destroy(executable);
+    return graph_exec_destroy(graph_exec);
 }
 
-hipError_t api_hipGraphExecGetFlags(hipGraphExec_t executable, unsigned long long *flags)
+hipError_t api_hipGraphExecGetFlags(hipGraphExec_t graph_exec, unsigned long long *flags)
 {
     struct graph_exec *exec = NULL;
-    hipError_t error = flags ? graph_exec_resolve(executable, &exec) : fail_null(flags);
+    hipError_t error = flags ? graph_exec_resolve(graph_exec, &exec) : fail_null(flags);
     if (!error)
         *flags = exec->flags;
     return error;
 }
 
 /* Instantiation and updates leave everything where the GPU reads it. */
-hipError_t api_hipGraphUpload(hipGraphExec_t executable, hipStream_t stream)
+hipError_t api_hipGraphUpload(hipGraphExec_t graph_exec, hipStream_t stream)
 {
     struct graph_exec *exec = NULL;
     struct stream *resolved = NULL;
-    hipError_t error = graph_exec_resolve(executable, &exec);
+    hipError_t error = graph_exec_resolve(graph_exec, &exec);
     if (!error)
         error = gate_resolve(stream, &resolved);
     return error ? error : gate_check(resolved);
 }
 
-hipError_t api_hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream)
+hipError_t api_hipGraphLaunch(hipGraphExec_t graph_exec, hipStream_t stream)
 {
     struct graph_exec *exec = NULL;
     struct stream *resolved = NULL;
-    hipError_t error = graph_exec_resolve(executable, &exec);
+    hipError_t error = graph_exec_resolve(graph_exec, &exec);
     if (!error)
         error = gate_resolve(stream, &resolved);
     if (!error)
@@ -100,14 +100,14 @@ hipError_t api_hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream)
     return error ? error : launch_serialize_after(resolved);
 }
 
-hipError_t api_hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph,
+hipError_t api_hipGraphExecUpdate(hipGraphExec_t graph_exec, hipGraph_t graph,
                                   hipGraphNode_t *culprit, hipGraphExecUpdateResult *verdict)
 {
     if (!culprit || !verdict)
         return culprit ? fail_null(verdict) : fail_null(culprit);
     struct graph_exec *exec = NULL;
     struct update_outcome outcome = {hipGraphExecUpdateError, NULL};
-    hipError_t error = graph_exec_resolve(executable, &exec);
+    hipError_t error = graph_exec_resolve(graph_exec, &exec);
     if (!error)
         error = update_whole(exec, graph, &outcome);
     *culprit = outcome.culprit;
@@ -115,11 +115,11 @@ hipError_t api_hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph,
     return error;
 }
 
-static hipError_t find_switch(hipGraphExec_t executable, hipGraphNode_t node,
-                              struct graph_exec **exec, bool *is_enabled)
+static hipError_t find_switchable(hipGraphExec_t graph_exec, hipGraphNode_t node,
+                                  struct graph_exec **exec, bool *is_enabled)
 {
     struct vertex vertex;
-    hipError_t error = graph_exec_resolve(executable, exec);
+    hipError_t error = graph_exec_resolve(graph_exec, exec);
     if (!error)
         error = update_inspect(*exec, node, &vertex);
     if (error)
@@ -133,22 +133,22 @@ static hipError_t find_switch(hipGraphExec_t executable, hipGraphNode_t node,
                : fail(hipErrorInvalidValue, "only kernel, copy and fill nodes can be disabled");
 }
 
-hipError_t api_hipGraphNodeSetEnabled(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphNodeSetEnabled(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                       unsigned int is_enabled)
 {
     struct graph_exec *exec = NULL;
     bool was_enabled = false;
-    hipError_t error = find_switch(executable, node, &exec, &was_enabled);
+    hipError_t error = find_switchable(graph_exec, node, &exec, &was_enabled);
     return error ? error : update_enabled(exec, node, is_enabled != 0);
 }
 
-hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphNodeGetEnabled(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                       unsigned int *is_enabled)
 {
     struct graph_exec *exec = NULL;
     bool answer = false;
     hipError_t error =
-        is_enabled ? find_switch(executable, node, &exec, &answer) : fail_null(is_enabled);
+        is_enabled ? find_switchable(graph_exec, node, &exec, &answer) : fail_null(is_enabled);
     if (!error)
         *is_enabled = answer;
     return error;

@@ -56,10 +56,10 @@ hipError_t api_hipGraphHostNodeSetParams(hipGraphNode_t node, const hipHostNodeP
     return host_node_put(AT_NODE(node), params);
 }
 
-hipError_t api_hipGraphExecHostNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecHostNodeSetParams(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                              const hipHostNodeParams *params)
 {
-    return host_node_put(IN_GRAPH_EXEC(executable, node), params);
+    return host_node_put(IN_GRAPH_EXEC(graph_exec, node), params);
 }
 
 hipError_t api_hipGraphHostNodeGetParams(hipGraphNode_t node, hipHostNodeParams *params)

@@ -47,7 +47,7 @@ static hipError_t check_successor(const struct task *task, const struct task *su
     return task->demand.device == successor->demand.device
                ? hipSuccess
                : fail(hipErrorInvalidValue,
-                      "an executable's kernel cannot move from device %u to device %u",
+                      "an executable graph's kernel cannot move from device %u to device %u",
                       task->demand.device, successor->demand.device);
 }
 
@@ -170,10 +170,10 @@ hipError_t api_hipGraphKernelNodeSetParams(hipGraphNode_t node, const hipKernelN
     return kernel_node_put(AT_NODE(node), params);
 }
 
-hipError_t api_hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecKernelNodeSetParams(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                                const hipKernelNodeParams *params)
 {
-    return kernel_node_put(IN_GRAPH_EXEC(executable, node), params);
+    return kernel_node_put(IN_GRAPH_EXEC(graph_exec, node), params);
 }
 
 /* A copy of the arguments with a pointer to each. Programs change these and pass them back time and
@@ -254,7 +254,8 @@ static hipError_t no_such_attribute(hipLaunchAttributeID which)
     return fail(hipErrorInvalidValue, "%d is not an attribute of a kernel node", (int)which);
 }
 
-static hipError_t check_view(const hipAccessPolicyWindow *window, const struct device *device)
+static hipError_t check_access_window(const hipAccessPolicyWindow *window,
+                                      const struct device *device)
 {
     if (!(window->hitRatio >= 0 && window->hitRatio <= 1) ||
         (window->num_bytes > 0 && window->hitRatio == 0))
@@ -275,7 +276,7 @@ static hipError_t set_attribute(hipGraphNode_t node, const struct kernel_task *p
     hipError_t error = hipSuccess;
     if (which == hipLaunchAttributeAccessPolicyWindow) {
         attributes.window = value->accessPolicyWindow;
-        error = check_view(&attributes.window, &devices[present->task.demand.device]);
+        error = check_access_window(&attributes.window, &devices[present->task.demand.device]);
     } else if (which == hipLaunchAttributeCooperative) {
         attributes.cooperative = value->cooperative;
     } else if (which == hipLaunchAttributePriority) {

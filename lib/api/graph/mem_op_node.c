@@ -105,10 +105,10 @@ hipError_t api_hipGraphBatchMemOpNodeSetParams(hipGraphNode_t node, hipBatchMemO
     return put_batch(AT_NODE(node), params);
 }
 
-hipError_t api_hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                                    const hipBatchMemOpNodeParams *params)
 {
-    return put_batch(IN_GRAPH_EXEC(executable, node), params);
+    return put_batch(IN_GRAPH_EXEC(graph_exec, node), params);
 }
 
 hipError_t api_hipGraphBatchMemOpNodeGetParams(hipGraphNode_t node, hipBatchMemOpNodeParams *params)

@@ -28,11 +28,11 @@ static hipError_t check_successor(const struct task *task, const struct task *su
     const struct extent *after = &request_of(successor)->extent;
     if (!extent_is_linear(after) && memcmp(before, after, sizeof(*after)) != 0)
         return fail(hipErrorInvalidValue,
-                    "an executable's fill of several rows cannot change its width or height");
+                    "an executable graph's fill of several rows cannot change its width or height");
     return task->demand.device == successor->demand.device
                ? hipSuccess
                : fail(hipErrorInvalidValue,
-                      "an executable's fill cannot move to the memory of another device");
+                      "an executable graph's fill cannot move to the memory of another device");
 }
 
 static void describe(const struct task *task, uint32_t flags, FILE *out)
@@ -134,10 +134,10 @@ hipError_t api_hipGraphMemsetNodeSetParams(hipGraphNode_t node, const hipMemsetP
     return fill_node_put(AT_NODE(node), params);
 }
 
-hipError_t api_hipGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecMemsetNodeSetParams(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                                const hipMemsetParams *params)
 {
-    return fill_node_put(IN_GRAPH_EXEC(executable, node), params);
+    return fill_node_put(IN_GRAPH_EXEC(graph_exec, node), params);
 }
 
 hipError_t api_hipGraphMemsetNodeGetParams(hipGraphNode_t node, hipMemsetParams *params)
@@ -159,10 +159,10 @@ hipError_t api_hipDrvGraphAddMemsetNode(hipGraphNode_t *node, hipGraph_t graph,
     return put_for_driver(NEW_NODE(node, graph, inputs, count), params);
 }
 
-hipError_t api_hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                                   const HIP_MEMSET_NODE_PARAMS *params,
                                                   hipCtx_t context)
 {
     (void)context;
-    return put_for_driver(IN_GRAPH_EXEC(executable, node), params);
+    return put_for_driver(IN_GRAPH_EXEC(graph_exec, node), params);
 }

@@ -23,10 +23,10 @@ hipError_t api_hipGraphAddChildGraphNode(hipGraphNode_t *node, hipGraph_t graph,
     return site_put_child(NEW_NODE(node, graph, inputs, count), child);
 }
 
-hipError_t api_hipGraphExecChildGraphNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecChildGraphNodeSetParams(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                                    hipGraph_t child)
 {
-    return site_put_child(IN_GRAPH_EXEC(executable, node), child);
+    return site_put_child(IN_GRAPH_EXEC(graph_exec, node), child);
 }
 
 hipError_t api_hipGraphChildGraphNodeGetGraph(hipGraphNode_t node, hipGraph_t *child)
@@ -96,8 +96,8 @@ hipError_t api_hipGraphNodeSetParams(hipGraphNode_t node, hipGraphNodeParams *pa
     return put_any(AT_NODE(node), params);
 }
 
-hipError_t api_hipGraphExecNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+hipError_t api_hipGraphExecNodeSetParams(hipGraphExec_t graph_exec, hipGraphNode_t node,
                                          hipGraphNodeParams *params)
 {
-    return put_any(IN_GRAPH_EXEC(executable, node), params);
+    return put_any(IN_GRAPH_EXEC(graph_exec, node), params);
 }

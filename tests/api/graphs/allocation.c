@@ -90,10 +90,10 @@ TEST(captured_allocations_reuse_one_block)
         expected = stepped(stepped(expected, i), 1);
     }
     EXPECT(hipErrorInvalidValue, hipFreeAsync(result, stream));
-    hipGraphExec_t executable = consume(end_capture(stream));
+    hipGraphExec_t exec = consume(end_capture(stream));
     for (uint32_t i = 0; i < 2; i++)
-        OK(hipGraphLaunch(executable, stream));
-    OK(hipGraphExecDestroy(executable));
+        OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphExecDestroy(exec));
     OK(hipStreamSynchronize(stream));
     assert_int_equal(read_word(result), expected);
     assert_int_equal(statistic(hipGraphMemAttrUsedMemCurrent), 0);
@@ -107,12 +107,12 @@ TEST(a_graph_with_allocations_is_one_of_a_kind)
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = add_allocation(graph, AS_ROOT, 64, &memory);
     add_free(graph, AFTER(node), memory);
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     EXPECT(hipErrorNotSupported, hipGraphClone(&(hipGraph_t){NULL}, graph));
     EXPECT(hipErrorNotSupported, hipGraphInstantiateWithFlags(&(hipGraphExec_t){NULL}, graph, 0));
     EXPECT(hipErrorNotSupported, hipGraphDestroyNode(node));
     EXPECT(hipErrorInvalidValue, hipGraphAddMemFreeNode(&node, graph, AFTER(node), memory));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     if (on_aquila())
         OK(hipGraphExecDestroy(instantiate(graph)));
     OK(hipGraphDestroy(graph));
@@ -141,13 +141,13 @@ TEST(what_a_launch_leaves_must_be_freed_before_the_next)
     hipGraph_t freeing = new_graph();
     OK(hipDrvGraphAddMemFreeNode(&node, freeing, AS_ROOT, memory));
     hipGraphExec_t freer = consume(freeing);
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     EXPECT(hipErrorInvalidValue, hipFree(memory));
     EXPECT(hipErrorInvalidValue, hipGraphLaunch(freer, stream));
 
     for (uint32_t way = 0; way < 3; way++) {
-        OK(hipGraphLaunch(executable, stream));
-        EXPECT(hipErrorInvalidValue, hipGraphLaunch(executable, stream));
+        OK(hipGraphLaunch(exec, stream));
+        EXPECT(hipErrorInvalidValue, hipGraphLaunch(exec, stream));
         assert_int_equal(statistic(hipGraphMemAttrUsedMemCurrent), 64);
         if (way == 0)
             OK(hipFree(memory));
@@ -155,12 +155,12 @@ TEST(what_a_launch_leaves_must_be_freed_before_the_next)
             OK(way == 1 ? hipFreeAsync(memory, stream) : hipGraphLaunch(freer, stream));
     }
     OK(hipGraphExecDestroy(freer));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
 
-    OK(hipGraphInstantiateWithFlags(&executable, graph, hipGraphInstantiateFlagAutoFreeOnLaunch));
-    OK(hipGraphLaunch(executable, stream));
-    OK(hipGraphLaunch(executable, stream));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphInstantiateWithFlags(&exec, graph, hipGraphInstantiateFlagAutoFreeOnLaunch));
+    OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
     OK(hipStreamSynchronize(stream));
     OK(hipDeviceGraphMemTrim(0));
@@ -179,20 +179,20 @@ TEST(the_next_allocation_waits_for_a_free_in_another_stream)
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = add_allocation(graph, AS_ROOT, 64, &memory);
     node = add_kernel(graph, AFTER(node), STORE(memory, 1));
-    hipGraphExec_t executable = instantiate(graph);
-    OK(hipGraphLaunch(executable, stream));
+    hipGraphExec_t exec = instantiate(graph);
+    OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
 
     latch_hold(latch, reader);
     launch_step(reader, result, memory, 1, 0);
     OK(hipFreeAsync(memory, reader));
-    OK(hipGraphExecKernelNodeSetParams(executable, node, STORE(memory, 2)));
-    OK(hipGraphLaunch(executable, stream));
+    OK(hipGraphExecKernelNodeSetParams(exec, node, STORE(memory, 2)));
+    OK(hipGraphLaunch(exec, stream));
     EXPECT(hipErrorNotReady, hipStreamQuery(stream));
     latch_open(latch);
     OK(hipFree(memory));
     assert_int_equal(read_word(result), stepped(1, 0));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
     latch_destroy(latch);
     OK(hipStreamDestroy(reader));

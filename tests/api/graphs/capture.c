@@ -141,7 +141,7 @@ TEST(every_other_call_fails_and_runs_nothing)
     uint32_t host = 0;
     hipGraph_t graph = new_graph();
     add_host(graph, AS_ROOT, count_call, &host);
-    hipGraphExec_t executable = consume(graph);
+    hipGraphExec_t exec = consume(graph);
     void *managed = NULL;
     OK(hipMallocManaged(&managed, 4096, hipMemAttachGlobal));
     for (uint32_t call = 0; call < 8; call++) {
@@ -158,9 +158,9 @@ TEST(every_other_call_fails_and_runs_nothing)
         else if (call == 4)
             error = hipMemcpyWithStream(words, &call, 4, hipMemcpyHostToDevice, origin);
         else if (call == 5)
-            error = hipGraphLaunch(executable, origin);
+            error = hipGraphLaunch(exec, origin);
         else if (call == 6)
-            error = hipGraphUpload(executable, origin);
+            error = hipGraphUpload(exec, origin);
         else
             error = hipMemPrefetchAsync(managed, 4096, 0, origin);
         EXPECT(hipErrorStreamCaptureUnsupported, error);
@@ -168,7 +168,7 @@ TEST(every_other_call_fails_and_runs_nothing)
         assert_int_equal(host, 0);
     }
     OK(hipFree(managed));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
 }
 
 struct attempt {
@@ -484,19 +484,19 @@ TEST(external_records_and_waits_become_nodes)
     OK(hipEventRecordWithFlags(done, origin, hipEventRecordExternal));
     hipGraph_t graph = end_capture(origin);
     assert_int_equal(node_count(graph), 3);
-    hipGraphExec_t executable = consume(graph);
+    hipGraphExec_t exec = consume(graph);
 
     struct latch *latch = latch_create();
     latch_hold(latch, side);
     launch_store(side, words, 1);
     OK(hipEventRecord(event, side));
-    OK(hipGraphLaunch(executable, origin));
+    OK(hipGraphLaunch(exec, origin));
     EXPECT(hipErrorNotReady, hipEventQuery(done));
     latch_open(latch);
     OK(hipEventSynchronize(done));
     assert_int_equal(read_word(words), stepped(1, 2));
     latch_destroy(latch);
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipEventDestroy(done));
 }
 
@@ -533,10 +533,10 @@ TEST(the_per_thread_stream_can_be_captured)
     OK(hipStreamGetCaptureInfo_v2_spt(NULL, &status, NULL, &graph, NULL, NULL));
     assert_int_equal(node_count(graph), 1);
     OK(hipStreamEndCapture_spt(NULL, &graph));
-    hipGraphExec_t executable = consume(graph);
-    OK(hipGraphLaunch_spt(executable, NULL));
+    hipGraphExec_t exec = consume(graph);
+    OK(hipGraphLaunch_spt(exec, NULL));
     assert_int_equal(read_word(words), 12);
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
 }
 
 int main(void)

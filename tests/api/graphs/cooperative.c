@@ -58,13 +58,13 @@ TEST(a_grid_can_be_parked_and_captured)
     OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
     OK(rotate(words, BLOCKS, 1, stream));
     launch_step(stream, words, words, BLOCKS, 1);
-    hipGraphExec_t executable = consume(end_capture(stream));
+    hipGraphExec_t exec = consume(end_capture(stream));
 
     OK(hipLaunchHostFunc(stream, wait_for_latch, latch));
     OK(rotate(words, BLOCKS, 2, stream));
-    OK(hipGraphLaunch(executable, stream));
-    OK(hipGraphLaunch(executable, stream));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphExecDestroy(exec));
     latch_open(latch);
     expect_rotated(words, 4, 2);
     latch_destroy(latch);

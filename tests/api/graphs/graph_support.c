@@ -70,24 +70,24 @@ size_t edge_count(hipGraph_t graph)
 
 hipGraphExec_t instantiate(hipGraph_t graph)
 {
-    hipGraphExec_t executable = NULL;
-    OK(hipGraphInstantiate(&executable, graph, NULL, NULL, 0));
-    return executable;
+    hipGraphExec_t exec = NULL;
+    OK(hipGraphInstantiate(&exec, graph, NULL, NULL, 0));
+    return exec;
 }
 
 hipGraphExec_t consume(hipGraph_t graph)
 {
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     OK(hipGraphDestroy(graph));
-    return executable;
+    return exec;
 }
 
 void run_once(hipGraph_t graph, hipStream_t stream)
 {
-    hipGraphExec_t executable = consume(graph);
-    OK(hipGraphLaunch(executable, stream));
+    hipGraphExec_t exec = consume(graph);
+    OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
 }
 
 hipGraph_t end_capture(hipStream_t stream)

@@ -26,19 +26,19 @@ TEST(roots_wait_for_the_stream_and_later_work_for_every_leaf)
     hipGraph_t graph = new_graph();
     for (uint32_t i = 0; i < WIDTH; i++)
         add_kernel(graph, AS_ROOT, STEP(&words[i], &words[WIDTH], 1, i));
-    hipGraphExec_t executable = consume(graph);
+    hipGraphExec_t exec = consume(graph);
 
     struct latch *latch = latch_create();
     latch_hold(latch, stream);
     launch_store(stream, &words[WIDTH], 7);
-    OK(hipGraphLaunch(executable, stream));
+    OK(hipGraphLaunch(exec, stream));
     launch_step(stream, words, words, WIDTH + 1, 1);
     latch_open(latch);
     OK(hipStreamSynchronize(stream));
     for (uint32_t i = 0; i < WIDTH; i++)
         assert_int_equal(read_word(&words[i]), stepped(stepped(7, i), 1));
 
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     latch_destroy(latch);
     OK(hipFree(words));
     OK(hipStreamDestroy(stream));
@@ -101,14 +101,14 @@ TEST(a_large_copy_between_kernels_is_in_order_from_the_first_launch)
     last = add_copy(graph, AFTER(last), host, device, size);
     last = add_kernel(graph, AFTER(last), STEP(host, host, LARGE_COUNT, 1));
     add_copy(graph, AFTER(last), device, host, size);
-    hipGraphExec_t executable = consume(graph);
+    hipGraphExec_t exec = consume(graph);
     for (uint32_t i = 0; i < 3; i++)
-        OK(hipGraphLaunch(executable, stream));
+        OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
     assert_int_equal(host[LARGE_COUNT - 1], stepped_times(0, 1, 6));
     assert_int_equal(read_word(device), stepped_times(0, 1, 6));
 
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipHostFree(host));
     OK(hipFree(device));
     OK(hipStreamDestroy(stream));
@@ -134,15 +134,15 @@ TEST(no_stale_data_passes_between_the_host_and_a_graph)
         last = add_copy(graph, AFTER(last), host, device, sizeof(uint32_t));
         if (ends_on_host)
             add_host(graph, AFTER(last), step_on_host, host);
-        hipGraphExec_t executable = consume(graph);
+        hipGraphExec_t exec = consume(graph);
         for (uint32_t value = 1; value < 4; value++) {
             *host = value;
-            OK(hipGraphLaunch(executable, NULL));
+            OK(hipGraphLaunch(exec, NULL));
             OK(hipStreamSynchronize(NULL));
             assert_int_equal(*host,
                              ends_on_host ? stepped(stepped(value, 2), 9) : stepped(value, 2));
         }
-        OK(hipGraphExecDestroy(executable));
+        OK(hipGraphExecDestroy(exec));
     }
     OK(hipHostFree(pinned));
     OK(hipFree(device));
@@ -158,13 +158,13 @@ TEST(pageable_memory_is_read_when_its_node_runs)
     hipGraph_t graph = new_graph();
     add_copy(graph, AFTER(add_host(graph, AS_ROOT, step_on_host, &host[count - 1])), device, host,
              3 * MIB);
-    hipGraphExec_t executable = consume(graph);
+    hipGraphExec_t exec = consume(graph);
 
     struct latch *latch = latch_create();
     latch_hold(latch, stream);
-    OK(hipGraphLaunch(executable, stream));
-    OK(hipGraphLaunch(executable, stream));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphExecDestroy(exec));
     latch_open(latch);
     OK(hipStreamSynchronize(stream));
     assert_int_equal(read_word(&device[count - 1]), stepped_times(0, 9, 2));
@@ -208,17 +208,17 @@ TEST(launches_of_one_executable_keep_their_order_across_streams)
     only_on_aquila();
     hipStream_t streams[] = {new_stream(hipStreamNonBlocking), new_stream(hipStreamNonBlocking)};
     uint32_t *word = device_alloc(sizeof(uint32_t));
-    hipGraphExec_t executable = consume(chain_of(2, word, 3));
+    hipGraphExec_t exec = consume(chain_of(2, word, 3));
     struct latch *latch = latch_create();
     latch_hold(latch, streams[0]);
     for (size_t i = 0; i < 6; i++)
-        OK(hipGraphLaunch(executable, streams[i % 2]));
+        OK(hipGraphLaunch(exec, streams[i % 2]));
     EXPECT(hipErrorNotReady, hipStreamQuery(streams[1]));
     latch_open(latch);
     OK(hipStreamSynchronize(streams[1]));
     assert_int_equal(read_word(word), stepped_times(0, 3, 12));
 
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     latch_destroy(latch);
     OK(hipFree(word));
     OK(hipStreamDestroy(streams[0]));
@@ -234,7 +234,7 @@ TEST(each_pending_launch_keeps_its_own_arguments)
         hipGraph_t graph = new_graph();
         hipGraphNode_t node = add_kernel(graph, AS_ROOT, STEP(words, words, 1, 1));
         add_kernel(graph, AS_ROOT, STEP(&words[1], &words[1], 1, 1));
-        hipGraphExec_t executable = instantiate(graph);
+        hipGraphExec_t exec = instantiate(graph);
         struct latch *latch = latch_create();
         if (is_parked)
             OK(hipStreamAddCallback(stream, hold_on_host, latch, 0));
@@ -242,16 +242,16 @@ TEST(each_pending_launch_keeps_its_own_arguments)
             latch_hold(latch, stream);
 
         OK(hipMemsetAsync(words, 0, 2 * sizeof(uint32_t), stream));
-        OK(hipGraphLaunch(executable, stream));
+        OK(hipGraphLaunch(exec, stream));
         for (uint32_t term = 2; term < 4; term++) {
-            OK(hipGraphExecKernelNodeSetParams(executable, node, STEP(words, words, 1, term)));
-            OK(hipGraphLaunch(executable, stream));
+            OK(hipGraphExecKernelNodeSetParams(exec, node, STEP(words, words, 1, term)));
+            OK(hipGraphLaunch(exec, stream));
         }
         OK(hipGraphKernelNodeSetParams(node, STEP(words, words, 1, 4)));
-        OK(hipGraphExecUpdate(executable, graph, &(hipGraphNode_t){NULL},
+        OK(hipGraphExecUpdate(exec, graph, &(hipGraphNode_t){NULL},
                               &(hipGraphExecUpdateResult){0}));
-        OK(hipGraphLaunch(executable, stream));
-        OK(hipGraphExecDestroy(executable));
+        OK(hipGraphLaunch(exec, stream));
+        OK(hipGraphExecDestroy(exec));
         OK(hipGraphDestroy(graph));
         /* These would take the memory of the arguments, were it free. */
         OK(hipGraphExecDestroy(consume(chain_of(8, &words[1], 99))));
@@ -279,12 +279,11 @@ TEST(reused_arguments_are_never_stale)
     struct large *values = heap_alloc(sizeof(*values));
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = add_kernel(graph, AS_ROOT, KERNEL(echo_large, 256, &out, values));
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     for (uint32_t i = 0; i < ROUNDS; i++) {
         values->words[LARGE_WORDS - 1] = i;
-        OK(hipGraphExecKernelNodeSetParams(executable, node,
-                                           KERNEL(echo_large, 256, &out, values)));
-        OK(hipGraphLaunch(executable, stream));
+        OK(hipGraphExecKernelNodeSetParams(exec, node, KERNEL(echo_large, 256, &out, values)));
+        OK(hipGraphLaunch(exec, stream));
         launch_step(stream, &sums[i], &out[LARGE_WORDS - 1], 1, 0);
         if (i % 25 == 0)
             OK(hipStreamSynchronize(stream));
@@ -293,7 +292,7 @@ TEST(reused_arguments_are_never_stale)
     for (uint32_t i = 0; i < ROUNDS; i++)
         assert_int_equal(values->words[i], stepped(i, 0));
 
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
     free(values);
     OK(hipFree(out));
@@ -302,7 +301,7 @@ TEST(reused_arguments_are_never_stale)
 }
 
 struct sharer {
-    hipGraphExec_t executable;
+    hipGraphExec_t exec;
     hipStream_t stream;
 };
 
@@ -310,7 +309,7 @@ static void *launch_often(void *argument)
 {
     const struct sharer *sharer = argument;
     for (uint32_t i = 0; i < 20; i++)
-        OK(hipGraphLaunch(sharer->executable, sharer->stream));
+        OK(hipGraphLaunch(sharer->exec, sharer->stream));
     return NULL;
 }
 
@@ -337,7 +336,7 @@ TEST(graphs_from_several_threads_take_turns_in_a_stream)
     OK(hipStreamSynchronize(stream));
     for (uint32_t i = 0; i < 3; i++) {
         assert_int_equal(read_word(&words[i]), stepped_times(0, i, 20));
-        OK(hipGraphExecDestroy(sharers[i].executable));
+        OK(hipGraphExecDestroy(sharers[i].exec));
     }
     OK(hipFree(words));
     OK(hipStreamDestroy(stream));

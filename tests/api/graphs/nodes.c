@@ -18,15 +18,15 @@ static int set_up(void **state)
     return 0;
 }
 
-static void launch_and_wait(hipGraphExec_t executable)
+static void launch_and_wait(hipGraphExec_t exec)
 {
-    OK(hipGraphLaunch(executable, NULL));
+    OK(hipGraphLaunch(exec, NULL));
     OK(hipStreamSynchronize(NULL));
 }
 
-static void destroy_both(hipGraphExec_t executable, hipGraph_t graph)
+static void destroy_both(hipGraphExec_t exec, hipGraph_t graph)
 {
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
 }
 
@@ -101,25 +101,24 @@ TEST(a_cycle_is_refused_with_one_of_its_nodes)
     hipGraphNode_t b = add_kernel(graph, AFTER(a), STORE(words, 1));
     OK(hipGraphAddDependencies(graph, (hipGraphNode_t[]){b, b}, (hipGraphNode_t[]){a, after}, 2));
 
-    hipGraphExec_t executable = NULL;
+    hipGraphExec_t exec = NULL;
     hipGraphNode_t culprit = NULL;
     char log[64] = "";
-    EXPECT(hipErrorInvalidValue,
-           hipGraphInstantiate(&executable, graph, &culprit, log, sizeof(log)));
+    EXPECT(hipErrorInvalidValue, hipGraphInstantiate(&exec, graph, &culprit, log, sizeof(log)));
     assert_true(culprit == a || culprit == b);
     assert_contains(log, "cycle");
     hipGraphInstantiateParams params = {0};
-    EXPECT(hipErrorInvalidValue, hipGraphInstantiateWithParams(&executable, graph, &params));
+    EXPECT(hipErrorInvalidValue, hipGraphInstantiateWithParams(&exec, graph, &params));
     assert_int_equal(params.result_out, hipGraphInstantiateInvalidStructure);
-    assert_null(executable);
+    assert_null(exec);
 
     OK(hipGraphRemoveDependencies(graph, &b, &a, 1));
     params.flags = hipGraphInstantiateFlagUpload;
-    OK(hipGraphInstantiateWithParams(&executable, graph, &params));
+    OK(hipGraphInstantiateWithParams(&exec, graph, &params));
     unsigned long long flags = 0;
-    OK(hipGraphExecGetFlags(executable, &flags));
+    OK(hipGraphExecGetFlags(exec, &flags));
     assert_int_equal(flags, hipGraphInstantiateFlagUpload);
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(a_clone_is_a_graph_of_its_own)
@@ -152,21 +151,21 @@ TEST(a_child_is_cloned_and_runs_between_its_neighbours)
     add_kernel(graph, AFTER(node), STEP(words, words, 2, 3));
     OK(hipGraphKernelNodeSetParams(inner, STEP(&words[1], &words[1], 1, 9)));
 
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
     assert_int_equal(read_word(&words[0]), stepped(stepped(5, 1), 3));
     assert_int_equal(read_word(&words[1]), stepped(stepped(5, 2), 3));
-    OK(hipGraphExecChildGraphNodeSetParams(executable, node, child));
-    launch_and_wait(executable);
+    OK(hipGraphExecChildGraphNodeSetParams(exec, node, child));
+    launch_and_wait(exec);
     assert_int_equal(read_word(&words[1]), stepped(stepped(5, 9), 3));
     add_empty(child, AS_ROOT);
-    EXPECT(hipErrorUnknown, hipGraphExecChildGraphNodeSetParams(executable, node, child));
+    EXPECT(hipErrorUnknown, hipGraphExecChildGraphNodeSetParams(exec, node, child));
 
     hipGraph_t owned = NULL;
     OK(hipGraphChildGraphNodeGetGraph(node, &owned));
     assert_int_equal(node_count(owned), 2);
     OK(hipGraphDestroy(child));
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(no_graph_is_its_own_descendant_or_nests_without_end)
@@ -267,18 +266,18 @@ TEST(a_copy_node_takes_a_box_in_either_spelling)
     driver.dstXInBytes = driver.dstPitch = 0;
     driver.dstDevice = &words[34];
     OK(hipDrvGraphMemcpyNodeSetParams(other, &driver));
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
     box = two_rows(&words[36], words, 2);
     driver.dstDevice = &words[38];
-    OK(hipGraphExecMemcpyNodeSetParams(executable, node, &box));
-    OK(hipDrvGraphExecMemcpyNodeSetParams(executable, other, &driver, context));
-    launch_and_wait(executable);
+    OK(hipGraphExecMemcpyNodeSetParams(exec, node, &box));
+    OK(hipDrvGraphExecMemcpyNodeSetParams(exec, other, &driver, context));
+    launch_and_wait(exec);
 
     uint32_t seen[8];
     OK(hipMemcpy(seen, &words[32], sizeof(seen), hipMemcpyDeviceToHost));
     assert_memory_equal(seen, ((uint32_t[]){3, 5, 3, 5, 5, 7, 3, 5}), sizeof(seen));
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(a_copy_node_takes_symbols)
@@ -292,18 +291,16 @@ TEST(a_copy_node_takes_symbols)
     OK(hipGraphAddMemcpyNodeFromSymbol(&out, graph, AFTER(in), words, kernels.table, 4, 0, kind));
     OK(hipGraphMemcpyNodeSetParamsToSymbol(in, kernels.table, &words[7], 4, 8, kind));
     OK(hipGraphMemcpyNodeSetParamsFromSymbol(out, &words[1], kernels.table, 4, 8, kind));
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
-    OK(hipGraphExecMemcpyNodeSetParamsToSymbol(executable, in, kernels.table, &words[9], 4, 4,
-                                               kind));
-    OK(hipGraphExecMemcpyNodeSetParamsFromSymbol(executable, out, &words[2], kernels.table, 4, 4,
-                                                 kind));
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
+    OK(hipGraphExecMemcpyNodeSetParamsToSymbol(exec, in, kernels.table, &words[9], 4, 4, kind));
+    OK(hipGraphExecMemcpyNodeSetParamsFromSymbol(exec, out, &words[2], kernels.table, 4, 4, kind));
+    launch_and_wait(exec);
     assert_int_equal(read_word(&words[1]), 7);
     assert_int_equal(read_word(&words[2]), 9);
     EXPECT(hipErrorInvalidValue,
            hipGraphMemcpyNodeSetParamsToSymbol(in, kernels.table, words, 8, 28, kind));
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
@@ -313,7 +310,7 @@ TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
     hipGraph_t graph = new_graph();
     hipGraphNode_t fill = add_fill(graph, AS_ROOT, FILL(words, 6, 1));
     hipGraphNode_t copy = add_copy(graph, AFTER(fill), &words[1], words, 4);
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
 
     const hipMemsetParams bad_fills[] = {
         *FILL(words, 0, WORD_COUNT + 1),
@@ -326,8 +323,7 @@ TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
     for (size_t i = 0; i < LENGTH(bad_fills); i++) {
         EXPECT(hipErrorInvalidValue, hipGraphAddMemsetNode(&unused, graph, AS_ROOT, &bad_fills[i]));
         EXPECT(hipErrorInvalidValue, hipGraphMemsetNodeSetParams(fill, &bad_fills[i]));
-        EXPECT(hipErrorInvalidValue,
-               hipGraphExecMemsetNodeSetParams(executable, fill, &bad_fills[i]));
+        EXPECT(hipErrorInvalidValue, hipGraphExecMemsetNodeSetParams(exec, fill, &bad_fills[i]));
     }
     const size_t bad_sizes[] = {0, size, SIZE_MAX};
     for (size_t i = 0; i < LENGTH(bad_sizes); i++) {
@@ -336,13 +332,12 @@ TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
                                                              words, bad_sizes[i], kind));
         EXPECT(hipErrorInvalidValue,
                hipGraphMemcpyNodeSetParams1D(copy, &words[1], words, bad_sizes[i], kind));
-        EXPECT(hipErrorInvalidValue, hipGraphExecMemcpyNodeSetParams1D(executable, copy, &words[1],
-                                                                       words, bad_sizes[i], kind));
+        EXPECT(hipErrorInvalidValue,
+               hipGraphExecMemcpyNodeSetParams1D(exec, copy, &words[1], words, bad_sizes[i], kind));
     }
     EXPECT(hipErrorInvalidValue, hipGraphMemsetNodeSetParams(copy, FILL(words, 0, 1)));
-    EXPECT(hipErrorInvalidValue,
-           hipGraphExecKernelNodeSetParams(executable, copy, STORE(words, 0)));
-    launch_and_wait(executable);
+    EXPECT(hipErrorInvalidValue, hipGraphExecKernelNodeSetParams(exec, copy, STORE(words, 0)));
+    launch_and_wait(exec);
     assert_int_equal(read_word(&words[1]), 6);
 
     uint32_t *passing = device_alloc(4);
@@ -353,7 +348,7 @@ TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
            hipGraphInstantiate(&(hipGraphExec_t){NULL}, graph, &culprit, NULL, 0));
     assert_ptr_equal(culprit, copy);
     assert_contains(last_message(), "freed");
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(a_fill_node_takes_rows_of_elements)
@@ -372,13 +367,13 @@ TEST(a_fill_node_takes_rows_of_elements)
     OK(hipDrvGraphAddMemsetNode(&node, graph, AS_ROOT, (void *)&rows, NULL));
     OK(hipGraphMemsetNodeGetParams(node, &shown));
     assert_true(shown.dst == words && shown.pitch == 8 && shown.width == 2 && shown.height == 2);
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     rows.value = 9;
-    OK(hipDrvGraphExecMemsetNodeSetParams(executable, node, (void *)&rows, NULL));
-    launch_and_wait(executable);
+    OK(hipDrvGraphExecMemsetNodeSetParams(exec, node, (void *)&rows, NULL));
+    launch_and_wait(exec);
     assert_int_equal(read_word(&words[1]), 1);
     assert_int_equal(read_word(&words[2]), 0x00090009);
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(a_host_node_can_be_changed)
@@ -390,13 +385,12 @@ TEST(a_host_node_can_be_changed)
     OK(hipGraphHostNodeSetParams(node, &params));
     OK(hipGraphHostNodeGetParams(node, &params));
     assert_ptr_equal(params.userData, &counts[1]);
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
-    OK(hipGraphExecHostNodeSetParams(executable, node,
-                                     &(hipHostNodeParams){count_call, &counts[2]}));
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
+    OK(hipGraphExecHostNodeSetParams(exec, node, &(hipHostNodeParams){count_call, &counts[2]}));
+    launch_and_wait(exec);
     assert_memory_equal(counts, ((uint32_t[]){0, 1, 1}), sizeof(counts));
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(event_nodes_hold_their_events_and_renew_their_times)
@@ -417,23 +411,23 @@ TEST(event_nodes_hold_their_events_and_renew_their_times)
     assert_ptr_equal(shown, events[1]);
     EXPECT(hipErrorInvalidValue, hipGraphEventWaitNodeGetEvent(record, &shown));
     OK(hipEventDestroy(events[1]));
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
 
-    OK(hipGraphExecEventRecordNodeSetEvent(executable, record, events[2]));
-    OK(hipGraphExecEventWaitNodeSetEvent(executable, wait, events[0]));
+    OK(hipGraphExecEventRecordNodeSetEvent(exec, record, events[2]));
+    OK(hipGraphExecEventWaitNodeSetEvent(exec, wait, events[0]));
     for (uint32_t round = 0; round < 2; round++) {
         float milliseconds = -1;
         OK(hipEventRecord(events[3], NULL));
-        launch_and_wait(executable);
+        launch_and_wait(exec);
         OK(hipEventElapsedTime(&milliseconds, events[3], events[2]));
         assert_true(milliseconds > 0);
     }
     OK(hipEventDestroy(events[0]));
     OK(hipEventDestroy(events[2]));
     OK(hipEventDestroy(events[3]));
-    launch_and_wait(executable);
-    destroy_both(executable, graph);
+    launch_and_wait(exec);
+    destroy_both(exec, graph);
 }
 
 TEST(a_batch_waits_in_one_branch_for_a_write_in_another)
@@ -457,19 +451,19 @@ TEST(a_batch_waits_in_one_branch_for_a_write_in_another)
     OK(hipGraphBatchMemOpNodeSetParams(node, &params));
     OK(hipGraphBatchMemOpNodeGetParams(node, &params));
     assert_true(params.count == 3 && params.paramArray[2].writeValue.value64 == 5);
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
     assert_int_equal(read_word(&words[2]), 5);
 
     params.paramArray[2].writeValue.value64 = 6;
-    OK(hipGraphExecBatchMemOpNodeSetParams(executable, node, &params));
-    launch_and_wait(executable);
+    OK(hipGraphExecBatchMemOpNodeSetParams(exec, node, &params));
+    launch_and_wait(exec);
     assert_int_equal(read_word(&words[2]), 6);
     steps[2].writeValue.address = &words[1];
     EXPECT(hipErrorInvalidValue, hipStreamBatchMemOp(NULL, 3, steps, 0));
     EXPECT(hipErrorInvalidValue, hipStreamBatchMemOp(NULL, 0, steps, 0));
     EXPECT(hipErrorInvalidValue, hipStreamBatchMemOp(NULL, 257, steps, 0));
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
 TEST(one_structure_describes_any_node)
@@ -480,24 +474,24 @@ TEST(one_structure_describes_any_node)
     OK(hipGraphAddNode(&node, graph, AS_ROOT, &params));
     params.memset.value = 2;
     OK(hipGraphNodeSetParams(node, &params));
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
     assert_int_equal(read_word(words), 2);
     params.memset.value = 3;
-    OK(hipGraphExecNodeSetParams(executable, node, &params));
-    launch_and_wait(executable);
+    OK(hipGraphExecNodeSetParams(exec, node, &params));
+    launch_and_wait(exec);
     assert_int_equal(read_word(words), 3);
     params.type = hipGraphNodeTypeCount;
     EXPECT(hipErrorInvalidValue, hipGraphAddNode(&unused, graph, AS_ROOT, &params));
-    destroy_both(executable, graph);
+    destroy_both(exec, graph);
 }
 
-static hipGraphExecUpdateResult update(hipGraphExec_t executable, hipGraph_t graph,
+static hipGraphExecUpdateResult update(hipGraphExec_t exec, hipGraph_t graph,
                                        hipGraphNode_t expected_culprit)
 {
     hipGraphNode_t culprit = NULL;
     hipGraphExecUpdateResult result = hipGraphExecUpdateError;
-    hipError_t error = hipGraphExecUpdate(executable, graph, &culprit, &result);
+    hipError_t error = hipGraphExecUpdate(exec, graph, &culprit, &result);
     EXPECT(result ? hipErrorGraphExecUpdateFailure : hipSuccess, error);
     assert_ptr_equal(culprit, expected_culprit);
     OK(hipGraphDestroy(graph));
@@ -510,35 +504,35 @@ TEST(an_update_keeps_disabled_nodes_and_fails_whole)
     hipGraph_t original = new_graph();
     hipGraphNode_t first = add_kernel(original, AS_ROOT, STORE(words, 1));
     hipGraphNode_t second = add_kernel(original, AFTER(first), STEP(words, words, 1, 1));
-    hipGraphExec_t executable = instantiate(original);
+    hipGraphExec_t exec = instantiate(original);
     uint32_t is_enabled = 1;
-    OK(hipGraphNodeSetEnabled(executable, second, 0));
+    OK(hipGraphNodeSetEnabled(exec, second, 0));
 
     hipGraph_t graph = new_graph();
     hipGraphNode_t late = add_kernel(graph, AS_ROOT, STEP(words, words, 1, 3));
     OK(hipGraphAddDependencies(
         graph, (hipGraphNode_t[]){add_kernel(graph, AS_ROOT, STORE(words, 2))}, &late, 1));
-    assert_int_equal(update(executable, graph, NULL), hipGraphExecUpdateSuccess);
+    assert_int_equal(update(exec, graph, NULL), hipGraphExecUpdateSuccess);
 
     graph = new_graph();
     add_kernel(graph, AS_ROOT, STORE(words, 8));
-    assert_int_equal(update(executable, graph, NULL), hipGraphExecUpdateErrorTopologyChanged);
+    assert_int_equal(update(exec, graph, NULL), hipGraphExecUpdateErrorTopologyChanged);
     graph = new_graph();
     add_kernel(graph, AS_ROOT, STORE(words, 8));
-    assert_int_equal(update(executable, graph, add_kernel(graph, AS_ROOT, STORE(words, 8))),
+    assert_int_equal(update(exec, graph, add_kernel(graph, AS_ROOT, STORE(words, 8))),
                      hipGraphExecUpdateErrorTopologyChanged);
     graph = new_graph();
     late = add_empty(graph, AFTER(add_kernel(graph, AS_ROOT, STORE(words, 8))));
-    assert_int_equal(update(executable, graph, late), hipGraphExecUpdateErrorNodeTypeChanged);
+    assert_int_equal(update(exec, graph, late), hipGraphExecUpdateErrorNodeTypeChanged);
 
-    launch_and_wait(executable);
+    launch_and_wait(exec);
     assert_int_equal(read_word(words), 2);
-    OK(hipGraphNodeGetEnabled(executable, second, &is_enabled));
+    OK(hipGraphNodeGetEnabled(exec, second, &is_enabled));
     assert_false(is_enabled);
-    OK(hipGraphNodeSetEnabled(executable, second, 1));
-    launch_and_wait(executable);
+    OK(hipGraphNodeSetEnabled(exec, second, 1));
+    launch_and_wait(exec);
     assert_int_equal(read_word(words), stepped(2, 3));
-    destroy_both(executable, original);
+    destroy_both(exec, original);
 }
 
 TEST(stale_handles_are_refused)
@@ -546,17 +540,16 @@ TEST(stale_handles_are_refused)
     only_on_aquila();
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = add_fill(graph, AS_ROOT, FILL(words, 1, 1));
-    hipGraphExec_t executable = consume(graph);
-    EXPECT(hipErrorInvalidValue,
-           hipGraphExecMemsetNodeSetParams(executable, node, FILL(words, 1, 1)));
+    hipGraphExec_t exec = consume(graph);
+    EXPECT(hipErrorInvalidValue, hipGraphExecMemsetNodeSetParams(exec, node, FILL(words, 1, 1)));
     EXPECT(hipErrorInvalidValue, hipGraphDestroyNode(node));
     EXPECT(hipErrorInvalidValue, hipGraphAddEmptyNode(&unused, graph, AS_ROOT));
-    EXPECT(hipErrorInvalidValue, hipGraphInstantiateWithFlags(&executable, graph, 0));
+    EXPECT(hipErrorInvalidValue, hipGraphInstantiateWithFlags(&exec, graph, 0));
     EXPECT(hipErrorIllegalState, hipGraphDestroy(graph));
-    OK(hipGraphExecDestroy(executable));
-    EXPECT(hipErrorInvalidValue, hipGraphLaunch(executable, NULL));
-    EXPECT(hipErrorInvalidValue, hipGraphUpload(executable, NULL));
-    EXPECT(hipErrorInvalidValue, hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
+    EXPECT(hipErrorInvalidValue, hipGraphLaunch(exec, NULL));
+    EXPECT(hipErrorInvalidValue, hipGraphUpload(exec, NULL));
+    EXPECT(hipErrorInvalidValue, hipGraphExecDestroy(exec));
 }
 
 static hipFunction_t load_function(const char *name, hipModule_t *module)
@@ -575,12 +568,12 @@ TEST(a_graph_whose_module_was_unloaded_is_refused)
         .func = load_function("plain", &module), .gridDim = DIM(1), .blockDim = DIM(1)};
     hipGraph_t graph = new_graph();
     add_kernel(graph, AS_ROOT, &params);
-    hipGraphExec_t executable = instantiate(graph);
-    launch_and_wait(executable);
+    hipGraphExec_t exec = instantiate(graph);
+    launch_and_wait(exec);
     OK(hipModuleUnload(module));
-    EXPECT(hipErrorInvalidDeviceFunction, hipGraphLaunch(executable, NULL));
-    EXPECT(hipErrorInvalidDeviceFunction, hipGraphInstantiateWithFlags(&executable, graph, 0));
-    destroy_both(executable, graph);
+    EXPECT(hipErrorInvalidDeviceFunction, hipGraphLaunch(exec, NULL));
+    EXPECT(hipErrorInvalidDeviceFunction, hipGraphInstantiateWithFlags(&exec, graph, 0));
+    destroy_both(exec, graph);
 }
 
 TEST(a_drawing_keeps_names_as_text)
@@ -629,9 +622,9 @@ TEST(a_user_object_lives_as_long_as_a_launch_may_use_it)
     OK(hipUserObjectRelease(object, 2));
     add_child(graph, AFTER(add_host(graph, AS_ROOT, wait_for_latch, latch)), child);
     OK(hipGraphDestroy(child));
-    hipGraphExec_t executable = consume(graph);
-    OK(hipGraphLaunch(executable, NULL));
-    OK(hipGraphExecDestroy(executable));
+    hipGraphExec_t exec = consume(graph);
+    OK(hipGraphLaunch(exec, NULL));
+    OK(hipGraphExecDestroy(exec));
     usleep(10000);
     assert_int_equal(__atomic_load_n(&destroyed, __ATOMIC_RELAXED), 0);
     latch_open(latch);

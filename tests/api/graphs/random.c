@@ -387,7 +387,7 @@ static hipGraph_t capture(struct script *script)
     return end_capture(streams[0]);
 }
 
-static void update_node(hipGraphExec_t executable, struct action *action)
+static void update_node(hipGraphExec_t exec, struct action *action)
 {
     if (action->kind == THROUGH_SCRATCH)
         return;
@@ -397,38 +397,34 @@ static void update_node(hipGraphExec_t executable, struct action *action)
     const uint32_t *from = arrays[action->from];
     enum kind kind = action->kind;
     if (kind == KERNEL_STEP) {
-        OK(hipGraphExecKernelNodeSetParams(executable, node,
+        OK(hipGraphExecKernelNodeSetParams(exec, node,
                                            STEP(to, from, action->count, action->value)));
     } else if (kind == FILL_WORDS) {
-        OK(hipGraphExecMemsetNodeSetParams(executable, node,
-                                           FILL(to, action->value, action->count)));
+        OK(hipGraphExecMemsetNodeSetParams(exec, node, FILL(to, action->value, action->count)));
     } else if (kind == COPY_ROWS) {
-        OK(hipGraphExecMemcpyNodeSetParams(executable, node,
-                                           (hipMemcpy3DParms[]){rows_params(action)}));
+        OK(hipGraphExecMemcpyNodeSetParams(exec, node, (hipMemcpy3DParms[]){rows_params(action)}));
     } else if (kind == COPY_ON_DEVICE || (kind >= COPY_ANYWHERE && kind <= FROM_SYMBOL)) {
-        OK(hipGraphExecMemcpyNodeSetParams1D(executable, node, to, from,
-                                             action->count * sizeof(uint32_t), hipMemcpyDefault));
+        OK(hipGraphExecMemcpyNodeSetParams1D(exec, node, to, from, action->count * sizeof(uint32_t),
+                                             hipMemcpyDefault));
     } else if (kind == HOST_STEP) {
-        OK(hipGraphExecHostNodeSetParams(executable, node,
-                                         (hipHostNodeParams[]){host_params(action)}));
+        OK(hipGraphExecHostNodeSetParams(exec, node, (hipHostNodeParams[]){host_params(action)}));
     } else if (kind == WRITE_AND_AWAIT) {
-        OK(hipGraphExecBatchMemOpNodeSetParams(executable, node,
+        OK(hipGraphExecBatchMemOpNodeSetParams(exec, node,
                                                (hipBatchMemOpNodeParams[]){batch_params(action)}));
     } else if (kind == CHILD) {
         hipGraph_t child = build(action->child);
-        OK(hipGraphExecChildGraphNodeSetParams(executable, node, child));
+        OK(hipGraphExecChildGraphNodeSetParams(exec, node, child));
         OK(hipGraphDestroy(child));
     }
 }
 
-static void change(hipGraphExec_t executable, struct script *script,
-                   hipGraph_t (*make)(struct script *))
+static void change(hipGraphExec_t exec, struct script *script, hipGraph_t (*make)(struct script *))
 {
     if (below(3) == 0) {
         for (uint32_t i = 0; i < script->count; i++)
             renumber(&script->actions[i]);
         hipGraph_t graph = make(script);
-        OK(hipGraphExecUpdate(executable, graph, &(hipGraphNode_t){NULL},
+        OK(hipGraphExecUpdate(exec, graph, &(hipGraphNode_t){NULL},
                               &(hipGraphExecUpdateResult){0}));
         OK(hipGraphDestroy(graph));
     }
@@ -436,9 +432,9 @@ static void change(hipGraphExec_t executable, struct script *script,
         struct action *action = &script->actions[below(script->count)];
         if (action->kind != NOTHING && action->kind < HOST_STEP && below(2)) {
             action->is_disabled = !action->is_disabled;
-            OK(hipGraphNodeSetEnabled(executable, action->instantiated, !action->is_disabled));
+            OK(hipGraphNodeSetEnabled(exec, action->instantiated, !action->is_disabled));
         } else {
-            update_node(executable, action);
+            update_node(exec, action);
         }
     }
 }
@@ -453,19 +449,19 @@ static void check_script(bool is_captured, bool only_packets)
     hipGraph_t (*make)(struct script *) = is_captured ? capture : build;
     struct script *script = new_script(0, only_packets);
     hipGraph_t graph = make(script);
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     for (uint32_t i = 0; i < script->count; i++)
         script->actions[i].instantiated = script->actions[i].node;
 
     hipStream_t stream = NULL;
     for (uint32_t round = 0; round < ROUNDS; round++) {
         if (round > 0)
-            change(executable, script, make);
+            change(exec, script, make);
         stream = below(4) ? streams[below(STREAM_COUNT)] : NULL;
-        OK(hipGraphLaunch(executable, stream));
+        OK(hipGraphLaunch(exec, stream));
         run_on_model(script);
     }
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
 
     OK(hipStreamSynchronize(stream));

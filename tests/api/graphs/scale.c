@@ -71,11 +71,11 @@ static int64_t check_shape(hipGraph_t (*make)(uint32_t), uint32_t count)
     OK(hipStreamSynchronize(stream));
     int64_t before = bytes_in_use();
     hipGraph_t graph = make(count);
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     int64_t bytes = bytes_in_use() - before;
 
     struct simgpu_counters start = counters();
-    OK(hipGraphLaunch(executable, stream));
+    OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
     assert_int_equal(SINCE(start, dispatches), count);
     assert_true(SINCE(start, packets) <= count + 32);
@@ -83,7 +83,7 @@ static int64_t check_shape(hipGraph_t (*make)(uint32_t), uint32_t count)
         assert_int_equal(read_word(words),
                          make == fan_of ? stepped(stepped(stepped_times(0, 1, 1), count - 3), 0)
                                         : stepped_times(0, 1, count));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
     return bytes / count;
 }
@@ -115,26 +115,26 @@ TEST(large_graphs_need_little_stack_and_memory_in_proportion)
 TEST(a_graph_is_launched_on_a_nearly_full_ring)
 {
     struct latch *latch = latch_create();
-    hipGraphExec_t executable = consume(fan_of(3000));
+    hipGraphExec_t exec = consume(fan_of(3000));
     struct simgpu_counters before = counters();
     latch_hold(latch, stream);
     latch_open_soon(latch);
     const uint32_t launches = 4 * RING_PACKETS / 3000 + 1;
     for (uint32_t i = 0; i < launches; i++)
-        OK(hipGraphLaunch(executable, stream));
+        OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
     assert_int_equal(SINCE(before, dispatches), launches * 3000 + 1);
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     latch_destroy(latch);
 }
 
 static struct simgpu_counters cost_of_launch(hipGraph_t graph)
 {
-    hipGraphExec_t executable = consume(graph);
-    OK(hipGraphLaunch(executable, stream));
+    hipGraphExec_t exec = consume(graph);
+    OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
     struct simgpu_counters before = counters();
-    OK(hipGraphLaunch(executable, stream));
+    OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
     struct simgpu_counters cost = {
         .packets = SINCE(before, packets),
@@ -142,7 +142,7 @@ static struct simgpu_counters cost_of_launch(hipGraph_t graph)
         .system_acquires = SINCE(before, system_acquires),
         .system_releases = SINCE(before, system_releases),
     };
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     return cost;
 }
 
@@ -178,19 +178,19 @@ TEST(updates_keep_memory_flat)
     hipGraph_t graph = fan_of(20);
     hipGraphNode_t root = NULL;
     OK(hipGraphGetRootNodes(graph, &root, &(size_t){1}));
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     int64_t before = 0;
     for (uint32_t i = 0; i < 2200; i++) {
-        OK(hipGraphExecUpdate(executable, graph, &(hipGraphNode_t){NULL},
+        OK(hipGraphExecUpdate(exec, graph, &(hipGraphNode_t){NULL},
                               &(hipGraphExecUpdateResult){0}));
-        OK(hipGraphExecKernelNodeSetParams(executable, root, STORE(words, i)));
-        OK(hipGraphLaunch(executable, stream));
+        OK(hipGraphExecKernelNodeSetParams(exec, root, STORE(words, i)));
+        OK(hipGraphLaunch(exec, stream));
         if (i % 8 == 0)
             OK(hipStreamSynchronize(stream));
         before = i == 200 ? bytes_in_use() : before;
     }
     assert_true(bytes_in_use() - before <= (int64_t)(3 * MIB));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
 }
 
@@ -199,18 +199,18 @@ TEST(small_executables_are_small)
     enum {
         COUNT = 2000
     };
-    static hipGraphExec_t executables[COUNT];
+    static hipGraphExec_t execs[COUNT];
     hipGraph_t graph = chain_of(2);
     int64_t before = bytes_in_use();
     for (size_t i = 0; i < COUNT; i++) {
-        executables[i] = instantiate(graph);
-        OK(hipGraphLaunch(executables[i], stream));
+        execs[i] = instantiate(graph);
+        OK(hipGraphLaunch(execs[i], stream));
     }
     int64_t each = (bytes_in_use() - before) / COUNT;
     print_message("%lld bytes each\n", (long long)each);
     assert_true(each <= (int64_t)(8 * KIB));
     for (size_t i = 0; i < COUNT; i++)
-        OK(hipGraphExecDestroy(executables[i]));
+        OK(hipGraphExecDestroy(execs[i]));
     OK(hipGraphDestroy(graph));
     OK(hipStreamSynchronize(stream));
 }
@@ -220,22 +220,21 @@ TEST(an_update_works_when_the_device_is_full)
     void *ballast[64];
     size_t taken = 0;
     hipGraph_t graph = chain_of(6000);
-    hipGraphExec_t executable = instantiate(graph);
+    hipGraphExec_t exec = instantiate(graph);
     for (size_t size = (size_t)1 << 40; size >= 2 * MIB && taken < LENGTH(ballast);) {
         if (hipMalloc(&ballast[taken], size) == hipSuccess)
             taken++;
         else
             size /= 2;
     }
-    OK(hipGraphExecUpdate(executable, graph, &(hipGraphNode_t){NULL},
-                          &(hipGraphExecUpdateResult){0}));
+    OK(hipGraphExecUpdate(exec, graph, &(hipGraphNode_t){NULL}, &(hipGraphExecUpdateResult){0}));
     struct simgpu_counters before = counters();
-    OK(hipGraphLaunch(executable, stream));
+    OK(hipGraphLaunch(exec, stream));
     OK(hipStreamSynchronize(stream));
     assert_int_equal(SINCE(before, dispatches), 6000);
     while (taken > 0)
         OK(hipFree(ballast[--taken]));
-    OK(hipGraphExecDestroy(executable));
+    OK(hipGraphExecDestroy(exec));
     OK(hipGraphDestroy(graph));
 }
 
