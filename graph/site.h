@@ -1,4 +1,5 @@
-/* Where a task goes. Every kind of node is added, captured, edited and updated through here. */
+/* A site is where a task goes: into a new node, a capture, an existing node or an executable graph.
+ * With it, one function for each kind of node serves all four. */
 #ifndef GRAPH_SITE_H
 #define GRAPH_SITE_H
 
@@ -20,7 +21,7 @@ struct site {
     hipGraphExec_t exec;
 };
 
-/* Each is a pointer that lasts to the end of the block. */
+/* Each of these gives a pointer to a site, which is valid to the end of the enclosing block. */
 #define NEW_NODE(place, parent, handles, count)                               \
     (&(const struct site){SITE_NEW_NODE, .added = (place), .graph = (parent), \
                           .inputs = {handles, count}})
@@ -34,23 +35,24 @@ static inline bool site_is_new(const struct site *site)
     return site->kind == SITE_NEW_NODE || site->kind == SITE_CAPTURE;
 }
 
-/* A reference to the task that is there, which must be of that type. NULL for a new node. */
+/* `task` receives a reference to the task at the site, which must be of `type`. At the site of a
+ * new node it receives NULL. */
 hipError_t site_task(const struct site *site, hipGraphNodeType type, void *task);
 
-/* The device for work that names none: an executable's node keeps its own, a capture has its
- * stream's, and all else takes the current one. */
+/* Chooses the device for work that names none. A node of an executable graph keeps its device, a
+ * captured node takes its stream's, and any other node takes the current device. */
 uint32_t site_device(const struct site *site, const struct task *present);
 
-/* Takes over the reference, even after a failure. A null task makes an empty node. */
+/* Takes over the reference to `task`, even after a failure. A null task makes an empty node. */
 hipError_t site_put(const struct site *site, struct task *task);
 
-/* Captures the tasks one after the other: all of them, or none. The caller keeps its references. */
+/* Captures the tasks as a chain of nodes, all or none. The caller keeps its references. */
 #define CHAIN_LIMIT 3
 hipError_t site_capture_chain(struct stream *stream, struct task *const tasks[], size_t count);
 
 hipError_t site_put_child(const struct site *site, hipGraph_t child);
 
-/* A reference to a region that a new allocation node could share, or NULL. */
+/* Returns a reference to freed memory that a new allocation node at the site may reuse, or NULL. */
 struct graph_alloc *site_reuse_alloc(const struct site *site, uint32_t device, size_t bytes);
 
 #endif

@@ -9,7 +9,7 @@ struct sorting {
     uint32_t *first_output;
     uint32_t *outputs;
     uint32_t *unsorted_inputs;
-    /* Vertices that are ready: the urgent ones are in the order already, the others wait here. */
+    /* A ready vertex goes straight into `order` if it is urgent, and otherwise waits in `queue`. */
     uint32_t *order;
     uint32_t *queue;
     uint32_t ordered;
@@ -23,7 +23,7 @@ static void find_outputs(const struct dag *dag, const struct sorting *sorting)
         first[dag->inputs[i]]++;
     for (uint32_t vertex = 0; vertex < dag->count; vertex++)
         first[vertex + 1] += first[vertex];
-    /* Backwards, which leaves each list ascending and each offset at its start. */
+    /* Filling backwards leaves each list ascending, and each offset at the start of its list. */
     for (uint32_t vertex = dag->count; vertex-- > 0;) {
         for (uint32_t i = dag->first_input[vertex]; i < dag->first_input[vertex + 1]; i++)
             sorting->outputs[--first[dag->inputs[i]]] = vertex;
@@ -57,7 +57,7 @@ static void sort(const struct dag *dag, struct sorting *sorting)
     }
 }
 
-/* Every vertex that is left has an input that is left, so going back must come round. */
+/* Every unsorted vertex has an unsorted input, so following those inputs must reach a cycle. */
 static uint32_t find_cycle(const struct dag *dag, uint32_t *unsorted_inputs)
 {
     const uint32_t visited = UINT32_MAX;

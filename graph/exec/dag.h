@@ -20,8 +20,8 @@ static inline uint32_t dag_input_count(const struct dag *dag, uint32_t vertex)
     return dag->first_input[vertex + 1] - dag->first_input[vertex];
 }
 
-/* Breadth first, but a vertex that `is_urgent` goes as soon as it can; that array may be NULL. A
- * cycle is an invalid value, and `on_cycle` then receives one of its vertices. */
+/* Sorts breadth first, except that an urgent vertex goes as soon as its inputs have. `is_urgent`
+ * may be NULL. A cycle is an invalid value, and `on_cycle` then receives one of its vertices. */
 hipError_t dag_sort(const struct dag *dag, const bool *is_urgent, uint32_t *order,
                     uint32_t *on_cycle);
 

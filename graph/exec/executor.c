@@ -1,6 +1,6 @@
-/* Most graphs are one playback. In the others each lane is a stream, so that a host node or a wait
- * parks its own lane and no other, by the rules that hold for any stream. Such a launch cannot be
- * taken back once it has begun, so each of its steps waits out a shortage. */
+/* Most programs go out as one packet list. In any other each lane is a stream, so that a host node
+ * or a wait parks only its own lane. Such a launch cannot be taken back once it has begun, so each
+ * of its steps retries while memory or threads are short. */
 #include "graph/exec/executor.h"
 
 #include "aql/backoff.h"
@@ -21,10 +21,10 @@ struct graph_launch {
     const struct snapshot *snapshot;
     struct stream *stream;
     struct host_waits *host_waits;
-    bool is_by_node; /* no packet is played back: each node is an operation of its own */
+    bool is_by_node; /* for a tracer: each node is submitted as an operation of its own */
     uint32_t lane_count;
     struct stream *lanes[LANE_LIMIT];
-    struct point *ends; /* of the runs that are awaited */
+    struct point *ends; /* by run; set only for the runs that are awaited */
 };
 
 static uint32_t device_of_lane(const struct program *program, uint32_t lane,
@@ -52,7 +52,8 @@ static hipError_t submit_whole(const struct program *program, struct stream *str
                               end);
 }
 
-/* Sent now, the marker comes before the lane's later work, which a waiter must not wait for. */
+/* The marker is sent at once, so that it precedes the lane's later work, which a waiter must not
+ * wait for. */
 static hipError_t mark(struct stream *stream, enum reach reach, struct point *point)
 {
     const struct operation marker = {.kind = OPERATION_MARKER, .marker.reach = reach};
@@ -148,7 +149,7 @@ static hipError_t submit_runs(struct graph_launch *launch)
     return error;
 }
 
-/* A stream that is confined to some compute units keeps that device's lanes to itself. */
+/* A stream with a CU mask runs all the lanes of its own device itself, so that the mask applies. */
 static hipError_t find_lanes(struct graph_launch *launch, uint32_t count)
 {
     struct stream *stream = launch->stream;
@@ -165,7 +166,7 @@ static hipError_t find_lanes(struct graph_launch *launch, uint32_t count)
     return hipSuccess;
 }
 
-/* What went out must be over when the stream is, or the stream's later work would race with it. */
+/* Makes the stream wait for the lanes, or its later work would race with theirs. */
 static hipError_t join(const struct graph_launch *launch, uint32_t lane_count)
 {
     hipError_t error = hipSuccess;
@@ -211,7 +212,7 @@ static hipError_t submit(struct program *program, const struct snapshot *snapsho
     return error;
 }
 
-/* An empty wait takes the null stream's order first, which is no part of the graph's time. */
+/* An empty wait comes first, so that waiting for the null stream is no part of the graph's time. */
 static COLD hipError_t submit_traced(const struct tracer *tracer, struct program *program,
                                      const struct snapshot *snapshot, struct stream *stream,
                                      struct host_waits *host_waits)

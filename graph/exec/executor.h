@@ -1,10 +1,11 @@
-/* Launches a program. */
+/* The executor submits a program to a stream. */
 #ifndef GRAPH_EXEC_EXECUTOR_H
 #define GRAPH_EXEC_EXECUTOR_H
 
 #include "graph/exec/program.h"
 
-/* What the caller must still wait for, once it has dropped its locks. */
+/* The points that hipGraphLaunch must wait for, once it has dropped its locks: on each lane, that
+ * of the last task with `holds_launcher`. */
 struct host_waits {
     uint64_t lanes; /* a bit for each point that is set */
     struct point points[LANE_LIMIT];

@@ -1,5 +1,5 @@
-/* An executable graph. It can be launched, changed and destroyed while launches are pending, each
- * of which runs as the executable was when it was launched. */
+/* An executable graph (hipGraphExec_t). It can be launched, changed and destroyed while launches
+ * are pending, and each of those runs what it held at the time of the launch. */
 #ifndef GRAPH_EXEC_GRAPH_EXEC_H
 #define GRAPH_EXEC_GRAPH_EXEC_H
 
@@ -11,7 +11,7 @@ struct graph_exec {
     hipGraphExec_t handle;
     struct snapshot snapshot;
     struct program program;
-    uint64_t functions_destroyed;      /* when its kernels were last seen to exist */
+    uint64_t functions_destroyed;      /* handles_destroyed when its kernels were last verified */
     struct pointer_map vertex_of_node; /* made on first use */
 };
 
@@ -23,11 +23,12 @@ hipError_t graph_exec_resolve(hipGraphExec_t handle, struct graph_exec **exec);
 
 hipError_t graph_exec_launch(struct graph_exec *exec, struct stream *stream);
 
-/* The snapshot of a graph that is to run as `instance`. The caller finishes it in any case. */
+/* Takes a snapshot of `graph`, and makes `exec` the graph's executable graph; `is_new_graph` tells
+ * whether it was not before. The caller finishes the snapshot even after a failure. */
 hipError_t graph_exec_take_snapshot(const struct graph_exec *exec, hipGraph_t graph,
                                     struct snapshot *snapshot, bool *is_new_graph);
 
-/* For a graph that was new to the executable, and is not to run as it after all. */
+/* Undoes the link that graph_exec_take_snapshot made to a new graph, after a failed update. */
 void graph_exec_leave_graph(const struct graph_exec *exec, hipGraph_t graph);
 
 #endif

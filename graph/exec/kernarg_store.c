@@ -8,7 +8,7 @@
 
 #define SMALLEST_SLAB MIB
 #define LARGEST_SHARED_SLAB (16 * MIB)
-/* One checkpoint frees all that is stale, so this much gathers before one is sent. */
+/* One checkpoint frees every stale block, so this many bytes gather before one is sent. */
 #define STALE_BYTES_LIMIT (256 * KIB)
 
 _Static_assert(TLSF_GRANULE % KERNARG_ALIGNMENT == 0, "no two blocks share a GPU cache line");
@@ -81,7 +81,7 @@ hipError_t kernarg_block_create(struct gpu *gpu, size_t bytes, struct kernarg_bl
     if (!block)
         return fail_no_host_memory();
     lock_acquire(&lock);
-    /* With a byte to spare, for the flush. */
+    /* The extra byte is the one that kernarg_block_flush writes and reads back. */
     hipError_t error = take_space(gpu, align_up(bytes + 1, TLSF_GRANULE), block);
     lock_release(&lock);
     if (error)
@@ -126,7 +126,8 @@ static void give_back_list(struct deferral *deferral)
     lock_release(&lock);
 }
 
-/* Returns the whole list once it is worth a checkpoint, unless `must_keep`. */
+/* Adds a stale block. Returns the whole list once that is worth a checkpoint, unless
+ * `must_keep`. */
 static struct kernarg_block *add_stale(struct kernarg_block *block, bool must_keep)
 {
     struct kernarg_store *store = block->store;

@@ -15,11 +15,11 @@ struct kernarg_block {
 
 hipError_t kernarg_block_create(struct gpu *gpu, size_t bytes, struct kernarg_block **block);
 
-/* Makes what this thread has written there ready for the GPU. */
+/* Makes what this thread has written to the block visible to the GPU. */
 void kernarg_block_flush(const struct kernarg_block *block);
 
-/* It is reused once `last_use` is complete and the GPU's cache has dropped it. A point without a
- * timeline means that no kernel was ever given it. Accepts NULL. */
+/* The block is reused once `last_use` is complete and the GPU's cache has dropped it. A point
+ * without a timeline means that no kernel was ever given the block. Accepts NULL. */
 void kernarg_block_retire(struct kernarg_block *block, struct point last_use);
 
 #endif

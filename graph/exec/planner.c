@@ -7,14 +7,13 @@
 #include <stdlib.h>
 
 enum {
-    /* Step 0 is "none", and has a clock of zeros. The entry stands for the stream's earlier work.
-     */
+    /* Step 0 means "none", and has a clock of zeros. ENTRY stands for the stream's earlier work. */
     ENTRY = 1
 };
 
 struct plan_step {
     uint32_t vertex;
-    uint32_t last_heavy; /* on its lane, itself included */
+    uint32_t last_heavy; /* the latest heavy step on its lane, which may be this one */
     uint32_t first_wait;
     uint32_t run;
     uint8_t wait_count;
@@ -167,7 +166,7 @@ static void place(struct planner *planner, uint32_t vertex)
     for (uint32_t i = dag->first_input[vertex]; i < dag->first_input[vertex + 1]; i++)
         needs_add(planner, &needs, planner->step_of_vertex[dag->inputs[i]]);
 
-    /* With nothing to do and one step to follow, it is as good as that step. */
+    /* A vertex that does nothing and follows only one step needs no step of its own. */
     if (demand.weight == WEIGHT_NONE && (needs.direct & (needs.direct - 1)) == 0)
         planner->step_of_vertex[vertex] = needs.clock[lowest_bit(needs.direct)];
     else
@@ -191,7 +190,7 @@ static struct demand demand_of(const struct planner *planner, const struct plan_
                                      : planner->demands[step->vertex];
 }
 
-/* A run takes the place of its first step, since the others wait for nothing but their lane. */
+/* Runs are ordered by their first steps, since a run's later steps wait only for their own lane. */
 static void gather_runs(struct planner *planner, uint32_t run_packets)
 {
     struct schedule *schedule = &planner->plan->schedule;
@@ -290,7 +289,8 @@ hipError_t plan_init(struct plan *plan, const struct dag *dag, const struct dema
     if (!order)
         return fail_no_host_memory();
 
-    /* What is light goes first, so that it is ahead of the branches that could share its lane. */
+    /* Light vertices go first, so that they are ahead of the branches that could share their
+     * lane. */
     bool *is_urgent = (bool *)&order[dag->count];
     for (uint32_t vertex = 0; vertex < dag->count; vertex++)
         is_urgent[vertex] = demands[vertex].weight != WEIGHT_HEAVY;

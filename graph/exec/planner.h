@@ -14,14 +14,15 @@ struct plan_limits {
     uint32_t run_packets;
 };
 
-/* Each vertex with any weight has a slot, and a run's packets are consecutive slots. */
+/* A slot is an index into the packet list. Every vertex but those of WEIGHT_NONE has one, and the
+ * slots of a run are consecutive. */
 struct plan {
     struct schedule schedule;
     uint8_t lane_devices[LANE_LIMIT]; /* ANY_DEVICE if no vertex names one */
     uint32_t *slot_of_vertex;
 };
 
-/* A cycle is refused as dag_sort refuses it. */
+/* A cycle is an invalid value, and `on_cycle` then receives one of its vertices. */
 hipError_t plan_init(struct plan *plan, const struct dag *dag, const struct demand *demands,
                      struct plan_limits limits, uint32_t *on_cycle);
 void plan_finish(struct plan *plan);

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* A playback waits until its rings have room for all of it, so it stays well below their size. */
+/* A packet list waits until its rings have room for all of it, so it is kept well below their
+ * size. */
 enum {
     PACKET_LISTS_PER_RING = 4
 };
@@ -19,7 +20,7 @@ static bool is_packet(const struct task *task)
     return task && task->demand.is_packet;
 }
 
-/* With room to align them anywhere in a block. */
+/* The result includes room to align the task's kernargs anywhere in a block. */
 static size_t kernarg_bytes(const struct task *task)
 {
     const struct dispatch *dispatch = &task->operation.dispatch;
@@ -29,8 +30,8 @@ static size_t kernarg_bytes(const struct task *task)
            (dispatch->argument_alignment > KERNARG_ALIGNMENT ? dispatch->argument_alignment : 0);
 }
 
-/* Gets all that encoding needs and may fail to get. A kernel that asks for its queue's address gets
- * that of any of the GPU's, as a plan is tied to none. */
+/* Does the steps that can fail, so that `encode` cannot. A kernel that asks for its queue's address
+ * gets that of any queue of its GPU, since a plan is tied to no queue. */
 static hipError_t prepare(const struct task *task, struct ring **any_ring)
 {
     struct gpu *gpu = gpu_of(task);
@@ -64,8 +65,8 @@ static void *write_kernargs(const struct dispatch *dispatch, const uint8_t *spac
     return kernargs;
 }
 
-/* Writes the arguments too if there is `space` for them. A disabled node keeps its slot, with a
- * barrier that waits for nothing. */
+/* Encodes the slot's packet, and writes its kernargs to `space` unless that is NULL. A disabled
+ * node keeps its slot, with a barrier that waits for nothing. */
 static void encode(const struct program *program, uint32_t slot, const struct vertex *vertex,
                    const uint8_t *space, const struct ring *any_ring)
 {
@@ -189,7 +190,8 @@ static hipError_t adopt_plan(struct program *program, struct plan *plan, uint32_
     return hipSuccess;
 }
 
-/* A region's nodes are ordered by edges in the order in which they were added. */
+/* Nodes that share memory are ordered by edges as they were added, so the snapshot's order
+ * holds. */
 static hipError_t list_alloc_tasks(struct program *program, const struct snapshot *snapshot)
 {
     size_t count = 0;
@@ -272,7 +274,7 @@ void program_finish(struct program *program)
     *program = (struct program){0};
 }
 
-/* What was light has no lane of its own. */
+/* A small copy or fill shares a lane, so changing a task's weight needs a new plan. */
 bool program_can_patch(const struct task *task, const struct task *successor)
 {
     return successor->demand.device == task->demand.device &&

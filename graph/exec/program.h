@@ -1,4 +1,4 @@
-/* A snapshot made ready to run: planned, with its packets and kernel arguments encoded. */
+/* A program is a snapshot made ready to run: planned, with its packets and kernargs encoded. */
 #ifndef GRAPH_EXEC_PROGRAM_H
 #define GRAPH_EXEC_PROGRAM_H
 
@@ -10,13 +10,13 @@
 struct slot {
     uint32_t vertex;
     void *kernargs;
-    struct kernarg_block *own_block; /* once it has been patched */
+    struct kernarg_block *own_block; /* holds its kernargs once it has been patched */
     uint64_t launches_at_patch;
 };
 
 struct program {
     struct packet_list *packet_list;
-    /* It is all packets of one GPU, and small enough to be published in one step. */
+    /* Whether the program is only packets of one GPU, few enough to be published in one step. */
     bool is_one_operation;
     bool spans_devices;
     uint8_t lane_devices[LANE_LIMIT];
@@ -33,14 +33,14 @@ struct program {
 hipError_t program_init(struct program *program, const struct snapshot *snapshot,
                         hipGraphNode_t *culprit);
 
-/* Its launches may still be pending. */
+/* The program's launches may still be pending. */
 void program_finish(struct program *program);
 
 /* Whether the plan still holds with `successor` in the place of `task`. */
 bool program_can_patch(const struct task *task, const struct task *successor);
 
-/* Encodes a vertex as `wanted` has it. Nothing that a pending launch reads is touched, and after a
- * failure nothing at all. */
+/* Encodes vertex `index` again, as `wanted` describes it. This touches nothing that a pending
+ * launch reads, and a failure changes nothing. */
 hipError_t program_patch(struct program *program, uint32_t index, const struct vertex *present,
                          const struct vertex *wanted);
 

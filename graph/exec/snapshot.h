@@ -1,5 +1,5 @@
-/* A graph at one moment, with its children flattened. It shares the nodes' tasks and nothing else,
- * so the graph may change or go. */
+/* A snapshot is a graph at one moment, with its children flattened. It shares only the nodes'
+ * tasks, so the graph may then be changed or destroyed. */
 #ifndef GRAPH_EXEC_SNAPSHOT_H
 #define GRAPH_EXEC_SNAPSHOT_H
 
@@ -10,7 +10,7 @@
 struct vertex {
     struct task *task;
     hipGraphNode_t node;
-    uint32_t last; /* itself, but for the first vertex of a child node */
+    uint32_t last; /* its own index, or for a child node that of its closing vertex */
     bool is_disabled;
 };
 
@@ -21,13 +21,14 @@ struct snapshot {
     struct deferred_release *deferred_release; /* made early, so that finishing needs no memory */
 };
 
-/* The caller holds the graphs' lock. After a failure too, it calls snapshot_finish. */
+/* The caller holds the graphs' lock, and calls snapshot_finish even after a failure. */
 hipError_t snapshot_init(struct snapshot *snapshot, const struct graph *graph);
 
-/* The caller does not hold that lock. The user objects are let go once `last_use` is complete. */
+/* The caller does not hold the graphs' lock. User objects are released once `last_use` is
+ * complete. */
 void snapshot_finish(struct snapshot *snapshot, struct point last_use);
 
-/* Whether all that its tasks refer to still exists. If not, `culprit` receives the node. */
+/* Fails if a task's memory or kernel no longer exists. `culprit` then receives its node. */
 hipError_t snapshot_verify(const struct snapshot *snapshot, hipGraphNode_t *culprit);
 
 static inline hipGraphNodeType vertex_type(const struct snapshot *snapshot, uint32_t index)

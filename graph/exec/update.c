@@ -10,7 +10,7 @@ static hipError_t find_vertex(struct graph_exec *exec, hipGraphNode_t node, uint
     struct pointer_map *map = &exec->vertex_of_node;
     struct vertex *vertices = exec->snapshot.vertices;
     if (!atomic_load_explicit(&map->table, memory_order_relaxed)) {
-        /* Backwards, so that a child node is found by its first vertex. */
+        /* The loop runs backwards, so that a child node maps to its opening vertex. */
         for (uint32_t i = exec->snapshot.dag.count; i-- > 0;) {
             if (!pointer_map_set(map, vertices[i].node, &vertices[i])) {
                 pointer_map_finish(map);
@@ -41,7 +41,7 @@ hipError_t update_inspect(struct graph_exec *exec, hipGraphNode_t node, struct v
     return error;
 }
 
-/* The new program takes over the order of launches from the old. */
+/* The new program inherits `last_launch`, so that its launches follow the old program's. */
 static hipError_t plan_again(struct graph_exec *exec)
 {
     struct program program;
@@ -111,7 +111,7 @@ hipError_t update_enabled(struct graph_exec *exec, hipGraphNode_t node, bool is_
     return error;
 }
 
-/* Which vertex of an executable each vertex of a new snapshot stands for. */
+/* Pairs each vertex of a new snapshot with the vertex of the executable graph that it replaces. */
 struct pairing {
     struct snapshot *old;
     struct snapshot *new;
@@ -320,7 +320,7 @@ static hipError_t replace_child(struct graph_exec *exec, hipGraphNode_t node, st
     pairing_finish(&pairing);
     if (error != hipErrorGraphExecUpdateFailure)
         return error;
-    /* The codes that stock HIP gives. */
+    /* These are the codes that stock HIP gives. */
     return pairing.outcome.result == hipGraphExecUpdateErrorTopologyChanged ||
                    pairing.outcome.result == hipGraphExecUpdateErrorNodeTypeChanged
                ? hipErrorUnknown

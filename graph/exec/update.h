@@ -5,7 +5,7 @@
 
 #include "graph/exec/graph_exec.h"
 
-/* A copy of the node's vertex, with a reference to its task. */
+/* Gives a copy of the node's vertex, with a reference to its task. */
 hipError_t update_inspect(struct graph_exec *exec, hipGraphNode_t node, struct vertex *vertex);
 
 hipError_t update_task(struct graph_exec *exec, hipGraphNode_t node, struct task *task);

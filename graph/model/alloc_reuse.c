@@ -3,13 +3,13 @@
 #include "base/handles.h"
 #include "base/log.h"
 
-/* These keep adding a node constant in time. Past them an order goes unseen, which costs memory
- * and nothing else. */
+/* These limits keep the time to add a node constant. A free node beyond them is not reused, which
+ * only costs memory. */
 enum {
     ANCESTORS_SEARCHED = 64,
     EDGES_SEARCHED = 256,
     FREES_SEARCHED = 256,
-    /* A small allocation in a large region would make the next large one take another. */
+    /* A small allocation in a large block would make the next large one take a new block. */
     SLACK_FACTOR = 2,
 };
 
@@ -18,7 +18,8 @@ static struct graph_alloc *alloc_of(const struct node *node)
     return CONTAINER_OF(node->task, struct graph_alloc_task, task)->alloc;
 }
 
-/* One stream's captured nodes form one path, so that any of them shows all that is before it. */
+/* Puts the node at the end of an input's path, or starts a path. A captured stream thus forms one
+ * path, and a comparison of ranks shows whether one of its nodes precedes another. */
 static void join_path(struct node *node)
 {
     for_each_input (edge, node) {

@@ -54,14 +54,14 @@ static void forget(struct capture_record *record)
     free(record);
 }
 
-/* Its ancestors too, since it would go with any of them. */
+/* Counts the capture in the graph's ancestors too, since destroying one would destroy the graph. */
 static void count_capture(struct graph *graph, uint32_t change)
 {
     for (; graph; graph = graph->parent ? graph->parent->graph : NULL)
         graph->capture_count += change;
 }
 
-/* The one way out. */
+/* Every capture ends here, whether it succeeded or not. */
 static void close_capture(struct capture *capture, bool keeps_graph)
 {
     list_for_each_safe (link, &capture->members) {
@@ -142,7 +142,7 @@ hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, hipGr
     return error;
 }
 
-/* Marks them and all that they follow. The nodes' own links are the stack. */
+/* Marks `nodes` and all their ancestors. The stack is linked through each node's `other`. */
 static void mark_with_ancestors(struct node_list nodes, uint64_t mark)
 {
     struct node *stack = NULL;

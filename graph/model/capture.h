@@ -10,7 +10,6 @@
 struct graph;
 struct node;
 
-/* Nodes, by their handles. */
 struct node_list {
     const hipGraphNode_t *handles;
     size_t count;
@@ -18,7 +17,8 @@ struct node_list {
 
 hipError_t capture_forbid_device_wait_slowly(const struct stream_set *set) COLD;
 
-/* The same for a wait for a whole device, which no mode allows beside this thread's own capture. */
+/* Like capture_forbid, for hipDeviceSynchronize. No mode allows that call on a device where this
+ * thread is capturing. */
 static inline hipError_t capture_forbid_device_wait(const struct stream_set *set)
 {
     return UNLIKELY(atomic_load_explicit(&capture_count, memory_order_relaxed))
@@ -26,10 +26,10 @@ static inline hipError_t capture_forbid_device_wait(const struct stream_set *set
                : hipSuccess;
 }
 
-/* Sets which captures bind this thread, and returns what was set. */
+/* Sets the mode that decides which captures bind this thread, and returns the previous mode. */
 hipStreamCaptureMode capture_exchange_thread_mode(hipStreamCaptureMode mode);
 
-/* With a null `into` the capture makes a graph. Its first nodes follow `inputs`. */
+/* If `into` is null, the capture makes a new graph. Its first nodes depend on `inputs`. */
 hipError_t capture_begin(struct stream *stream, hipStreamCaptureMode mode, hipGraph_t into,
                          struct node_list inputs);
 hipError_t capture_end(struct stream *stream, hipGraph_t *graph);
@@ -46,16 +46,17 @@ hipError_t capture_describe(struct stream *stream, struct capture_info *info);
 /* Adds to, or replaces, the frontier: the nodes that the stream's next node will follow. */
 hipError_t capture_edit_frontier(struct stream *stream, struct node_list nodes, bool replaces);
 
-/* The caller holds the graphs' lock from the first of these to the second. */
+/* capture_frontier gives the inputs of the stream's next node, and capture_advance makes that node
+ * the frontier. The caller holds the graphs' lock across the two calls. */
 hipError_t capture_frontier(struct stream *stream, struct graph **graph,
                             struct node_list *frontier);
 void capture_advance(struct stream *stream, const struct node *node);
 
-/* In a capture an event stands for a frontier, until it is recorded again or the capture ends. */
+/* Makes the event stand for the stream's frontier, until its next record or the capture's end. */
 hipError_t capture_record(struct event *event, struct stream *stream);
 
-/* For a stream that is capturing or an event that is captured. If another thread has just
- * ended the capture, this is an ordinary wait. */
+/* Adds a captured event's frontier to the stream's, and joins the stream to the capture if need be.
+ * If another thread has just ended the capture, this is an ordinary wait. */
 hipError_t capture_wait(struct event *event, struct stream *stream);
 
 #endif

@@ -16,16 +16,16 @@ struct capture {
     bool is_invalid;
     bool made_graph;
     struct graph *graph;
-    struct list members; /* the first began it */
+    struct list members; /* the first member is the stream that began the capture */
     struct list records;
-    struct frontier dropped; /* what the program took off a frontier, and need not join */
+    struct frontier dropped; /* nodes that the program took off a frontier; they need no join */
     char cause[MESSAGE_SIZE / 2];
 };
 
 struct capture_member {
     struct list link;
     struct capture *capture;
-    struct stream *stream; /* NULL once it is destroyed */
+    struct stream *stream; /* NULL once the stream is destroyed */
     struct frontier frontier;
 };
 
@@ -39,11 +39,11 @@ struct capture_record {
 extern struct list captures;
 
 extern _Thread_local struct capture_thread {
-    uint64_t id; /* that of the first capture that it began */
+    uint64_t id; /* the ID of the first capture that the thread began */
     hipStreamCaptureMode mode;
 } capture_thread;
 
-/* Both are only hints until they are read under the lock. */
+/* member_of and record_of give only hints, unless the caller holds the graphs' lock. */
 static inline struct capture_member *member_of(const struct stream *stream)
 {
     return atomic_load_explicit(&stream->capture, memory_order_relaxed);
@@ -54,11 +54,10 @@ static inline struct capture_record *record_of(const struct event *event)
     return atomic_load_explicit(&event->captured, memory_order_relaxed);
 }
 
-/* Returns `error`. The cause is this thread's latest failure, which programs mostly hear of only at
- * the end. */
+/* Returns `error`. This thread's latest message is kept as the cause, for hipStreamEndCapture. */
 hipError_t capture_invalidate(struct capture *capture, hipError_t error);
 
-/* For the null stream, beside a blocking stream that captures. */
+/* The error for a use of the null stream while a blocking stream captures. */
 hipError_t capture_fail_implicit(void);
 
 #endif

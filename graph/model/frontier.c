@@ -21,7 +21,7 @@ struct node_list frontier_list(struct frontier *frontier)
     return (struct node_list){frontier->handles, kept};
 }
 
-/* Repeats go only when room runs out, so that joining many streams one by one takes linear time. */
+/* Repeats are dropped only when room runs out, so that joining many streams takes linear time. */
 static hipError_t put(struct frontier *frontier, bool keeps, struct node_list nodes)
 {
     bool is_full = (keeps ? frontier->count : 0) + nodes.count >= frontier->capacity;
@@ -30,7 +30,7 @@ static hipError_t put(struct frontier *frontier, bool keeps, struct node_list no
         frontier_list(frontier);
     size_t kept = keeps ? frontier->count : 0;
     size_t capacity = is_full ? 2 * (kept + nodes.count) + 1 : frontier->capacity;
-    /* Not realloc, since a program may pass back the list that it was shown. */
+    /* realloc would not do, since `nodes` may be the very list that the program was shown. */
     hipGraphNode_t *handles =
         is_full ? calloc(capacity, sizeof(hipGraphNode_t)) : frontier->handles;
     if (!handles)

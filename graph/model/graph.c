@@ -113,7 +113,7 @@ static struct edge *find_edge(const struct node *from, const struct node *to)
     return NULL;
 }
 
-/* Returns its child, which is now the caller's to destroy. */
+/* Returns the node's child graph, which the caller must destroy. */
 static struct graph *remove_node(struct node *node)
 {
     struct graph *child = node->child;
@@ -303,7 +303,7 @@ static hipError_t begin_copy(const struct graph *source, uint32_t depth, struct 
     return error;
 }
 
-/* Its children are left empty, and follow it in the list of those pending. */
+/* The copy's child graphs are left empty, and are added to the list of pending copies. */
 static hipError_t copy_nodes(struct graph *copy)
 {
     for_each_node (node, copy->source) {

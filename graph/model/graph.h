@@ -1,5 +1,5 @@
-/* Graphs as programs build and edit them. One lock guards every graph and every capture: edits are
- * brief, and an executable keeps nothing that it guards. */
+/* Graphs as programs build and edit them. One lock, the graphs' lock, guards every graph and every
+ * capture. Edits are brief, and launching an executable graph does not take the lock. */
 #ifndef GRAPH_MODEL_GRAPH_H
 #define GRAPH_MODEL_GRAPH_H
 
@@ -19,10 +19,10 @@ struct edge {
     bool is_doomed;
 };
 
-/* Where a node stands, for graph/model/alloc_reuse.h. Zero until its graph has allocation nodes. */
+/* For alloc_reuse.h, a graph with allocation nodes is divided into paths, each a chain of nodes. */
 struct path_position {
     uint32_t path;
-    uint32_t rank; /* of two nodes on a path, that of lower rank precedes the other */
+    uint32_t rank; /* on one path, a node precedes every node of higher rank */
     bool is_continued;
     struct node *next_reusable;
 };
@@ -31,15 +31,15 @@ struct node {
     struct list link;
     struct graph *graph;
     hipGraphNode_t handle;
-    struct task *task; /* an empty node has neither */
+    struct task *task; /* NULL in an empty node and in a child node */
     struct graph *child;
     struct list inputs;
     struct list outputs;
     uint32_t input_count;
     uint32_t output_count;
     struct path_position position;
-    hipGraphNode_t lineage; /* the first node that it is a clone of, or itself */
-    void *view;             /* what the program was shown of its arguments; freed with it */
+    hipGraphNode_t lineage; /* the original of a cloned node, or else its own handle */
+    void *view;             /* the copy of its parameters that the program was shown */
     /* Scratch for one algorithm at a time. */
     uint64_t mark;
     union {
@@ -62,7 +62,7 @@ struct graph {
     uint32_t capture_count;
     bool is_clone;
     bool has_memory_nodes;
-    hipGraphExec_t exec; /* the latest, which for such a graph must be the only one */
+    hipGraphExec_t exec; /* its latest executable graph; the only one if has_memory_nodes */
     struct node *reusable_frees;
     struct user_object_refs user_objects;
     struct pointer_map by_lineage; /* made on first use */
@@ -73,19 +73,19 @@ struct graph {
 
 void graphs_lock(void);
 
-/* Also runs the destructors of user objects that died meanwhile. */
+/* Also runs the destructors of user objects that lost their last reference under the lock. */
 void graphs_unlock(void);
 
-/* The caller of all that follows holds the lock. */
+/* Callers of the functions below hold the graphs' lock. */
 
 hipError_t graph_create(struct graph **graph);
 hipError_t graph_resolve(hipGraph_t handle, struct graph **graph);
 
-/* Both accept NULL. A graph that a capture adds to cannot be destroyed. */
+/* A graph that a capture is adding to cannot be destroyed. These two accept NULL. */
 hipError_t graph_check_destroyable(const struct graph *graph);
 void graph_destroy(struct graph *graph);
 
-/* Copies its children too. The copy is for use `depth` levels down. */
+/* Copies `source` with its children. The clone will be nested `depth` levels down. */
 hipError_t graph_clone(const struct graph *source, uint32_t depth, struct graph **clone);
 hipError_t graph_find_clone(struct graph *clone, const struct node *original, struct node **found);
 
@@ -108,7 +108,7 @@ static inline hipGraphNodeType node_type(const struct node *node)
     return node->child ? hipGraphNodeTypeGraph : hipGraphNodeTypeEmpty;
 }
 
-/* All of the edges or none. A cycle is found only when the graph is instantiated. */
+/* These change all of the edges or none. A cycle is found only at instantiation. */
 hipError_t graph_add_edges(struct graph *graph, const hipGraphNode_t *from,
                            const hipGraphNode_t *to, size_t count);
 hipError_t graph_remove_edges(struct graph *graph, const hipGraphNode_t *from,
@@ -117,8 +117,8 @@ hipError_t graph_remove_edges(struct graph *graph, const hipGraphNode_t *from,
 /* A value that no node's `mark` has yet. */
 uint64_t graphs_new_mark(void);
 
-/* Visits every node of a tree, oldest first. A child node is visited before its graph's nodes, and
- * again, leaving, after them. Start with only `root` set. */
+/* Visits every node of a graph and its children, oldest first. A child node is visited before its
+ * graph's nodes, and again after them with `is_leaving` set. Start with only `root` set. */
 struct walk {
     const struct graph *root;
     struct node *node;

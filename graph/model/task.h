@@ -1,5 +1,5 @@
-/* What a graph node does. A task never changes once it is made, so a node, its clones and every
- * executable share one. Each kind embeds it in a structure with HIP's own description. */
+/* A task is what a graph node does. It never changes, so a node, its clones and every executable
+ * graph share it. Each kind of node embeds it in a structure with HIP's own parameters. */
 #ifndef GRAPH_MODEL_TASK_H
 #define GRAPH_MODEL_TASK_H
 
@@ -11,16 +11,16 @@
 #define ANY_DEVICE UINT8_MAX
 
 enum weight {
-    WEIGHT_NONE,  /* it only orders others */
+    WEIGHT_NONE,  /* it does nothing but order other tasks */
     WEIGHT_LIGHT, /* it ends soon whatever else happens, so a parallel branch may queue behind it */
     WEIGHT_HEAVY,
 };
 
-/* What a vertex asks of the plan. */
+/* What a task asks of the planner. */
 struct demand {
     uint8_t device;
     uint8_t weight; /* enum weight */
-    bool is_packet; /* otherwise it gets a run to itself */
+    bool is_packet; /* it is encoded at instantiation; other tasks are submitted at each launch */
 };
 
 struct task;
@@ -28,14 +28,14 @@ struct task;
 /* Every function but `describe` may be NULL. */
 struct task_class {
     hipGraphNodeType type;
-    /* For a task that is not a packet. The default submits its operation. A step that fails can be
-     * tried again. */
+    /* Submits one step of a task that is not a packet; the default submits `operation`. A step that
+     * fails can be tried again. */
     hipError_t (*submit)(struct task *task, uint32_t step, struct stream *stream);
-    /* Whether what it refers to still exists. */
+    /* Fails if the memory or the kernel that the task uses no longer exists. */
     hipError_t (*verify)(const struct task *task);
-    /* Whether an executable may run `successor` in its place. */
+    /* Fails unless an executable graph may run `successor` in the place of `task`. */
     hipError_t (*check_successor)(const struct task *task, const struct task *successor);
-    /* Lines of text for a drawing. `flags` are hipGraphDebugDotFlags. */
+    /* Writes the node's label for hipGraphDebugDotPrint, whose flags these are. */
     void (*describe)(const struct task *task, uint32_t flags, FILE *out);
     void (*finish)(struct task *task);
 };
@@ -43,7 +43,7 @@ struct task_class {
 struct task {
     _Atomic uint32_t references;
     struct demand demand;
-    bool holds_launcher; /* a launch returns only when this has run */
+    bool holds_launcher; /* hipGraphLaunch returns only when this task has run */
     uint32_t step_count;
     const struct task_class *class;
     struct operation operation;
@@ -53,7 +53,7 @@ struct task {
 hipError_t task_create(const struct task_class *class, struct demand demand, size_t size,
                        void *task);
 
-/* Both accept NULL. */
+/* task_retain and task_release accept NULL. */
 static inline struct task *task_retain(struct task *task)
 {
     if (task)

@@ -1,5 +1,5 @@
-/* The program's own resources, kept alive by graphs and executables. The graphs' lock guards all of
- * this. */
+/* User objects are the program's own resources, which graphs and executable graphs keep alive. The
+ * graphs' lock guards them. */
 #ifndef GRAPH_MODEL_USER_OBJECT_H
 #define GRAPH_MODEL_USER_OBJECT_H
 
@@ -18,15 +18,15 @@ struct user_object {
 hipError_t user_object_create(hipHostFn_t destroy, void *data, uint32_t references,
                               hipUserObject_t *handle);
 
-/* The last reference ends its handle. Its destructor runs once the lock is dropped. */
+/* Releasing the last reference destroys the handle. The destructor runs in graphs_unlock. */
 void user_object_release(struct user_object *object, uint64_t count);
 
-/* The first takes the objects that have died, and the second, under no lock, destroys them. */
+/* graphs_unlock takes the objects without references, and destroys them once it is unlocked. */
 struct user_object *user_objects_take_dead(void);
 void user_objects_destroy(struct user_object *dead);
 
-/* References of one owner. They are by handle, since a program can release more than its share.
- * Zero holds nothing. */
+/* The references that one graph or snapshot holds. They are kept by handle, since a program can
+ * release more than its share. A zeroed structure holds nothing. */
 struct user_object_refs {
     struct user_object_ref {
         hipUserObject_t object;
@@ -40,11 +40,11 @@ struct user_object_refs {
 hipError_t user_object_refs_add(struct user_object_refs *refs, hipUserObject_t object,
                                 uint64_t count);
 
-/* False, with nothing released, if it holds fewer. */
+/* Returns false, with nothing released, if `refs` holds fewer than `count`. */
 bool user_object_refs_release(struct user_object_refs *refs, hipUserObject_t object,
                               uint64_t count);
 
-/* Takes references of its own to all that `source` holds. */
+/* Gives `refs` references of its own to all that `source` holds. */
 hipError_t user_object_refs_share(struct user_object_refs *refs,
                                   const struct user_object_refs *source);
 void user_object_refs_finish(struct user_object_refs *refs);

@@ -57,7 +57,8 @@ static void dismiss_if_unchanged(struct point end, enum busy_list list)
     uint32_t before = listed(stream);
     if (!(before >> list & 1))
         return;
-    /* The bit goes first; see busy_streams_mark. */
+    /* The bit is cleared before the end is read again, so that a concurrent busy_streams_mark
+     * either finds it clear or has had its submission seen here. */
     set_listed(stream, before & ~(1U << list));
     if (timeline_end_ordered(end.timeline).sequence == end.sequence)
         unlink_stream(stream, list);

@@ -6,20 +6,20 @@
 
 void busy_streams_mark_slowly(struct stream *stream);
 
-/* Call it after a submission. A concurrent busy_streams_visit then either sees that submission, or
- * has taken the stream off before this looks: both pass through the timeline's lock in between. */
+/* Puts the stream on its busy lists, after a submission. A concurrent busy_streams_visit either
+ * sees that submission or has already taken the stream off: the timeline's lock orders them. */
 static inline void busy_streams_mark(struct stream *stream)
 {
     if (UNLIKELY(atomic_load_explicit(&stream->listed, memory_order_relaxed) != stream->busy_lists))
         busy_streams_mark_slowly(stream);
 }
 
-/* Takes it off every roster. The caller holds the set's lock. */
+/* Takes the stream off every busy list. The caller holds the set's lock. */
 void busy_streams_remove(struct stream *stream);
 
 static inline bool busy_streams_is_empty(const struct stream_set *set, enum busy_list list)
 {
-    /* Acquire pairs with the release in roster.c's resize: what emptied it has been submitted. */
+    /* Acquire pairs with the release in resize, so the waits that emptied the list are visible. */
     return atomic_load_explicit(&set->busy_sizes[list], memory_order_acquire) == 0;
 }
 

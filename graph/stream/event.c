@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* Takes over the beacon, even after a failure. */
+/* Takes over `ipc_event`, even after a failure. */
 static hipError_t create(uint32_t device, uint32_t flags, struct ipc_event *ipc_event,
                          hipEvent_t *handle)
 {
@@ -177,7 +177,7 @@ hipError_t event_synchronize(struct event *event)
                                                : point_wait(point_of(event), reach_of(event));
 }
 
-/* Lets go of the signal, since those that can interrupt are scarce. */
+/* Reads the timestamp once and releases its signal, since signals that can interrupt are scarce. */
 static hipError_t read_ticks(struct event *event, uint64_t *ticks)
 {
     hipError_t error = event_query(event);

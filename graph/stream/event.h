@@ -1,4 +1,5 @@
-/* Events: a point, and for a timed one the signal that holds its timestamp. */
+/* An event holds the point of its latest record and, if it is timed, a signal with the
+ * timestamp. */
 #ifndef GRAPH_STREAM_EVENT_H
 #define GRAPH_STREAM_EVENT_H
 
@@ -9,15 +10,15 @@
 
 struct event {
     struct lock lock;
-    _Atomic uint32_t references; /* its handle's, and those of graph nodes and captures */
+    _Atomic uint32_t references; /* held by its handle, by graph nodes and by captures */
     struct capture_record *_Atomic captured; /* or NULL; changed under the graphs' lock */
     uint32_t flags;
     uint32_t device;
     hipEvent_t handle;
     struct point point;     /* has no timeline until the first record */
-    struct signal *stamped; /* until its time has been read into `ticks` */
+    struct signal *stamped; /* holds the timestamp until that is read into `ticks` */
     uint64_t ticks;
-    struct ipc_event *ipc_event; /* takes the place of all three in an interprocess event */
+    struct ipc_event *ipc_event; /* if set, it replaces `point`, `stamped` and `ticks` */
 };
 
 hipError_t event_create(uint32_t device, uint32_t flags, hipEvent_t *handle);

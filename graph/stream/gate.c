@@ -46,8 +46,9 @@ static hipError_t submit_waits(struct stream *stream, const struct point *points
     return error;
 }
 
-/* In both directions the markers release. A program that has waited for the later stream knows the
- * earlier one to be complete, and a query of that must say so at once. */
+/* The markers for the null stream's order release to system scope, here and in follow_null_stream.
+ * A program that has waited for the later stream knows the earlier stream to be complete, and a
+ * query of the earlier stream must say so at once. */
 static hipError_t join_into_null_stream(struct stream_set *set, const struct point *ends,
                                         size_t count)
 {
@@ -82,7 +83,7 @@ hipError_t gate_submit(struct stream *stream, const struct operation *operation,
     error = order_against_others(stream);
     if (LIKELY(!error))
         error = submit(stream, operation, point);
-    /* Even after a failure, since a wait may have gone in. */
+    /* The stream is busy even after a failure, since a wait may have been submitted. */
     busy_streams_mark(stream);
     return error;
 }
@@ -113,7 +114,7 @@ hipError_t gate_submit_host_call(struct stream *stream, void (*function)(void *,
     return error; /* NOLINT(clang-analyzer-unix.Malloc): the function frees it */
 }
 
-/* Asks about all of them, so that all their markers are on their way. */
+/* Queries every end, even after one is not ready, so that all the markers are sent at once. */
 static hipError_t query_all(struct stream_set *set, const struct point *ends, size_t count)
 {
     (void)set;
@@ -130,7 +131,7 @@ static hipError_t query_all(struct stream_set *set, const struct point *ends, si
 static hipError_t wait_for_all(struct stream_set *set, const struct point *ends, size_t count)
 {
     hipError_t error = query_all(set, ends, count);
-    /* A wait outlasts a shortage that a query does not. */
+    /* A query fails when memory is short, but point_wait retries. */
     if (error != hipErrorNotReady && error != hipErrorOutOfMemory)
         return error;
     error = hipSuccess;

@@ -1,5 +1,5 @@
-/* The one way into a stream. It resolves the special handles, keeps the null stream's order, and
- * lets nothing run that a capture forbids. Calls that can be captured turn off before it. */
+/* The gate is the one way into a stream. It resolves the special handles, keeps the null stream's
+ * order, and lets nothing run that a capture forbids. Captured calls never get here. */
 #ifndef GRAPH_STREAM_GATE_H
 #define GRAPH_STREAM_GATE_H
 
@@ -15,7 +15,7 @@ static inline hipError_t gate_resolve(hipStream_t handle, struct stream **stream
     return *stream ? hipSuccess : gate_resolve_special(handle, stream);
 }
 
-/* Fails if a capture keeps the stream from running work. All that follows does this first. */
+/* Fails if a capture keeps the stream from running work. Every submission and wait checks this. */
 static inline hipError_t gate_check(struct stream *stream)
 {
     if (UNLIKELY(stream_is_capturing(stream)))
@@ -25,7 +25,8 @@ static inline hipError_t gate_check(struct stream *stream)
     return hipSuccess;
 }
 
-/* `point` may be NULL. */
+/* Submits the waits that the null stream's order requires, then `operation`. `point` may be
+ * NULL. */
 hipError_t gate_submit(struct stream *stream, const struct operation *operation,
                        struct point *point);
 
@@ -40,8 +41,8 @@ static inline bool gate_owes_waits(const struct stream *stream)
            atomic_load_explicit(&stream->null_seen, memory_order_acquire);
 }
 
-/* A point after all that an operation submitted now would follow. It sends only the waits that the
- * stream's next operation would have sent anyway. */
+/* Gives a point after everything that an operation submitted now would follow. This sends only the
+ * waits that the stream's next operation would have sent anyway. */
 static inline hipError_t gate_position(struct stream *stream, struct point *point)
 {
     if (UNLIKELY(gate_owes_waits(stream)))
@@ -56,7 +57,8 @@ hipError_t gate_submit_waits(struct stream *stream, const struct point *points, 
 hipError_t gate_submit_host_call(struct stream *stream, void (*function)(void *, hipError_t),
                                  const void *data, size_t size);
 
-/* Waits for all that an operation submitted now would wait for, so that the host can be it. */
+/* Waits for everything that an operation submitted now would follow, so that the host can do that
+ * operation's work itself. */
 hipError_t gate_wait_for_turn(struct stream *stream);
 
 /* The null stream is done only when the blocking streams are. */

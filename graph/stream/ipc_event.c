@@ -109,7 +109,7 @@ hipError_t ipc_event_open(const hipIpcEventHandle_t *handle, struct ipc_event **
     char path[64];
     struct stat file;
     text_append(&TEXT_BUFFER(path), "/proc/%d/fd/%d", address.process, (int)address.descriptor);
-    /* Looked at first, since merely opening some other file can have effects. */
+    /* The file is checked before it is opened, since opening another file can have effects. */
     int descriptor =
         stat(path, &file) == 0 && is_page(&file, &address) ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (descriptor >= 0 && fstat(descriptor, &file) == 0 && is_page(&file, &address))
@@ -175,7 +175,7 @@ static hipError_t await(struct ipc_event_page *page, uint64_t number)
     }
 }
 
-/* After a fault too, or the other processes would wait for ever. */
+/* The record completes after a fault too, or the other processes would wait for ever. */
 static void run_record(void *data, hipError_t status)
 {
     (void)status;

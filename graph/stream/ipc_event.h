@@ -1,5 +1,5 @@
-/* What the processes that share an event know of it: a page with the number of its latest record,
- * and the numbers of those that are complete. Host calls write and watch it, so no queue waits. */
+/* Interprocess events. The processes share a page with the number of the latest record and the
+ * numbers of complete records. Host calls write and watch the page, so no queue waits. */
 #ifndef GRAPH_STREAM_IPC_EVENT_H
 #define GRAPH_STREAM_IPC_EVENT_H
 
@@ -15,12 +15,12 @@ hipError_t ipc_event_create(struct ipc_event **ipc_event);
 void ipc_event_export(const struct ipc_event *ipc_event, hipIpcEventHandle_t *handle);
 hipError_t ipc_event_open(const hipIpcEventHandle_t *handle, struct ipc_event **ipc_event);
 
-/* Pending records and waits keep it alive. Accepts NULL. */
+/* Pending records and waits hold references of their own. Accepts NULL. */
 void ipc_event_release(struct ipc_event *ipc_event);
 
 hipError_t ipc_event_record(struct ipc_event *ipc_event, struct stream *stream);
 
-/* Each concerns the latest record that any process has made so far. */
+/* These three concern the latest record that any process has made so far. */
 hipError_t ipc_event_enqueue_wait(struct ipc_event *ipc_event, struct stream *stream);
 hipError_t ipc_event_query(const struct ipc_event *ipc_event);
 hipError_t ipc_event_synchronize(const struct ipc_event *ipc_event);

@@ -1,4 +1,4 @@
-/* Streams: timelines with HIP's identity, grouped by device. */
+/* A stream is a timeline with a HIP handle and flags. A stream set holds one device's streams. */
 #ifndef GRAPH_STREAM_STREAM_H
 #define GRAPH_STREAM_STREAM_H
 
@@ -6,8 +6,8 @@
 
 #include <aquila/hip/stream.h>
 
-/* The streams that have done something since the last time it mattered. Visiting only these keeps
- * the null stream and device synchronisation independent of how many streams exist. */
+/* Each device lists its streams with recent work. The null stream and hipDeviceSynchronize visit
+ * only these, so their cost does not depend on how many streams exist. */
 enum busy_list {
     BUSY_UNJOINED, /* blocking streams with work that the null stream has not waited for */
     BUSY_UNSYNCED, /* streams with work that the host has not waited for */
@@ -24,9 +24,9 @@ struct cu_mask_queue {
 struct stream {
     struct timeline timeline;
     struct stream_set *set;
-    uint32_t busy_lists;        /* a bit for each that its work puts it on */
-    _Atomic uint32_t listed;    /* a bit for each that it is on; changed under the set's lock */
-    _Atomic uint64_t null_seen; /* how much of the null stream it has waited for */
+    uint32_t busy_lists;        /* a bit for each list that new work puts it on */
+    _Atomic uint32_t listed;    /* a bit for each list that it is on; under the set's lock */
+    _Atomic uint64_t null_seen; /* the null stream's last sequence number that it follows */
     struct capture_member *_Atomic capture; /* or NULL; changed under the graphs' lock */
     uint32_t flags;
     uint64_t id; /* never reused within the process */
@@ -34,9 +34,9 @@ struct stream {
     struct list busy_links[BUSY_LIST_COUNT];
     struct cu_mask_queue *cu_mask_queue; /* or NULL */
     struct list adoption;
-    struct stream *lanes; /* for its graph launches; whoever claims the timeline may use them */
+    struct stream *lanes; /* run its graphs' branches; used under the timeline's claim */
     struct stream *next_lane;
-    const struct stream *trunk; /* whose lane it is, or NULL */
+    const struct stream *trunk; /* the stream that this is a lane of, or NULL */
     uint64_t id_in_trace;       /* the ID under which a trace last named it */
     struct stream *next_spare;
 };
@@ -47,13 +47,13 @@ struct stream_set {
     struct gpu *gpu;
     struct list busy_lists[BUSY_LIST_COUNT];
     _Atomic uint32_t busy_sizes[BUSY_LIST_COUNT];
-    _Atomic uint32_t blocking_captures; /* its blocking streams that are capturing */
+    _Atomic uint32_t blocking_captures; /* how many of its blocking streams are capturing */
     struct list adopted;
-    struct cu_mask_queue *spare_cu_mask_queues; /* kept for the next such stream, as rings last */
+    struct cu_mask_queue *spare_cu_mask_queues; /* reused, since a ring is never destroyed */
     struct stream *spares; /* a stream's memory is recycled, never freed: points refer to it */
 };
 
-/* By device ordinal. */
+/* The stream set of each device, by ordinal. */
 extern struct stream_set *stream_sets[AGENT_LIMIT];
 
 void stream_set_init(struct stream_set *set, struct gpu *gpu);
@@ -61,26 +61,27 @@ void stream_set_init(struct stream_set *set, struct gpu *gpu);
 hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority priority,
                          struct stream **stream);
 
-/* For the runtime's own work, which must wait for none of the program's. */
+/* Makes a stream for the runtime's own work, which must wait for none of the program's. */
 static inline hipError_t stream_create_private(struct stream_set *set, struct stream **stream)
 {
     return stream_create(set, hipStreamNonBlocking, PRIORITY_NORMAL, stream);
 }
 
-/* Waits for its work first, as stock HIP does. */
+/* Waits for the stream's work first, as stock HIP does. */
 hipError_t stream_destroy(struct stream *stream);
 
-/* For a new stream. After a failure it can only be destroyed. */
+/* Gives a new stream a queue with that mask. After a failure the stream can only be destroyed. */
 hipError_t stream_set_cu_mask(struct stream *stream, const struct cu_mask *mask);
 
-/* Marks a stream as one that the program made, and destroys all such. */
+/* stream_adopt marks a stream as made by the program, so that hipDeviceReset destroys it. */
 void stream_adopt(struct stream *stream);
 hipError_t stream_destroy_adopted(struct stream_set *set);
 
-/* This thread's own stream on that device, made on first use and destroyed when the thread ends. */
+/* Gives this thread's hipStreamPerThread on the set's device. It ends with the thread. */
 hipError_t stream_of_this_thread(struct stream_set *set, struct stream **stream);
 
-/* A stream on that device for a branch of this one's graphs, made on first use. */
+/* Gives the private stream, made on first use, that runs a lane of the graphs that `stream`
+ * launches. `index` counts the lanes on `device`. */
 hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index,
                        struct stream **lane);
 

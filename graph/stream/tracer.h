@@ -8,7 +8,7 @@ struct tracer {
     /* Takes the place of timeline_submit. */
     hipError_t (*submit)(struct stream *stream, const struct operation *operation,
                          struct point *point);
-    /* These enclose a graph's launch. The first gives what the second takes, which may be NULL. */
+    /* These enclose a graph's launch. end_graph gets what begin_graph gave, which may be NULL. */
     struct signal *(*begin_graph)(struct stream *stream);
     void (*end_graph)(struct stream *stream, struct signal *beginning, uint32_t node_count);
     /* Whether a graph's kernels and copies must each pass through `submit`. */
@@ -17,7 +17,7 @@ struct tracer {
 
 extern const struct tracer *_Atomic tracer_hook;
 
-/* NULL unless tracing. What it points to lasts for good. */
+/* Returns NULL unless tracing is on. A tracer is never freed. */
 static inline const struct tracer *tracer_current(void)
 {
     /* Acquire pairs with the release in tracer_install. */

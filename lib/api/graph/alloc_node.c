@@ -38,7 +38,7 @@ static const struct task_class allocation_class = {
 static const struct task_class free_class = {
     .type = hipGraphNodeTypeMemFree, .describe = describe, .finish = finish};
 
-/* Takes over the reference to the region, even after a failure. */
+/* Takes over the reference to `alloc`, even after a failure. */
 static hipError_t make(struct graph_alloc *alloc, size_t bytes, size_t size, void *made)
 {
     struct graph_alloc_task *task = NULL;
@@ -165,7 +165,7 @@ hipError_t allocation_node_capture(struct stream *stream, struct pool_entry *ent
         .poolProps = {.allocType = hipMemAllocationTypePinned,
                       .location = {hipMemLocationTypeDevice, (int)device->agent->ordinal}},
         .bytesize = size};
-    /* The stream's own GPU will use it, whichever owns it. */
+    /* The stream's GPU will use the memory, whichever GPU owns it. */
     hipMemAccessDesc access = {{hipMemLocationTypeDevice, (int)stream_device(stream)},
                                hipMemAccessFlagsProtReadWrite};
     if (device != device_of(stream) && agent_can_reach(device_of(stream)->agent, device->agent)) {
@@ -270,8 +270,8 @@ hipError_t api_hipDeviceSetGraphMemAttribute(int device, hipGraphMemAttributeTyp
     return hipSuccess;
 }
 
-/* A region goes back to the heap as soon as no graph needs it, so only the heap has any to spare.
- */
+/* A graph's memory returns to the heap once no graph needs it, so only the heap has any to
+ * spare. */
 hipError_t api_hipDeviceGraphMemTrim(int device)
 {
     struct device *resolved = NULL;

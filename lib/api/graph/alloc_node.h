@@ -10,7 +10,8 @@ static inline bool allocation_is_of_graph(const void *pointer)
     return graph_alloc_exists_at(pointer);
 }
 
-/* Frees what a launch left allocated: in the stream's order, or with no stream once all is done. */
+/* Frees what a launch left allocated, in the stream's order. With no stream it waits for every
+ * device first. */
 hipError_t allocation_free(void *pointer, struct stream *stream);
 
 static inline void allocation_free_all(const struct device *device)

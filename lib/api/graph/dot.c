@@ -71,7 +71,7 @@ static void draw(const struct drawing *drawing, const struct graph *graph)
     (void)fputs("}\n", out);
 }
 
-/* Into memory first, so that no file is waited for under the graphs' lock. */
+/* The drawing goes to memory first, so that no file is waited for under the graphs' lock. */
 static hipError_t draw_in_memory(hipGraph_t handle, uint32_t flags, char **text, size_t *size)
 {
     struct drawing drawing = {.out = open_memstream(text, size),

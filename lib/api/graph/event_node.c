@@ -4,7 +4,7 @@
 #include "lib/api/graph/nodes.h"
 #include "lib/checks.h"
 
-/* It holds its event, which outlives its handle if need be. */
+/* The task holds a reference to its event, which may thus outlive its handle. */
 struct event_task {
     struct task task;
     struct event *event;

@@ -49,8 +49,8 @@ hipError_t api_hipGraphInstantiateWithParams(hipGraphExec_t *graph_exec, hipGrap
     hipError_t error = params->flags & hipGraphInstantiateFlagUpload
                            ? gate_resolve(params->uploadStream, &stream)
                            : hipSuccess;
-    /* As on stock, an executable for launches by kernels is one for the host: HIP has no call with
-     * which a kernel could launch it. */
+    /* As on stock, hipGraphInstantiateFlagDeviceLaunch changes nothing: HIP has no call with which
+     * a kernel could launch a graph. */
     if (!error)
         error = instantiate(graph_exec, graph, params->flags,
                             PLAIN_FLAGS | hipGraphInstantiateFlagUpload |
@@ -77,7 +77,7 @@ hipError_t api_hipGraphExecGetFlags(hipGraphExec_t graph_exec, unsigned long lon
     return error;
 }
 
-/* Instantiation and updates leave everything where the GPU reads it. */
+/* There is nothing to upload: instantiation and updates put everything where the GPU reads it. */
 hipError_t api_hipGraphUpload(hipGraphExec_t graph_exec, hipStream_t stream)
 {
     struct graph_exec *exec = NULL;

@@ -90,7 +90,6 @@ hipError_t api_hipGraphDestroyNode(hipGraphNode_t node)
     return error;
 }
 
-/* ROCm 5.2, which ABI 5 follows, counts the types from one. */
 hipError_t api_hipGraphNodeGetType(hipGraphNode_t node, hipGraphNodeType *type)
 {
     struct node *resolved = NULL;

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* Only `cooperative` changes how it runs. */
+/* Of these attributes, only `cooperative` changes how the kernel runs. */
 struct attributes {
     hipAccessPolicyWindow window;
     int cooperative;
@@ -17,7 +17,7 @@ struct attributes {
 struct kernel_task {
     struct task task;
     hipFunction_t function;
-    struct launch launch; /* with no pointer but `stub` */
+    struct launch launch; /* its pointers are NULL, except for `stub` */
     struct attributes attributes;
     struct grid_sync sync;
     _Alignas(uint64_t) uint8_t arguments[];

@@ -72,7 +72,8 @@ static hipError_t put_batch(const struct site *site, const hipBatchMemOpNodePara
     return error ? error : put(site, params->ctx, steps, params->count);
 }
 
-/* Always the most that a batch has, so that the list stays where the program last saw it. */
+/* The list always has room for the largest batch, so that it stays where the program last saw
+ * it. */
 static hipError_t show(struct node *node, hipBatchMemOpNodeParams *params)
 {
     const struct value_task *task = value_task_of(node->task);

@@ -111,7 +111,7 @@ static hipError_t put_for_driver(const struct site *site, const HIP_MEMSET_NODE_
                                                   params->pitch, params->value, params->width});
 }
 
-/* Of a captured fill of several slices, the first. */
+/* hipMemsetParams cannot describe several slices, so a captured 3D fill shows only its first. */
 static hipMemsetParams spell(const struct fill_request *request)
 {
     return (hipMemsetParams){.dst = (void *)request->to.address,

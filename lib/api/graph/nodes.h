@@ -14,7 +14,7 @@ struct launch;
 struct pool_entry;
 struct value_step;
 
-/* Past this a copy or fill is worth a lane of its own. */
+/* A copy or fill of more bytes than this is worth a lane of its own. */
 #define LIGHT_BYTES_LIMIT (64 * KIB)
 
 hipError_t kernel_node_put(const struct site *site, const hipKernelNodeParams *params);
@@ -36,7 +36,7 @@ hipError_t allocation_node_capture(struct stream *stream, struct pool_entry *ent
 
 hipError_t record_task_create(struct event *event, struct task **task);
 
-/* A reference to the task of a node that is asked about. `answer` is only checked. */
+/* Gives a GetParams call a reference to the node's task. `answer` is only checked for NULL. */
 hipError_t node_task(hipGraphNode_t node, hipGraphNodeType type, const void *answer, void *task);
 
 static inline uint8_t weight_of_extent(const struct extent *extent)

@@ -13,8 +13,8 @@ static hipError_t check_count(uint32_t count)
                       count);
 }
 
-/* HIP's own tests release more than they hold, and go on using what is gone. So neither is an
- * error: it is named, and does nothing. `object` is null if it is gone. */
+/* HIP's own tests release more references than they hold, and go on using destroyed objects. So
+ * such a call is logged and does nothing. `object` receives NULL if the object is destroyed. */
 static hipError_t resolve(hipUserObject_t handle, uint32_t count, struct user_object **object)
 {
     hipError_t error = handle ? check_count(count) : fail_null(object);

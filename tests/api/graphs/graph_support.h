@@ -53,7 +53,7 @@ size_t node_count(hipGraph_t graph);
 size_t edge_count(hipGraph_t graph);
 
 hipGraphExec_t instantiate(hipGraph_t graph);
-/* Both destroy the graph. The second also launches it once, and waits. */
+/* consume instantiates the graph and destroys it. run_once also launches it once, and waits. */
 hipGraphExec_t consume(hipGraph_t graph);
 void run_once(hipGraph_t graph, hipStream_t stream);
 
