@@ -176,10 +176,14 @@ table += {
   },
   'api/memory': {'runs': on_either_gpu + unified},
   'api/module': {'runs': on_either_gpu + chips + null, 'args': module_files},
+  'api/null_stream': {'runs': ['seed 1', 'two GPUs'] + stock + gpu, 'deps': graph_dep},
   'api/peers': {'runs': usual + 'no links', 'gpus': 2},
   'api/precompiled': {'runs': ['on simgpu'] + gpu, 'args': hipcc.full_path(), 'env': keeps_memory},
   'api/profiler': {'runs': usual, 'deps': [api_dep, rocr_dep], 'skip': before_rocm_6_4},
-  'api/programs': {'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM']},
+  'api/programs': {
+    'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM'],
+    'deps': basic_graph_dep,
+  },
   'api/refusals': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
   'api/rtc': {'runs': ['on simgpu'] + gpu, 'deps': [api_dep, hiprtc_dep], 'env': keeps_memory},
   'api/scale': {
@@ -205,7 +209,7 @@ table += {
   },
   'api/graphs/launching': {
     'runs': ['seed 1, other kernargs', 'two GPUs', 'no links, one queue'] + graph_peers,
-    'deps': [api_dep, declare_dependency(link_with: graph_support)],
+    'deps': basic_graph_dep,
   },
   'api/graphs/nodes': {
     'runs': ['seed 1'] + graph_peers, 'deps': graph_dep,

@@ -6,6 +6,7 @@ graph_support = static_library('graph_support', 'graph_support.c',
   dependencies: [test_dep, hip_dep.partial_dependency(compile_args: true)],
 )
 graph_dep = declare_dependency(link_with: graph_support, dependencies: newest_dep)
+basic_graph_dep = declare_dependency(link_with: graph_support, dependencies: api_dep)
 
 cooperative_kernels = custom_target(
   input: 'cooperative_kernels.hip',
