@@ -65,8 +65,8 @@ without_oracle = before_rocm_6_4 + if_sanitized
 
 # These build what takes more than one C file.
 table = {}
-foreach folder : ['api', 'clients', 'failures', 'faults', 'fuzz', 'ledger', 'packaging', 'scenes',
-                  'services', 'stress', 'tools']
+foreach folder : ['api', 'clients', 'failures', 'faults', 'fuzz', 'ledger', 'loader', 'packaging',
+                  'scenes', 'services', 'stress', 'tools']
   subdir(folder)
 endforeach
 
@@ -320,6 +320,8 @@ table += {
   'abi/refusals': {'script': files('abi/test_refusals.py'), 'suite': 'tools'},
   'faults/faults': provoking + {'script': [files('faults/test_faults.py'), provocations]},
   'faults/trace': provoking + {'script': [files('faults/test_trace.py'), provocations]},
+  'loader/ROCr': loader + {'script': [test_loader, 'OwnRocr']},
+  'loader/TLS': loader + {'script': [test_loader, 'ThreadLocalStorage']},
   'tools/info': tools + {'script': files('tools/test_info.py')},
   'tools/messages': tools + {'script': files('tools/test_messages.py')},
   'tools/run': tools + {'script': files('tools/test_run.py')},

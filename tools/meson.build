@@ -1,5 +1,7 @@
 # The dynamic loader gives it a namespace of its own, where no sanitizer's runtime can live.
-audit_lib = shared_module('aquila-audit', 'run/audit.c',
+audit_lib = shared_module('aquila-audit',
+  'run/audit/audit.c', 'run/audit/dtv.c', 'run/audit/elf_file.c', 'run/audit/names.c',
+  'run/audit/object.c', 'run/audit/restart.c', 'run/tls_room.c',
   override_options: ['b_sanitize=none'],
   dependencies: dl_dep,
   install: true,
@@ -27,7 +29,8 @@ libraries_from_bindir = run_command(relative_path,
 ).stdout().strip()
 
 aquila_run = executable('aquila-run',
-  'run/environment.c', 'run/main.c', 'run/options.c', 'run/supervise.c', 'run/trace.c',
+  'run/environment.c', 'run/main.c', 'run/options.c', 'run/supervise.c', 'run/tls_room.c',
+  'run/trace.c',
   link_depends: runtime_files,
   c_args: '-DLIBRARIES_FROM_BINDIR="@0@"'.format(libraries_from_bindir),
   install: true,

@@ -8,8 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 RUN = os.environ["AQUILA_RUN"]
-INFO = os.environ["AQUILA_INFO"]
-PROBE = os.environ["PROBE"]
+INFO = os.environ.get("AQUILA_INFO")
+PROBE = os.environ.get("PROBE")
 HIP_MAJOR = int(os.environ["HIP_MAJOR"])
 SIM = [RUN, "--sim=gfx90a"]
 

@@ -1,4 +1,5 @@
 #include "run.h"
+#include "tls_room.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <unistd.h>
 
 #define AUDIT_LIBRARY "libaquila-audit.so"
-#define STATIC_TLS_TUNABLE "glibc.rtld.optional_static_tls="
 
 void environment_set(const char *name, const char *value)
 {
@@ -79,10 +79,13 @@ static void select_aquila(void)
             path);
     append_to_list("LD_AUDIT", path);
 
-    /* With an auditor, the loader sizes static TLS before it has seen the program's libraries. */
-    const char *tunables = getenv("GLIBC_TUNABLES");
-    if (!tunables || !strstr(tunables, STATIC_TLS_TUNABLE))
-        append_to_list("GLIBC_TUNABLES", STATIC_TLS_TUNABLE "1048576");
+    if (tls_room(getenv(TUNABLES)) == 0) {
+        char *tunables = tls_room_add(getenv(TUNABLES), TLS_ROOM_USUAL);
+        if (!tunables)
+            die("out of memory");
+        environment_set(TUNABLES, tunables);
+        free(tunables);
+    }
 }
 
 /* Our auditor, or a folder that holds it and so our libraries. */

@@ -102,7 +102,7 @@ TEST(large_graphs_need_little_stack_and_memory_in_proportion)
     pthread_t thread;
     size_t static_storage = 0;
     require(pthread_attr_init(&attributes) == 0);
-    /* glibc takes a thread's static storage from its stack, and aquila-run asks for much of it. */
+    /* glibc takes a thread's static storage from its stack, and ThreadSanitizer has much of it. */
     size_t (*least_stack)(const pthread_attr_t *) =
         (size_t (*)(const pthread_attr_t *))dlsym(RTLD_DEFAULT, "__pthread_get_minstack");
     if (least_stack && least_stack(&attributes) > 256 * KIB)
