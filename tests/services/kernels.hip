@@ -87,8 +87,11 @@ int main(int count, char **arguments)
         // Blocks within slabs, and then some that the host must supply whole.
         allocate<<<1, items>>>(blocks, 25);
         release<<<1, items>>>(blocks, results);
-        allocate<<<1, 3>>>(blocks, 300000);
-        release<<<1, 3>>>(blocks, results);
+        const size_t large_words[] = {769, 1250, 16385, 300000};
+        for (size_t words : large_words) {
+            allocate<<<1, 3>>>(blocks, words);
+            release<<<1, 3>>>(blocks, results);
+        }
     }
     hipError_t error = hipDeviceSynchronize();
     int sum = 0;

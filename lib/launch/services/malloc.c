@@ -12,6 +12,8 @@
 #define HEAP_BYTES (128 * KIB)
 /* The device finds a block's slab by rounding its address down. */
 #define SLAB_BYTES (2 * MIB)
+/* The device takes any address that is not aligned to this for a part of one of its slabs. */
+#define BLOCK_ALIGNMENT (4 * KIB)
 #define LARGEST_REQUEST (1024 * GIB)
 
 _Static_assert(HEAP_BYTES <= STAGING_BYTES, "one staging buffer clears the heap");
@@ -134,8 +136,8 @@ static uintptr_t grant(const struct agent *agent, struct tlsf *reserve, uint64_t
 {
     if (size == 0 || size > LARGEST_REQUEST)
         return 0;
-    uint64_t alignment = size == SLAB_BYTES ? SLAB_BYTES : 1;
-    uintptr_t address = reserve ? carve(reserve, align_up(size, TLSF_GRANULE), alignment) : 0;
+    uint64_t alignment = size == SLAB_BYTES ? SLAB_BYTES : BLOCK_ALIGNMENT;
+    uintptr_t address = reserve ? carve(reserve, align_up(size, BLOCK_ALIGNMENT), alignment) : 0;
     if (address)
         return address;
     void *base = NULL;
