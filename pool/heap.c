@@ -63,7 +63,7 @@ static hipError_t take_block(struct heap *heap, size_t size, enum placement plac
 {
     if (!tlsf_reserve(&heap->tlsf))
         return fail_no_host_memory();
-    size = slab_block_size(heap->kind, size);
+    size = align_up(size, BLOCK_GRANULE);
     bool shares_slab = size <= SMALL_BLOCK_LIMIT && placement == PLACE_ANYWHERE;
     struct hole *hole = shares_slab ? tlsf_find(&heap->tlsf, size) : NULL;
     if (!hole) {

@@ -120,7 +120,7 @@ static hipError_t allocate(struct pool *pool, struct pool_request *request)
                  request->size > pool->size_limit - pool->usage.used))
         return refuse(pool, request);
 
-    size_t size = slab_block_size(pool->heap->kind, request->size);
+    size_t size = align_up(request->size, pool->block_granule);
     struct arena *arena = NULL;
     struct hole *hole = NULL;
     hipError_t error = find(pool, size, request, &arena, &hole);

@@ -58,10 +58,11 @@ struct pool {
     struct pool_usage usage;
     size_t recent_peak; /* of usage.used, since the program last had memory given back */
     size_t size_limit;
-    size_t slab_granule; /* a slab's size is a multiple of this, unless memory is short */
-    size_t growth_limit; /* no new slab is larger, unless one block needs that */
-    size_t split_limit;  /* a larger slab serves only one block */
-    uint64_t peers;      /* the other GPUs for which every new slab is mapped */
+    size_t block_granule; /* every block is rounded up to a multiple of this */
+    size_t slab_granule;  /* a slab's size is a multiple of this, unless memory is short */
+    size_t growth_limit;  /* no new slab is larger, unless one block needs that */
+    size_t split_limit;   /* a larger slab serves only one block */
+    uint64_t peers;       /* the other GPUs for which every new slab is mapped */
     uint64_t next_serial;
     uint64_t serials_end;
     struct list slabs;

@@ -25,11 +25,9 @@ struct slab {
     bool is_exported; /* others may have it mapped, so it never passes to another owner */
 };
 
-/* Programs hand pinned memory to O_DIRECT and to RDMA, so it keeps stock's page alignment. */
-static inline size_t slab_block_size(enum memory_kind kind, size_t size)
-{
-    return align_up(size, memory_is_host(kind) ? HOST_PAGE : TLSF_GRANULE);
-}
+/* A heap's blocks are whole pages, as in stock HIP, since programs hand them to RDMA and O_DIRECT.
+ */
+#define BLOCK_GRANULE HOST_PAGE
 
 hipError_t slab_create(const struct agent *agent, enum memory_kind kind, size_t size,
                        enum placement placement, uint64_t peers, struct slab **slab);

@@ -25,6 +25,8 @@ enum {
 void supply_configure(struct pool *pool)
 {
     size_t capacity = agent_pool_size(pool->heap->agent, pool->heap->kind);
+    /* Stock HIP 7 packs a device pool's blocks too, so no program can expect pages from one. */
+    pool->block_granule = memory_is_host(pool->heap->kind) ? BLOCK_GRANULE : TLSF_GRANULE;
     pool->slab_granule = min_u64(
         SMALLEST_SLAB, (size_t)1 << highest_bit(pool->size_limit / LIMIT_DIVISOR | HOST_PAGE));
     pool->growth_limit = capacity / STEP_DIVISOR;

@@ -46,7 +46,7 @@ TEST(live_blocks_are_aligned_and_keep_their_contents)
         blocks[slot].size = 1 + random_below(&random, (size_t)2 << random_below(&random, 21));
         blocks[slot].mark = (uint8_t)(round % 255 + 1);
         OK(hipMalloc((void **)&blocks[slot].pointer, blocks[slot].size));
-        assert_int_equal((uintptr_t)blocks[slot].pointer % 256, 0);
+        assert_int_equal((uintptr_t)blocks[slot].pointer % 4096, 0);
         OK(hipMemset(blocks[slot].pointer, blocks[slot].mark, 1));
         OK(hipMemset(blocks[slot].pointer + blocks[slot].size - 1, blocks[slot].mark, 1));
     }

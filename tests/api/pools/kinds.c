@@ -1,5 +1,5 @@
-/* Which of ROCr's pools each flag chooses. The program stands in for ROCr's calls to see that, so
- * the same table is checked against stock HIP. */
+/* Which of ROCr's pools each flag chooses, and how blocks are aligned. The program interposes on
+ * ROCr's calls to see the pool, so that the tables are also checked against stock HIP. */
 #include "pools.h"
 
 #include <dlfcn.h>
@@ -13,6 +13,7 @@ enum {
     FINE = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
     COARSE = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
     EXTENDED = 8,
+    UNCACHED = 3, /* hipDeviceMallocUncached, which ROCm 5 lacks */
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -127,6 +128,26 @@ TEST(registration_flags_choose_stocks_pools)
     free(host);
 }
 
+/* Linux registers a dma-buf with a NIC only if the pointer and the offset agree within a page, and
+ * RCCL passes the offset of the pointer's page. */
+TEST(blocks_that_are_not_from_a_pool_start_on_a_page)
+{
+    const size_t sizes[] = {4, 4, 100, 64 * KIB, 4097, 4 * KIB, MIB + 1, MIB + 1};
+    void *blocks[LENGTH(sizes)][4];
+    for (size_t i = 0; i < LENGTH(sizes); i++) {
+        OK(hipMalloc(&blocks[i][0], sizes[i]));
+        OK(hipExtMallocWithFlags(&blocks[i][1], sizes[i], hipDeviceMallocFinegrained));
+        OK(hipExtMallocWithFlags(&blocks[i][2], sizes[i], TEST_ABI >= 6 ? UNCACHED : 0));
+        OK(hipHostMalloc(&blocks[i][3], sizes[i], 0));
+    }
+    for (size_t i = 0; i < LENGTH(sizes); i++) {
+        for (size_t kind = 0; kind < LENGTH(blocks[i]); kind++) {
+            assert_int_equal((uintptr_t)blocks[i][kind] % 4096, 0);
+            OK(hipFree(blocks[i][kind]));
+        }
+    }
+}
+
 TEST(uncached_host_memory_takes_no_other_coherence)
 {
 #if TEST_ABI >= 7
@@ -144,6 +165,7 @@ int main(void)
         cmocka_unit_test(host_flags_choose_stocks_pools),
         cmocka_unit_test(device_flags_choose_stocks_pools),
         cmocka_unit_test(registration_flags_choose_stocks_pools),
+        cmocka_unit_test(blocks_that_are_not_from_a_pool_start_on_a_page),
         cmocka_unit_test(uncached_host_memory_takes_no_other_coherence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -101,7 +101,7 @@ TEST(a_pool_with_a_limit_can_use_every_byte)
     hipMemPool_t pool = new_pool(MIB);
     void *kept = pool_alloc(pool, 512 * KIB, NULL);
     OK(hipFreeAsync(pool_alloc(pool, 512 * KIB, NULL), NULL));
-    void *live[] = {kept, pool_alloc(pool, 500 * KIB, NULL), pool_alloc(pool, 12 * KIB, NULL)};
+    void *live[] = {kept, pool_alloc(pool, 511 * KIB, NULL), pool_alloc(pool, KIB, NULL)};
     for (size_t i = 0; i < LENGTH(live); i++)
         OK(hipFreeAsync(live[i], NULL));
     OK(hipMemPoolDestroy(pool));
