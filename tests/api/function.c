@@ -68,6 +68,23 @@ TEST(occupancy_is_bound_by_waves_and_by_shared_memory)
     assert_int_equal(grid, 8 * device_attribute(hipDeviceAttributeMultiprocessorCount));
 }
 
+/* Stock HIP leaves out the trap handler's registers and the rounding of LDS, and so accepts a
+ * cooperative grid that can never be resident. */
+TEST(occupancy_counts_what_the_hardware_adds)
+{
+    only_on_aquila();
+    size_t shared = (size_t)device_attribute(hipDeviceAttributeMaxSharedMemoryPerBlock);
+    assert_int_equal(blocks_of(kernels.reverse, 64, shared / 3), 2);
+    assert_int_equal(blocks_of(kernels.reverse, 64, shared / 128 * 42), 3);
+    assert_int_equal(blocks_of(kernels.many_scalars, 64, 0), 28);
+
+    uint32_t too_many = 28 * (uint32_t)device_attribute(hipDeviceAttributeMultiprocessorCount) + 1;
+    EXPECT(device_attribute(hipDeviceAttributeCooperativeLaunch) ? hipErrorCooperativeLaunchTooLarge
+                                                                 : hipErrorNotSupported,
+           hipLaunchCooperativeKernel(kernels.many_scalars, DIM(too_many), DIM(64),
+                                      (void *[]){NULL}, 0, NULL));
+}
+
 TEST(a_suggested_block_can_be_launched)
 {
     only_on_aquila();
@@ -133,6 +150,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(attributes_come_from_the_kernel),
         cmocka_unit_test(preferences_are_checked_and_the_shared_limit_is_kept),
         cmocka_unit_test(occupancy_is_bound_by_waves_and_by_shared_memory),
+        cmocka_unit_test(occupancy_counts_what_the_hardware_adds),
         cmocka_unit_test(a_suggested_block_can_be_launched),
         cmocka_unit_test(a_modules_function_answers_the_same_questions),
         cmocka_unit_test(a_launch_in_three_steps_runs),

@@ -60,6 +60,8 @@ extern const struct kernels {
     const void *bounded;
     /* (): doubles the table */
     const void *double_table;
+    /* (): takes between 81 and 96 scalar registers */
+    const void *many_scalars;
     /* () */
     const void *trap;
     /* uint32_t[TABLE_LENGTH], initially 1, 2, 3, ... */

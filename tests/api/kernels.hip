@@ -81,6 +81,13 @@ __global__ void double_table()
     table[threadIdx.x] *= 2;
 }
 
+__global__ void many_scalars()
+{
+#ifdef __HIP_DEVICE_COMPILE__
+    asm volatile("" ::: "s85");
+#endif
+}
+
 __global__ void trap()
 {
     __builtin_trap();
@@ -90,9 +97,19 @@ __global__ void trap()
 #define STUB(kernel) reinterpret_cast<const void *>(kernel)
 
 const struct kernels kernels = {
-    STUB(step),       STUB(store),        STUB(hold),    STUB(echo),
-    STUB(echo_large), STUB(measure),      STUB(reverse), STUB(square_from_stack),
-    STUB(bounded),    STUB(double_table), STUB(trap),    table,
+    STUB(step),
+    STUB(store),
+    STUB(hold),
+    STUB(echo),
+    STUB(echo_large),
+    STUB(measure),
+    STUB(reverse),
+    STUB(square_from_stack),
+    STUB(bounded),
+    STUB(double_table),
+    STUB(many_scalars),
+    STUB(trap),
+    table,
 };
 #endif
 
