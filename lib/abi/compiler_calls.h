@@ -6,10 +6,12 @@
 
 void **__hipRegisterFatBinary(const void *wrapper);
 void __hipUnregisterFatBinary(void **binary);
-/* Compilers pass further arguments to these two, none of which HIP uses. */
+/* Compilers pass further arguments to the next four, none of which HIP uses. */
 void __hipRegisterFunction(void **binary, const void *stub, const char *host_name,
                            const char *name);
 void __hipRegisterVar(void **binary, const void *shadow, const char *host_name, const char *name);
+void __hipRegisterSurface(void **binary);
+void __hipRegisterTexture(void **binary);
 void __hipRegisterManagedVar(void **binary, void **host_pointer, void *host_image, const char *name,
                              size_t size, unsigned int alignment);
 

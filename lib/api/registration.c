@@ -31,3 +31,15 @@ void api___hipRegisterManagedVar(void **binary, void **host_pointer, void *host_
     fat_binary_add_managed((struct fat_binary *)binary, name, size, alignment, host_pointer,
                            host_image);
 }
+
+/* Textures and surfaces are not supported, and the calls that would bind one say so. A program that
+ * only declares one has done nothing wrong, so its registration must not leave an error behind. */
+void api___hipRegisterTexture(void **binary)
+{
+    (void)binary;
+}
+
+void api___hipRegisterSurface(void **binary)
+{
+    (void)binary;
+}

@@ -5,6 +5,13 @@
 #include <cstdio>
 #include <cstring>
 
+// Old CUDA code often declares these without using them. The compiler registers them before main.
+texture<float, 1, hipReadModeElementType> unused_texture;
+template <typename, int> struct __attribute__((device_builtin_surface_type)) surface_reference {
+    void *object;
+};
+__device__ surface_reference<float, 1> unused_surface;
+
 __global__ void greet(int *lengths)
 {
     int item = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
@@ -62,6 +69,8 @@ static hipError_t allocate_on_a_full_device(int **blocks, int *results)
 
 int main(int count, char **arguments)
 {
+    if (hipGetLastError() != hipSuccess)
+        return 2;
     constexpr int items = 200;
     const char *action = count > 1 ? arguments[1] : "";
     int *results = nullptr;
