@@ -246,7 +246,9 @@ table += {
     'runs': ['on simgpu'], 'args': 'everything', 'env': {'SIMGPU_CHECKS': '0'},
     'suite': 'heavy', 'timeout': 1800,
   },
-  'api/pools/pressure': {'runs': ['seed 1'] + gpu, 'env': {'SIMGPU_VRAM': '1G'}},
+  'api/pools/pressure': {
+    'runs': ['seed 1'] + gpu, 'env': {'SIMGPU_VRAM': '1G', 'HSA_ENABLE_IPC_MODE_LEGACY': '1'},
+  },
   'api/pools/reuse': {'runs': ['seed 1', 'seed 2'] + gpu},
   'api/pools/sharing': {'runs': ['seed 1', 'two GPUs'] + gpu},
   'api/pools/small_blocks': {'runs': ['seed 1'] + gpu},

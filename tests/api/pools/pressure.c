@@ -93,6 +93,22 @@ TEST(holes_between_live_blocks_make_way_for_a_large_one)
     finish(pool);
 }
 
+/* It runs with HSA_ENABLE_IPC_MODE_LEGACY=1, which Linux's own driver lacks. Without that, ROCr 7.2
+ * itself keeps every block that it has exported. */
+TEST(an_exported_block_returns_when_it_is_freed)
+{
+    for (uint32_t turn = 0; turn < 3; turn++) {
+        void *block = NULL;
+        hipIpcMemHandle_t handle;
+        OK(hipMalloc(&block, part_of_memory(60)));
+        hipError_t error = hipIpcGetMemHandle(&handle, block);
+        OK(hipFree(block));
+        if (error && getenv("TEST_ON_GPU"))
+            skip();
+        OK(error);
+    }
+}
+
 TEST(other_allocations_await_pending_frees_before_they_fail)
 {
     hipMemPool_t pool = hoarding_pool();
@@ -135,6 +151,7 @@ int main(void)
         cmocka_unit_test(what_fits_with_malloc_and_free_fits_from_a_pool),
         cmocka_unit_test(many_idle_small_blocks_make_way_for_a_large_one),
         cmocka_unit_test(holes_between_live_blocks_make_way_for_a_large_one),
+        cmocka_unit_test(an_exported_block_returns_when_it_is_freed),
         cmocka_unit_test(other_allocations_await_pending_frees_before_they_fail),
         cmocka_unit_test(a_plain_block_that_was_freed_in_a_stream_is_awaited_too),
     };
