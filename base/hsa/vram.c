@@ -5,52 +5,75 @@
 #include <amdgpu.h>
 #include <amdgpu_drm.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static bool find_render_minor(const struct agent *agent, uint64_t *minor)
+/* More than any machine has CPU nodes and GPU partitions. */
+#define NODE_LIMIT 1024
+
+/* Each handle is kept, with its descriptor, since opening a render node builds a whole GPU address
+ * space. */
+static _Atomic amdgpu_device_handle drm_devices[AGENT_LIMIT];
+
+/* Reads the number after `prefix` in a file of a node of KFD's topology. */
+static bool read_topology(uint32_t node, const char *name, const char *prefix, uint64_t *number)
 {
     char line[128];
-    text_append(&TEXT_BUFFER(line), "/sys/devices/virtual/kfd/kfd/topology/nodes/%u/properties",
-                agent_number(agent, HSA_AMD_AGENT_INFO_DRIVER_NODE_ID));
+    text_append(&TEXT_BUFFER(line), "/sys/devices/virtual/kfd/kfd/topology/nodes/%u/%s", node,
+                name);
     FILE *file = fopen(line, "re");
     if (!file)
         return false;
     bool found = false;
     while (!found && fgets(line, sizeof(line), file)) {
         struct text text = text_of(line);
-        found = text_take_prefix(&text, "drm_render_minor ") &&
-                text_to_number(text_take_field(&text, "\n"), minor);
+        found =
+            text_take_prefix(&text, prefix) && text_to_number(text_take_field(&text, "\n"), number);
     }
     (void)fclose(file);
     return found;
 }
 
-static bool query(int descriptor, uint32_t what, void *answer, uint32_t size)
+/* ROCr renumbers the nodes when a cgroup hides some, so its number serves only where it is too old
+ * to tell the gpu_id. The files of a hidden node cannot be read. */
+static uint32_t find_node(const struct agent *agent)
 {
+    uint32_t wanted = agent_number(agent, ROCR_AGENT_DRIVER_UID);
+    for (uint32_t node = 0; wanted && node < NODE_LIMIT; node++) {
+        uint64_t id = 0;
+        if (read_topology(node, "gpu_id", "", &id) && id == wanted)
+            return node;
+    }
+    return wanted ? NODE_LIMIT : agent_number(agent, HSA_AMD_AGENT_INFO_DRIVER_NODE_ID);
+}
+
+static amdgpu_device_handle open_device(const struct agent *agent)
+{
+    uint64_t render_minor = 0;
+    if (!read_topology(find_node(agent), "properties", "drm_render_minor ", &render_minor))
+        return NULL;
+    char path[32];
+    text_append(&TEXT_BUFFER(path), "/dev/dri/renderD%u", (uint32_t)render_minor);
+    int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
     uint32_t major = 0;
     uint32_t minor = 0;
     amdgpu_device_handle device = NULL;
-    if (amdgpu_device_initialize(descriptor, &major, &minor, &device) != 0)
-        return false;
-    bool answered = amdgpu_query_info(device, what, size, answer) == 0;
-    amdgpu_device_deinitialize(device);
-    return answered;
+    bool is_open = amdgpu_device_initialize(descriptor, &major, &minor, &device) == 0;
+    close(descriptor);
+    return is_open ? device : NULL;
 }
 
 static bool ask_drm(const struct agent *agent, uint32_t what, void *answer, uint32_t size)
 {
-    uint64_t minor = 0;
-    if (!find_render_minor(agent, &minor))
-        return false;
-    char path[32];
-    text_append(&TEXT_BUFFER(path), "/dev/dri/renderD%u", (uint32_t)minor);
-    int descriptor = open(path, O_RDWR | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    bool answered = query(descriptor, what, answer, size);
-    close(descriptor);
-    return answered;
+    /* Acquire pairs with the release below. Threads that race get one handle from libdrm. */
+    amdgpu_device_handle device =
+        atomic_load_explicit(&drm_devices[agent->ordinal], memory_order_acquire);
+    if (!device && (device = open_device(agent)))
+        atomic_store_explicit(&drm_devices[agent->ordinal], device, memory_order_release);
+    return device && amdgpu_query_info(device, what, size, answer) == 0;
 }
 
 static bool ask_drm_for_free_bytes(const struct agent *agent, uint64_t *bytes)

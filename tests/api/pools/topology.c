@@ -1,11 +1,13 @@
-/* How the runtime finds NUMA nodes and the owners of imported memory. It is linked to the runtime's
- * insides, and changes ROCr's answers to get machines that simgpu does not offer. */
+/* How the runtime finds NUMA nodes, render nodes and the owners of imported memory. It is linked to
+ * the runtime's insides, and changes ROCr's answers to get machines that simgpu does not offer. */
+#include "base/hsa/vram.h"
 #include "lib/api.h"
 #include "lib/memory/allocate.h"
 #include "lib/runtime.h"
 #include "tests/channel.h"
 
 #include <linux/mempolicy.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 enum {
@@ -94,6 +96,41 @@ TEST(numa_user_memory_follows_a_policy_that_names_a_node)
     assert_int_equal(in_a_child(allocate_under_policy, MPOL_INTERLEAVE), 0);
 }
 
+static hsa_status_t renumber_nodes(hsa_agent_t agent, hsa_agent_info_t attribute, void *value)
+{
+    if (attribute != (hsa_agent_info_t)HSA_AMD_AGENT_INFO_DRIVER_NODE_ID)
+        return real.agent_get_info(agent, attribute, value);
+    *(uint32_t *)value = 40;
+    return HSA_STATUS_SUCCESS;
+}
+
+/* Returns whether the driver answered, and then did so again although no file could be opened. */
+static int ask_the_render_node(uint32_t is_renumbered)
+{
+    uint32_t losses = 0;
+    real = rocr;
+    rocr.agent_get_info = is_renumbered ? renumber_nodes : real.agent_get_info;
+    require(!runtime_enter());
+    if (is_renumbered && !agent_number(&agents[1], ROCR_AGENT_DRIVER_UID))
+        return CANNOT_RUN;
+    return vram_loss_count(&agents[1], &losses) &&
+           setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0 &&
+           vram_loss_count(&agents[1], &losses);
+}
+
+TEST(a_render_node_is_opened_once)
+{
+    assert_int_equal(in_a_child(ask_the_render_node, false), 1);
+}
+
+TEST(a_render_node_is_found_although_rocr_has_renumbered_the_nodes)
+{
+    int result = in_a_child(ask_the_render_node, true);
+    if (result == CANNOT_RUN)
+        skip();
+    assert_int_equal(result, 1);
+}
+
 static void export_from_device_1(struct channel importer)
 {
     void *block = NULL;
@@ -139,6 +176,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numa_user_memory_follows_a_policy_that_names_a_node),
+        cmocka_unit_test(a_render_node_is_opened_once),
+        cmocka_unit_test(a_render_node_is_found_although_rocr_has_renumbered_the_nodes),
         cmocka_unit_test(imported_memory_knows_its_owner_and_reports_its_importer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
