@@ -4,9 +4,27 @@
 
 #include <sys/mman.h>
 
+#define HUGE_PAGE (2 * MIB)
+
+/* The driver maps and migrates 2 MiB at a time only if the host's pages are that large. */
+static void *map_pages(size_t size)
+{
+    size_t slack = size >= HUGE_PAGE && size < SIZE_MAX - 2 * HUGE_PAGE ? HUGE_PAGE : 0;
+    char *memory =
+        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED || slack == 0)
+        return memory;
+    size_t before = align_up((uintptr_t)memory, HUGE_PAGE) - (uintptr_t)memory;
+    if (before > 0)
+        munmap(memory, before);
+    munmap(memory + before + align_up(size, HOST_PAGE), slack - before);
+    (void)madvise(memory + before, size, MADV_HUGEPAGE);
+    return memory + before;
+}
+
 hipError_t svm_allocate(size_t size, void **base)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory = map_pages(size);
     if (memory == MAP_FAILED)
         return fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of managed memory", size);
 

@@ -4,7 +4,7 @@
 
 #include "base/hsa/agent.h"
 
-/* Page-aligned, zeroed, and open to every GPU. */
+/* The memory is zeroed, and open to every GPU. From 2 MiB on it is aligned for huge pages. */
 hipError_t svm_allocate(size_t size, void **base);
 void svm_free(void *base, size_t size);
 

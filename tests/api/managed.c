@@ -1,6 +1,9 @@
 /* Runs with and without a driver that can migrate pages. */
 #include "support.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #define PAGE ((size_t)4096)
 
 static const char *module_file;
@@ -43,6 +46,41 @@ TEST(the_host_and_kernels_take_turns_across_prefetches)
     OK(hipStreamDestroy(stream));
     OK(hipFree(word));
     EXPECT(hipErrorInvalidValue, hipFree(word));
+}
+
+static bool is_advised_as_huge(const void *address)
+{
+    FILE *maps = fopen("/proc/self/smaps", "re");
+    require(maps);
+    char line[512];
+    bool is_inside = false;
+    bool is_advised = false;
+    while (fgets(line, sizeof(line), maps)) {
+        char *rest = NULL;
+        uintptr_t start = strtoul(line, &rest, 16);
+        if (*rest == '-')
+            is_inside = (uintptr_t)address - start < strtoul(rest + 1, NULL, 16) - start;
+        else if (is_inside && strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0)
+            is_advised = strstr(line, " hg") != NULL;
+    }
+    (void)fclose(maps);
+    return is_advised;
+}
+
+TEST(large_blocks_are_ready_for_huge_pages)
+{
+    only_on_aquila();
+    if (!device_attribute(hipDeviceAttributeManagedMemory) ||
+        access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0)
+        skip();
+    const size_t sizes[] = {2 * MIB, 2 * MIB + 1, 5 * MIB};
+    for (size_t i = 0; i < LENGTH(sizes); i++) {
+        char *block = managed_alloc(sizes[i]);
+        assert_int_equal((uintptr_t)block % (2 * MIB), 0);
+        assert_true(is_advised_as_huge(block));
+        block[0] = block[sizes[i] - 1] = 1;
+        OK(hipFree(block));
+    }
 }
 
 TEST(advice_is_remembered_page_by_page)
@@ -223,6 +261,7 @@ int main(int count, char **arguments)
     module_file = arguments[1];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_host_and_kernels_take_turns_across_prefetches),
+        cmocka_unit_test(large_blocks_are_ready_for_huge_pages),
         cmocka_unit_test(advice_is_remembered_page_by_page),
         cmocka_unit_test(the_last_prefetch_is_the_last_that_was_asked_for),
         cmocka_unit_test(registered_memory_takes_advice_with_xnack),
