@@ -25,6 +25,7 @@ extern const struct abi {
     hipError_t unknown_limit_error;   /* for a hipLimit_t above the known ones */
     hipError_t bad_reservation_error; /* for hipMemAddressReserve's size or alignment */
     uint32_t first_node_type;         /* the value of hipGraphNodeTypeKernel */
+    int registers_per_block;          /* as stock reports them, which tuners read */
     /* ROCm 5's first headers define hipIpcMemLazyEnablePeerAccess as zero, and give
      * hipDeviceLmemResizeToMax two of the schedule's bits too. */
     bool has_early_flags;

@@ -1,11 +1,11 @@
 #include "lib/device/properties.h"
 
 #include "aql/cooperative.h"
+#include "lib/abi/abi.h"
 
 #include <aquila/hip/pool.h>
 
 enum {
-    REGISTERS_PER_COMPUTE_UNIT = 65536,
     GRID_LIMIT_YZ = 65536,
     PITCH_ALIGNMENT = 256,
     /* As stock HIP reports them, whatever the GPU. */
@@ -128,7 +128,7 @@ static void fill_compute(const struct agent *agent, hipDeviceProp_tR0600 *out)
         out->maxThreadsDim[axis] = out->maxThreadsPerBlock;
         out->maxGridSize[axis] = axis == 0 ? INT32_MAX : GRID_LIMIT_YZ;
     }
-    out->regsPerBlock = out->regsPerMultiprocessor = REGISTERS_PER_COMPUTE_UNIT;
+    out->regsPerBlock = out->regsPerMultiprocessor = abi.registers_per_block;
     out->clockRate = number(agent, HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY) * 1000;
     out->clockInstructionRate = INSTRUCTION_CLOCK_KHZ;
     out->concurrentKernels = out->streamPrioritiesSupported = out->deviceOverlap = 1;

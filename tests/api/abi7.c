@@ -284,6 +284,7 @@ TEST(the_newer_attributes_describe_the_chip)
     int dies = device_attribute(hipDeviceAttributeNumberOfXccs);
     assert_true(dies > 0 && properties.multiProcessorCount % dies == 0);
     assert_true(properties.multiProcessorCount / dies <= (properties.minor == 0 ? 112 : 40));
+    assert_true(properties.regsPerBlock == 131072 && properties.regsPerMultiprocessor == 131072);
     int chip = device_attribute(hipDeviceAttributePciChipId);
     assert_true(chip >= 0x7400 && chip < 0x7600);
     assert_int_equal(device_attribute(hipDeviceAttributeMaxAvailableVgprsPerThread), 512);

@@ -15,6 +15,7 @@ const struct abi abi = {
     .unknown_limit_error = hipErrorInvalidValue,
     .bad_reservation_error = hipErrorOutOfMemory,
     .first_node_type = 1,
+    .registers_per_block = 65536,
     .has_early_flags = true,
     .has_driver_memset_params = true,
     .registers_twice = true,

@@ -14,6 +14,7 @@ const struct abi abi = {
     .bad_shape_error = hipErrorInvalidValue,
     .unknown_limit_error = hipErrorInvalidValue,
     .bad_reservation_error = hipErrorOutOfMemory,
+    .registers_per_block = 65536,
     .has_stable_layouts = true,
     .has_driver_memset_params = true,
     .registers_twice = true,

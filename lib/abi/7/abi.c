@@ -16,6 +16,7 @@ const struct abi abi = {
     .bad_shape_error = hipErrorInvalidConfiguration,
     .unknown_limit_error = hipErrorUnsupportedLimit,
     .bad_reservation_error = hipErrorInvalidValue,
+    .registers_per_block = 131072,
     .has_stable_layouts = true,
     .has_newer_attributes = true,
     .has_uncached_host_flags = true,
