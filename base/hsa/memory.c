@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 
+#include <dlfcn.h>
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -151,6 +152,16 @@ hipError_t raw_import(const struct raw_export *exported, uint64_t gpus, void **b
 void raw_close_import(void *base)
 {
     rocr.amd_ipc_memory_detach(base);
+}
+
+hipError_t raw_export_dmabuf(const void *address, size_t size, int *descriptor, uint64_t *offset)
+{
+    typedef hsa_status_t export_call(const void *, size_t, int *, uint64_t *);
+    export_call *call = (export_call *)dlsym(RTLD_DEFAULT, "hsa_amd_portable_export_dmabuf");
+    /* ROCr takes any pending message for a failure of its own next lookup. */
+    (void)dlerror();
+    return call ? rocr_check(call(address, size, descriptor, offset), "export memory as a dma-buf")
+                : fail_loudly(hipErrorNotSupported, "this ROCr cannot export memory as a dma-buf");
 }
 
 const struct agent *raw_owner(const void *address)

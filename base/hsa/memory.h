@@ -42,6 +42,10 @@ hipError_t raw_export(void *base, struct raw_export *exported);
 hipError_t raw_import(const struct raw_export *exported, uint64_t gpus, void **base);
 void raw_close_import(void *base);
 
+/* Exports the driver's buffer that holds a range of device memory, and gives the range's offset in
+ * it. The buffer can be larger than an allocation from ROCr. */
+hipError_t raw_export_dmabuf(const void *address, size_t size, int *descriptor, uint64_t *offset);
+
 /* The GPU whose memory holds `address`, or NULL if that is not a visible GPU. */
 const struct agent *raw_owner(const void *address);
 

@@ -79,6 +79,19 @@ hipError_t hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG *config, hipFunction_t f
 hipError_t hipOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, const void *stub,
                                                     int blocks, int block_size);
 
+/* Device memory as a dma-buf. */
+
+typedef enum hipMemRangeHandleType {
+    hipMemRangeHandleTypeDmaBufFd = 1,
+} hipMemRangeHandleType;
+
+#define hipMemRangeFlagDmaBufMappingTypePcie 0x1U
+
+/* `descriptor` points to an int. The dma-buf starts where hipMemGetAddressRange says that the
+ * allocation does, and the caller closes it. */
+hipError_t hipMemGetHandleForAddressRange(void *descriptor, hipDeviceptr_t pointer, size_t size,
+                                          hipMemRangeHandleType type, unsigned long long flags);
+
 /* Modules. */
 
 hipError_t hipModuleLoadFatBinary(hipModule_t *module, const void *image);

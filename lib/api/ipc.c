@@ -4,6 +4,8 @@
 #include "lib/memory/allocate.h"
 #include "lib/memory/ipc_mem.h"
 
+#include <unistd.h>
+
 /* The handle of any pointer into an allocation opens as the allocation's start. */
 hipError_t api_hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer)
 {
@@ -37,4 +39,52 @@ hipError_t api_hipIpcCloseMemHandle(void *pointer)
         return fail(hipErrorInvalidValue, "%p is not from hipIpcOpenMemHandle, or it was closed",
                     pointer);
     return memory_free(&allocation);
+}
+
+/* HIP has no way to return an offset, so callers take the dma-buf to start with the allocation. If
+ * it does not, stock HIP succeeds all the same, and a NIC then writes into a neighbouring block. */
+static hipError_t export_block(const struct allocation *block, const void *pointer, size_t size,
+                               int *descriptor)
+{
+    int exported = -1;
+    uint64_t offset = 0;
+    hipError_t error = raw_export_dmabuf(pointer, size, &exported, &offset);
+    if (error)
+        return error;
+    if (offset != (uintptr_t)pointer - block->base) {
+        close(exported);
+        return fail_loudly(
+            hipErrorNotSupported,
+            "the block at %p shares its dma-buf with others, and this call cannot "
+            "return the offset; get at least 2 MiB from hipMalloc, or use hipMemCreate",
+            (void *)block->base);
+    }
+    *descriptor = exported;
+    return hipSuccess;
+}
+
+hipError_t api_hipMemGetHandleForAddressRange(void *descriptor, hipDeviceptr_t pointer, size_t size,
+                                              hipMemRangeHandleType type, unsigned long long flags)
+{
+    if (!descriptor)
+        return fail_null(descriptor);
+    if (size == 0 || type != hipMemRangeHandleTypeDmaBufFd ||
+        flags > hipMemRangeFlagDmaBufMappingTypePcie)
+        return fail(hipErrorInvalidValue,
+                    "the range is empty, or the type of handle or the flags are unknown");
+    struct allocation allocation;
+    if (!memory_find(pointer, &allocation) || memory_is_host((enum memory_kind)allocation.kind))
+        return fail(hipErrorInvalidValue, "%p is not device memory", pointer);
+    if (flags && !agents[allocation.device].large_bar)
+        return fail_loudly(hipErrorNotSupported,
+                           "device %u has no large BAR, so its memory cannot be reached over PCIe",
+                           allocation.device);
+    if (allocation.origin == ORIGIN_RESERVED)
+        return reservation_export((uintptr_t)pointer, size, descriptor);
+    size_t into = (uintptr_t)pointer - allocation.base;
+    if (!allocation_is_in_slab(&allocation) || size > allocation.size - into)
+        return fail(hipErrorInvalidValue,
+                    "%zu bytes at %p are not within one block from hipMalloc or a pool", size,
+                    pointer);
+    return export_block(&allocation, pointer, size, descriptor);
 }

@@ -307,6 +307,21 @@ hipError_t reservation_retain(uintptr_t address, hipMemGenericAllocationHandle_t
     return error;
 }
 
+hipError_t reservation_export(uintptr_t address, size_t size, int *descriptor)
+{
+    struct run run;
+    lock_acquire(&virtual_lock);
+    hipError_t error = find_run(address, size, &run);
+    if (!error && run.end - run.first > 1)
+        error = fail(hipErrorInvalidValue,
+                     "%zu bytes at %p span several mappings, and a dma-buf holds only one", size,
+                     (void *)address);
+    if (!error)
+        error = vmem_export(run.first->physical->memory, descriptor);
+    lock_release(&virtual_lock);
+    return error;
+}
+
 static void describe(const struct run *run, struct allocation *allocation,
                      struct permissions *permissions)
 {

@@ -25,6 +25,9 @@ hipError_t reservation_permit(uintptr_t address, size_t size, uint64_t named,
 /* Adds a reference to the memory that is mapped at `address`. */
 hipError_t reservation_retain(uintptr_t address, hipMemGenericAllocationHandle_t *handle);
 
+/* Exports the memory that is mapped at a range as a dma-buf. The range lies within one mapping. */
+hipError_t reservation_export(uintptr_t address, size_t size, int *descriptor);
+
 /* Describes the mappings that hold a range as one allocation, on the device of the first, and gives
  * the permissions that they all have. Fails if any part is not mapped. */
 hipError_t reservation_describe(uintptr_t address, size_t size, struct allocation *allocation,

@@ -333,6 +333,8 @@ TEST(bad_arguments_about_streams)
     REFUSED(InvalidValue, hipStreamGetPriority(stream, NULL));
     REFUSED(InvalidValue, hipStreamGetDevice(stream, NULL));
     REFUSED(InvalidValue, hipStreamGetId(stream, NULL));
+    REFUSED(InvalidValue,
+            hipMemGetHandleForAddressRange(&out.number, NULL, 1, hipMemRangeHandleTypeDmaBufFd, 0));
     REFUSED(InvalidValue, hipStreamWaitEvent(stream, event, BAD_FLAGS));
     REFUSED(InvalidValue, hipLaunchHostFunc(stream, NULL, NULL));
     REFUSED(InvalidValue, hipStreamAddCallback(stream, NULL, NULL, 0));
