@@ -97,7 +97,7 @@ lib_sources = files(
   'tools/fault_report.c',
   'tools/file.c',
   'tools/names.c',
-  'tools/profiler.c',
+  'tools/roctracer.c',
   'tools/tally.c',
   'tools/trace.c',
   'tools/work.c',

@@ -35,7 +35,7 @@ hipError_t api_hipProfilerStop(void)
 void api_hipRegisterTracerCallback(aquila_tracer_callback callback)
 {
     if (abi.has_stable_layouts)
-        trace_set_profiler(callback);
+        trace_set_roctracer(callback);
     else
         log_line(LOG_NOTICE, "hipRegisterTracerCallback is not supported before ROCm 6, so the "
                              "profiler will see nothing; use aquila-run --trace");

@@ -43,7 +43,7 @@ struct clocks {
     double nanoseconds_per_tick;
 };
 
-static struct events {
+static struct chrome {
     uint32_t process;
     struct clocks clocks;
     struct pool_uses pool_uses;
@@ -66,9 +66,9 @@ static uint32_t process_of(struct point point)
     return process_of_device(point.timeline->gpu->agent->ordinal);
 }
 
-hipError_t events_start(struct text file_pattern)
+hipError_t chrome_start(struct text file_pattern)
 {
-    struct events *created = calloc(1, sizeof(*created));
+    struct chrome *created = calloc(1, sizeof(*created));
     hipError_t error = created ? trace_file_open(file_pattern) : fail_no_host_memory();
     if (error) {
         free(created);
@@ -85,7 +85,7 @@ hipError_t events_start(struct text file_pattern)
     return hipSuccess;
 }
 
-bool events_are_on(void)
+bool chrome_is_on(void)
 {
     return state != NULL;
 }
@@ -102,7 +102,7 @@ static uint32_t track_of_this_thread(void)
     return id;
 }
 
-void events_measure_pools(struct pool_uses *uses)
+void chrome_measure_pools(struct pool_uses *uses)
 {
     for (uint32_t device = 0; device < agent_count; device++) {
         struct pool_use *use = &uses->of_device[device];
@@ -122,7 +122,7 @@ static void note_pool_use(uint32_t device, struct pool_use use, uint64_t now)
                    process_of_device(device), TRACE_TIME_OF(now), use.used, use.reserved);
 }
 
-void events_add_call(const char *name, uint64_t began, uint64_t ended, hipError_t result,
+void chrome_add_call(const char *name, uint64_t began, uint64_t ended, hipError_t result,
                      const struct pool_uses *uses)
 {
     char outcome[96] = "";
@@ -163,7 +163,7 @@ static const char *name_of_copy(const struct copy *copy)
     return "copy within the host";
 }
 
-void events_describe_work(struct stream *stream, const struct operation *operation,
+void chrome_describe_work(struct stream *stream, const struct operation *operation,
                           struct work *work)
 {
     if (stream->id_in_trace != stream->id) {
@@ -181,7 +181,7 @@ void events_describe_work(struct stream *stream, const struct operation *operati
         work->tally = tally_of(&state->works, work->kind == WORK_FILL ? "fill" : "graph");
 }
 
-void events_compare_clocks(void)
+void chrome_compare_clocks(void)
 {
     struct clocks *clocks = &state->clocks;
     clocks->nanoseconds_per_tick = 1e9 / (double)signal_ticks_per_second();
@@ -234,7 +234,7 @@ static const char *name_of(const struct work *work)
     return work->tally ? work->tally->name : kinds[work->kind].category;
 }
 
-void events_add_work(const struct work *work, struct interval interval)
+void chrome_add_work(const struct work *work, struct interval interval)
 {
     uint64_t start = time_of(interval.start);
     uint64_t length = max_u64(time_of(interval.end), start + 1) - start;
@@ -260,7 +260,7 @@ void events_add_work(const struct work *work, struct interval interval)
     state->history[state->history_count++ % HISTORY_LENGTH] = written;
 }
 
-void events_add_unfinished(const struct work *work)
+void chrome_add_unfinished(const struct work *work)
 {
     uint64_t now = clock_nanoseconds();
     trace_file_add(name_of(work),
@@ -269,7 +269,7 @@ void events_add_unfinished(const struct work *work)
                    process_of(work->point), work->stream_id, TRACE_TIME_OF(now));
 }
 
-void events_add_fault(const char *message)
+void chrome_add_fault(const char *message)
 {
     uint64_t now = clock_nanoseconds();
     trace_file_add(message,
@@ -277,7 +277,7 @@ void events_add_fault(const char *message)
                    state->process, TRACE_TIME_OF(now));
 }
 
-void events_print_summary(void)
+void chrome_print_summary(void)
 {
     log_line(LOG_OFF, "the trace is in %.400s; the costliest were:", trace_file_path());
     tallies_print(&state->calls, "on the host");

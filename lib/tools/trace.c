@@ -22,7 +22,7 @@ static struct {
 
 static void flush(void)
 {
-    if (events_are_on())
+    if (chrome_is_on())
         trace_file_flush();
 }
 
@@ -36,7 +36,7 @@ static void keep_collecting(struct job *job)
         flush();
         /* The profiler's own destructors may be running. */
         if (!exit_has_begun())
-            profiler_deliver(&trace.lock);
+            roctracer_deliver(&trace.lock);
         lock_release(&trace.lock);
     }
 }
@@ -60,7 +60,7 @@ void trace_unlock(void)
 /* The caller holds the lock. */
 static void switch_on_or_off(void)
 {
-    bool is_wanted = events_are_on() || profiler_is_set();
+    bool is_wanted = chrome_is_on() || roctracer_is_set();
     if (is_wanted && work_start())
         log_line(LOG_NOTICE, "copies will not be timed: %s", failure_message());
     tracer_install(is_wanted ? &work_tracer : NULL);
@@ -71,7 +71,7 @@ void trace_start(void)
 {
     const char *setting = setting_text(SETTING_TRACE);
     struct text pattern = text_trim(text_of(setting ? setting : ""));
-    if (pattern.length > 0 && events_start(pattern))
+    if (pattern.length > 0 && chrome_start(pattern))
         log_line(LOG_NOTICE, "there will be no trace: %s", failure_message());
     lock_acquire(&trace.lock);
     trace.has_started = true;
@@ -79,14 +79,14 @@ void trace_start(void)
     lock_release(&trace.lock);
 }
 
-void trace_set_profiler(aquila_tracer_callback callback)
+void trace_set_roctracer(aquila_tracer_callback callback)
 {
     if (runtime_is(RUNTIME_FORKED))
         return;
     if (callback)
         exit_watch_any_thread();
     lock_acquire(&trace.lock);
-    profiler_set(callback);
+    roctracer_set(callback);
     if (trace.has_started)
         switch_on_or_off();
     lock_release(&trace.lock);
@@ -98,7 +98,7 @@ hipError_t trace_begin_call(struct traced_call *call, uint32_t id, const void *a
     call->began = clock_nanoseconds();
     hipError_t error = runtime_enter();
     call->id = error ? 0 : id;
-    call->outer_correlation = profiler_enter(&call->profiled, call->id, arguments, size);
+    call->outer_correlation = roctracer_enter(&call->profiled, call->id, arguments, size);
     call->epoch = fence_current_epoch();
     return error;
 }
@@ -107,9 +107,9 @@ static void write_call(const char *name, uint64_t began, hipError_t result)
 {
     uint64_t ended = clock_nanoseconds();
     struct pool_uses uses;
-    events_measure_pools(&uses);
+    chrome_measure_pools(&uses);
     trace_lock();
-    events_add_call(name, began, ended, result, &uses);
+    chrome_add_call(name, began, ended, result, &uses);
     trace_unlock();
 }
 
@@ -121,17 +121,17 @@ static void report_work(const struct traced_call *call)
     lock_acquire(&trace.lock);
     if (has_seen_work)
         work_collect();
-    if (has_seen_work || profiler_is_behind())
-        profiler_deliver(&trace.lock);
+    if (has_seen_work || roctracer_is_behind())
+        roctracer_deliver(&trace.lock);
     lock_release(&trace.lock);
 }
 
 void trace_end_call(struct traced_call *call, const char *name, hipError_t result)
 {
-    if (runtime_is(RUNTIME_TRACING) && events_are_on())
+    if (runtime_is(RUNTIME_TRACING) && chrome_is_on())
         write_call(name, call->began, result);
-    profiler_leave(&call->profiled, call->id, call->outer_correlation);
-    if (runtime_is(RUNTIME_TRACING) && profiler_is_set())
+    roctracer_leave(&call->profiled, call->id, call->outer_correlation);
+    if (runtime_is(RUNTIME_TRACING) && roctracer_is_set())
         report_work(call);
 }
 
@@ -150,8 +150,8 @@ void trace_fault(const char *message)
     if (!runtime_is(RUNTIME_TRACING))
         return;
     trace_lock();
-    if (events_are_on())
-        events_add_fault(message);
+    if (chrome_is_on())
+        chrome_add_fault(message);
     end_work();
     trace_unlock();
 }
@@ -163,7 +163,7 @@ __attribute__((destructor)) static void end_trace(void)
         return;
     trace_lock();
     end_work();
-    if (events_are_on())
-        events_print_summary();
+    if (chrome_is_on())
+        chrome_print_summary();
     trace_unlock();
 }

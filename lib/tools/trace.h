@@ -3,20 +3,20 @@
 #ifndef LIB_TOOLS_TRACE_H
 #define LIB_TOOLS_TRACE_H
 
-#include "lib/tools/profiler.h"
+#include "lib/tools/roctracer.h"
 
 /* Once the devices exist. It declares the runtime ready. A file that cannot be written is named. */
 void trace_start(void);
 
 /* At any time, even while ROCr starts and loads its tools. Accepts NULL. */
-void trace_set_profiler(aquila_tracer_callback callback);
+void trace_set_roctracer(aquila_tracer_callback callback);
 
 struct traced_call {
     uint32_t id; /* as profilers know it, or zero */
     uint64_t began;
     uint64_t epoch;
     uint64_t outer_correlation;
-    struct profiled_call profiled;
+    struct roctracer_call profiled;
 };
 
 /* Starts the runtime too. The second follows even if that fails. */

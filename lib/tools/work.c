@@ -4,7 +4,7 @@
 #include "base/handles.h"
 #include "base/log.h"
 #include "lib/tools/chrome.h"
-#include "lib/tools/profiler.h"
+#include "lib/tools/roctracer.h"
 #include "lib/tools/trace.h"
 
 enum {
@@ -77,10 +77,10 @@ static void keep(struct stream *stream, const struct operation *operation, struc
 {
     work->stream_id = stream->id;
     trace_lock();
-    if (events_are_on())
-        events_describe_work(stream, operation, work);
+    if (chrome_is_on())
+        chrome_describe_work(stream, operation, work);
     if (work->is_reported)
-        profiler_describe_work(operation, work);
+        roctracer_describe_work(operation, work);
     if (++state.kept % COLLECTION_STRIDE == 0)
         work_collect();
     if (fifo_reserve(&state.pending, 1))
@@ -136,8 +136,8 @@ static hipError_t submit(struct stream *stream, const struct operation *operatio
 {
     struct work work;
     bool is_timed = describe(stream, operation, &work);
-    work.is_reported = is_timed && profiler_wants(work.kind);
-    if (!is_timed || !(work.is_reported || events_are_on()))
+    work.is_reported = is_timed && roctracer_wants(work.kind);
+    if (!is_timed || !(work.is_reported || chrome_is_on()))
         return timeline_submit(&stream->timeline, operation, point);
 
     struct operation timed = *operation;
@@ -163,7 +163,7 @@ static hipError_t submit(struct stream *stream, const struct operation *operatio
 
 static struct signal *begin_graph(struct stream *stream)
 {
-    return events_are_on() ? send_timestamp(stream, NULL) : NULL;
+    return chrome_is_on() ? send_timestamp(stream, NULL) : NULL;
 }
 
 static void end_graph(struct stream *stream, struct signal *beginning, uint32_t node_count)
@@ -178,7 +178,7 @@ static void end_graph(struct stream *stream, struct signal *beginning, uint32_t 
 
 static bool wants_nodes(void)
 {
-    return profiler_wants(WORK_KERNEL) || profiler_wants(WORK_COPY);
+    return roctracer_wants(WORK_KERNEL) || roctracer_wants(WORK_COPY);
 }
 
 const struct tracer work_tracer = {submit, begin_graph, end_graph, wants_nodes};
@@ -198,10 +198,10 @@ static void pass_on(const struct work *work)
         interval.start = before.end;
     else if (work->kind == WORK_WAIT || work->kind == WORK_RECORD)
         interval.start = interval.end;
-    if (events_are_on())
-        events_add_work(work, interval);
+    if (chrome_is_on())
+        chrome_add_work(work, interval);
     if (work->is_reported)
-        profiler_add_work(work, interval);
+        roctracer_add_work(work, interval);
 }
 
 bool work_collect(void)
@@ -214,8 +214,8 @@ bool work_collect(void)
         struct work *work = fifo_at(pending, i);
         work->is_done = rocr.signal_load_scacquire(work->timestamp->handle) <= 0;
     }
-    if (events_are_on())
-        events_compare_clocks();
+    if (chrome_is_on())
+        chrome_compare_clocks();
     for (size_t left = pending->count; left > 0; left--) {
         struct work work = *(const struct work *)fifo_oldest(pending);
         fifo_pop(pending);
@@ -235,8 +235,8 @@ void work_abandon(void)
 {
     state.is_abandoned = true;
     for (; state.pending.count > 0; fifo_pop(&state.pending)) {
-        if (events_are_on())
-            events_add_unfinished(fifo_oldest(&state.pending));
+        if (chrome_is_on())
+            chrome_add_unfinished(fifo_oldest(&state.pending));
     }
 }
 

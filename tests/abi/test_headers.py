@@ -63,8 +63,8 @@ class Headers(unittest.TestCase):
         installed = {name: re.findall(r"(\w+);", body)
                      for body, name in re.findall(r"struct \{(.*?)\} (\w+);", union, re.DOTALL)}
         table, prototypes = generate.read_table(), generate.read_prototypes()
-        types = f'#include "{ROOT}/lib/trace/profiler.h"\n'
-        ours = {"size": "offsetof(struct profiled_call, enter)"}
+        types = f'#include "{ROOT}/lib/tools/roctracer.h"\n'
+        ours = {"size": "offsetof(struct roctracer_call, enter)"}
         theirs = {"size": "sizeof(hip_api_data_t) + 16"}
         for entry in table.values():
             base = generate.implementer(entry, table)
@@ -75,7 +75,7 @@ class Headers(unittest.TestCase):
             members = re.findall(r"(\w+);", layout)
             for mine, other in zip(members, installed[entry.name], strict=True):
                 label, path = f"{entry.name}.{other}", f"args.{entry.name}.{other}"
-                ours[label] = (f"offsetof(struct profiled_call, arguments) + offsetof(of_{entry.name}, {mine})"
+                ours[label] = (f"offsetof(struct roctracer_call, arguments) + offsetof(of_{entry.name}, {mine})"
                                f" + (sizeof(((of_{entry.name} *)0)->{mine}) << 16)")
                 theirs[label] = f"offsetof(hip_api_data_t, {path}) + (sizeof(((hip_api_data_t *)0)->{path}) << 16)"
         self.assertGreater(len(ours), 1000)

@@ -1,4 +1,4 @@
-#include "lib/tools/profiler.h"
+#include "lib/tools/roctracer.h"
 
 #include "base/clock.h"
 #include "lib/tools/names.h"
@@ -46,7 +46,7 @@ static struct {
     struct tallies *symbols; /* a kernel may be unloaded before its record is delivered */
 } state = {.undelivered.item_size = sizeof(struct activity)};
 
-void profiler_set(aquila_tracer_callback chosen)
+void roctracer_set(aquila_tracer_callback chosen)
 {
     /* Release pairs with the acquire in current_callback. */
     atomic_store_explicit(&callback, chosen, memory_order_release);
@@ -54,11 +54,11 @@ void profiler_set(aquila_tracer_callback chosen)
 
 static aquila_tracer_callback current_callback(void)
 {
-    /* Acquire pairs with the release in profiler_set. */
+    /* Acquire pairs with the release in roctracer_set. */
     return atomic_load_explicit(&callback, memory_order_acquire);
 }
 
-bool profiler_is_set(void)
+bool roctracer_is_set(void)
 {
     return current_callback() != NULL;
 }
@@ -70,7 +70,8 @@ static bool offer(uint32_t domain, uint32_t id, void *data)
     return profiler && profiler(domain, id, data) == 0;
 }
 
-uint64_t profiler_enter(struct profiled_call *call, uint32_t id, const void *arguments, size_t size)
+uint64_t roctracer_enter(struct roctracer_call *call, uint32_t id, const void *arguments,
+                         size_t size)
 {
     const size_t room = sizeof(call->arguments);
     INVARIANT(size <= room);
@@ -89,7 +90,7 @@ uint64_t profiler_enter(struct profiled_call *call, uint32_t id, const void *arg
     return outer_correlation;
 }
 
-void profiler_leave(struct profiled_call *call, uint32_t id, uint64_t outer_correlation)
+void roctracer_leave(struct roctracer_call *call, uint32_t id, uint64_t outer_correlation)
 {
     if (call->leave)
         call->leave(id, call);
@@ -103,7 +104,7 @@ static enum activity_class class_of(enum work_kind kind)
     return kind == WORK_COPY || kind == WORK_FILL ? CLASS_COPY : CLASS_BARRIER;
 }
 
-bool profiler_wants(enum work_kind kind)
+bool roctracer_wants(enum work_kind kind)
 {
     return offer(DOMAIN_WORK, class_of(kind), NULL);
 }
@@ -134,7 +135,7 @@ static enum command command_of_copy(const struct copy *copy)
     return is_linear ? COMMAND_COPY : COMMAND_COPY_2D;
 }
 
-void profiler_describe_work(const struct operation *operation, struct work *work)
+void roctracer_describe_work(const struct operation *operation, struct work *work)
 {
     work->correlation = current_correlation;
     if (work->kind == WORK_KERNEL) {
@@ -153,7 +154,7 @@ static uint64_t nanoseconds_of(uint64_t ticks, uint64_t frequency)
            ticks % frequency * NANOSECONDS_PER_SECOND / frequency;
 }
 
-void profiler_add_work(const struct work *work, struct interval interval)
+void roctracer_add_work(const struct work *work, struct interval interval)
 {
     if (!fifo_reserve(&state.undelivered, 1))
         return;
@@ -175,12 +176,12 @@ void profiler_add_work(const struct work *work, struct interval interval)
         activity->symbol = work->symbol;
 }
 
-bool profiler_is_behind(void)
+bool roctracer_is_behind(void)
 {
     return state.undelivered.count >= BACKLOG_LIMIT;
 }
 
-void profiler_deliver(struct lock *lock)
+void roctracer_deliver(struct lock *lock)
 {
     state.deliverers++;
     while (state.undelivered.count > 0) {

@@ -1,7 +1,7 @@
 /* roctracer's protocol, through which rocprof and PyTorch's profiler see calls and the GPU's work.
  */
-#ifndef LIB_TOOLS_PROFILER_H
-#define LIB_TOOLS_PROFILER_H
+#ifndef LIB_TOOLS_ROCTRACER_H
+#define LIB_TOOLS_ROCTRACER_H
 
 #include "lib/tools/work.h"
 
@@ -26,36 +26,36 @@ enum command {
 
 /* The profiler fills all but `arguments`, whose layout generate.py describes. Those of
  * hipChooseDevice are the largest. */
-struct profiled_call {
+struct roctracer_call {
     uint64_t correlation;
     uint32_t phase;
     uint64_t arguments[3 + sizeof(hipDeviceProp_tR0600) / sizeof(uint64_t)];
     uint64_t for_profiler[3];
-    void (*enter)(uint32_t id, struct profiled_call *call);
-    void (*leave)(uint32_t id, struct profiled_call *call);
+    void (*enter)(uint32_t id, struct roctracer_call *call);
+    void (*leave)(uint32_t id, struct roctracer_call *call);
 };
 
 /* Accepts NULL. The callback is never run under the trace's lock. */
-void profiler_set(aquila_tracer_callback callback);
-bool profiler_is_set(void);
+void roctracer_set(aquila_tracer_callback callback);
+bool roctracer_is_set(void);
 
 /* The second returns what the first did. Work in between is reported as that of the call. */
-uint64_t profiler_enter(struct profiled_call *call, uint32_t id, const void *arguments,
-                        size_t size);
-void profiler_leave(struct profiled_call *call, uint32_t id, uint64_t outer_correlation);
+uint64_t roctracer_enter(struct roctracer_call *call, uint32_t id, const void *arguments,
+                         size_t size);
+void roctracer_leave(struct roctracer_call *call, uint32_t id, uint64_t outer_correlation);
 
-bool profiler_wants(enum work_kind kind);
+bool roctracer_wants(enum work_kind kind);
 
 /* The caller of all that follows holds the trace's lock. */
 
 /* On the thread that submits it. */
-void profiler_describe_work(const struct operation *operation, struct work *work);
-void profiler_add_work(const struct work *work, struct interval interval);
+void roctracer_describe_work(const struct operation *operation, struct work *work);
+void roctracer_add_work(const struct work *work, struct interval interval);
 
 /* Whether so much waits for delivery that the program's own threads should help. */
-bool profiler_is_behind(void);
+bool roctracer_is_behind(void);
 
 /* Hands over all the work that was added, and drops the lock meanwhile. */
-void profiler_deliver(struct lock *lock);
+void roctracer_deliver(struct lock *lock);
 
 #endif
