@@ -86,6 +86,14 @@ uint64_t timeline_awaited(struct timeline *waiter, const struct timeline *timeli
     return waited.timeline == timeline ? waited.sequence : 0;
 }
 
+/* Its accesses are relaxed, since a hook needs no data that was written with it. */
+static void (*_Atomic completion_hook)(void);
+
+void point_watch_completions(void (*hook)(void))
+{
+    atomic_store_explicit(&completion_hook, hook, memory_order_relaxed);
+}
+
 /* Success, or RETRY_AFTER_STALL with a stall that is empty while the point is parked. */
 static hipError_t check(struct point point, enum reach reach, struct stall *stall)
 {
@@ -112,6 +120,9 @@ static hipError_t check(struct point point, enum reach reach, struct stall *stal
         point_note_seen(point);
     else
         fence_begin_epoch();
+    void (*hook)(void) = atomic_load_explicit(&completion_hook, memory_order_relaxed);
+    if (UNLIKELY(hook))
+        hook();
     return fault_check();
 }
 

@@ -31,6 +31,9 @@ hipError_t point_wait_asleep(struct point point, enum reach reach);
  */
 void point_note_seen(struct point point);
 
+/* From now on `hook` runs on any thread whose query or wait succeeds. NULL removes it. */
+void point_watch_completions(void (*hook)(void));
+
 /* Returns false while the point is parked. The caller releases `place->copy`. */
 bool point_locate(struct point point, struct place *place);
 

@@ -40,6 +40,7 @@ enum lock_rank {
     LOCK_PARTITION,
     LOCK_ADDRESS_MAP,
     LOCK_HANDLES,
+    LOCK_DISPATCH,
 };
 
 enum lock_state {

@@ -11,8 +11,6 @@ struct thread_state {
     hipError_t last_result;
     hipError_t unread_error; /* which a success leaves in place */
     bool has_chosen_device;
-    /* Set during a `_spt` call, in which the null handle means the per-thread stream. */
-    bool per_thread_default;
 };
 
 extern _Thread_local struct thread_state this_thread;

@@ -1,6 +1,7 @@
 abis = ['5', '6', '7']
 
 lib_sources = files(
+  'abi/dispatch.c',
   'abi/entry.c',
   'abi/error_names.c',
   'abi/rtc.c',
@@ -96,6 +97,7 @@ lib_sources = files(
   'tools/chrome.c',
   'tools/fault_report.c',
   'tools/file.c',
+  'tools/json.c',
   'tools/names.c',
   'tools/roctracer.c',
   'tools/tally.c',
@@ -104,44 +106,15 @@ lib_sources = files(
 )
 
 generate = find_program('abi/generate.py')
-generator_inputs = files(
-  '../include/aquila/aquila.h',
-  '../include/aquila/hip.h',
-  '../include/aquila/hip/capture.h',
-  '../include/aquila/hip/context.h',
-  '../include/aquila/hip/device.h',
-  '../include/aquila/hip/error.h',
-  '../include/aquila/hip/event.h',
-  '../include/aquila/hip/function.h',
-  '../include/aquila/hip/graph.h',
-  '../include/aquila/hip/graph_nodes.h',
-  '../include/aquila/hip/ipc.h',
-  '../include/aquila/hip/launch.h',
-  '../include/aquila/hip/launch_attribute.h',
-  '../include/aquila/hip/link.h',
-  '../include/aquila/hip/managed.h',
-  '../include/aquila/hip/memory.h',
-  '../include/aquila/hip/memset_params.h',
-  '../include/aquila/hip/module.h',
-  '../include/aquila/hip/peer.h',
-  '../include/aquila/hip/pool.h',
-  '../include/aquila/hip/properties.h',
-  '../include/aquila/hip/stream.h',
-  '../include/aquila/hip/strided.h',
-  '../include/aquila/hip/tools.h',
-  '../include/aquila/hip/types.h',
-  '../include/aquila/hip/virtual_memory.h',
-  '../include/aquila/hip7.h',
-  'abi/compiler_calls.h',
-  'abi/entry_points.tsv',
-  'abi/rtc.h',
-)
-
-api_header = custom_target(
-  output: 'api.h',
-  depend_files: generator_inputs,
-  command: [generate, 'header', '@OUTPUT@'],
-)
+generated = {}
+foreach what, output : {'api': 'api.h', 'sizes': 'table_sizes.h', 'table': 'table.c'}
+  generated += {what: custom_target(
+    output: output,
+    depfile: output + '.d',
+    command: [generate, what, '--depfile=@DEPFILE@', '@OUTPUT@'],
+  )}
+endforeach
+generated_headers = [generated['api'], generated['sizes']]
 
 # A source archive has no history, and a superproject's is not ours.
 revision_header = vcs_tag(
@@ -153,7 +126,8 @@ revision_header = vcs_tag(
 
 # All that the ABIs share, compiled once.
 core = static_library('core',
-  base_sources, aql_sources, pool_sources, graph_sources, lib_sources, api_header, revision_header,
+  base_sources, aql_sources, pool_sources, graph_sources, lib_sources,
+  generated['table'], generated_headers, revision_header,
   include_directories: includes,
   dependencies: runtime_deps,
   # A wide load of fields that were just stored one by one stalls, on the path of every call.
@@ -163,25 +137,25 @@ core = static_library('core',
 )
 core_dep = declare_dependency(
   link_with: core,
-  sources: api_header,
+  sources: generated_headers,
   include_directories: includes,
   dependencies: runtime_deps,
 )
 
 drop_ins = {}
 foreach abi : abis
-  entry_points = custom_target(
-    output: 'entry_points_@0@.c'.format(abi),
-    depend_files: generator_inputs,
-    command: [generate, 'source', '--abi', abi, '@OUTPUT@'],
+  exports_source = custom_target(
+    output: f'exports_@abi@.c',
+    depfile: f'exports_@abi@.c.d',
+    command: [generate, 'exports', '--abi', abi, '--depfile=@DEPFILE@', '@OUTPUT@'],
   )
   version_script = custom_target(
-    output: 'abi@0@.map'.format(abi),
-    depend_files: generator_inputs,
-    command: [generate, 'version-script', '--abi', abi, '@OUTPUT@'],
+    output: f'abi@abi@.map',
+    depfile: f'abi@abi@.map.d',
+    command: [generate, 'version-script', '--abi', abi, '--depfile=@DEPFILE@', '@OUTPUT@'],
   )
   drop_in_arguments = {
-    'sources': entry_points,
+    'sources': exports_source,
     # A suffix and not a version, which would add a libamdhip64.so that every ABI claims.
     'name_suffix': abi,
     'dependencies': core_dep,

@@ -18,6 +18,7 @@ _Atomic enum runtime_state runtime_state;
 static struct lock start_lock = LOCK_INITIALIZER(LOCK_START);
 static hipError_t start_error;
 static char start_message[MESSAGE_SIZE];
+static _Thread_local bool is_starting;
 
 /* The child has neither ROCr's threads nor its mappings, and any lock may be held. */
 static void after_fork_in_child(void)
@@ -41,36 +42,32 @@ static hipError_t start(void)
     return error;
 }
 
-static void set_state(enum runtime_state state)
-{
-    /* Release pairs with the acquire in runtime_is. */
-    atomic_store_explicit(&runtime_state, state, memory_order_release);
-}
-
-void runtime_declare_ready(bool is_tracing)
-{
-    set_state(is_tracing ? RUNTIME_TRACING : RUNTIME_READY);
-}
-
 hipError_t runtime_start(void)
 {
     if (atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED)
         return fail_loudly(hipErrorNotInitialized,
                            "HIP cannot be used in a child that was forked after the parent's first "
                            "HIP call; fork earlier, or exec in the child");
+    /* ROCr loads its tools as it starts, and so under start_lock. */
+    if (is_starting)
+        return fail_loudly(hipErrorNotInitialized,
+                           "a tool called HIP while ROCr was loading it; HIP can be used only "
+                           "once the program's first HIP call has started it");
 
     lock_acquire(&start_lock);
     bool is_first = atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_NEW;
     if (is_first) {
+        is_starting = true;
         start_error = start();
+        is_starting = false;
         text_append(&TEXT_BUFFER(start_message), "%s", failure_message());
-        if (start_error)
-            set_state(RUNTIME_FAILED);
-        else
-            trace_start();
+        /* Release pairs with the acquire in runtime_is. */
+        atomic_store_explicit(&runtime_state, start_error ? RUNTIME_FAILED : RUNTIME_READY,
+                              memory_order_release);
     }
     lock_release(&start_lock);
-    /* These take the loader's lock, which a constructor that calls HIP holds. */
+    /* These take the loader's lock, so they must not hold start_lock: a library's constructor that
+     * calls HIP takes the two locks in the other order. */
     if (is_first) {
         names_prepare();
         announce_process(!start_error);

@@ -11,32 +11,24 @@
 enum runtime_state {
     RUNTIME_NEW,
     RUNTIME_READY,
-    RUNTIME_TRACING, /* ready too, but calls take the slow way in */
     RUNTIME_FAILED,
-    RUNTIME_FORKED
+    RUNTIME_FORKED /* this process was forked from one in which the runtime was ready */
 };
 
 extern _Atomic enum runtime_state runtime_state;
 
+/* Returns what the first attempt to start gave, since a failure is final. */
 hipError_t runtime_start(void) COLD;
 
-/* For the tracer, which knows which way in calls must take. */
-void runtime_declare_ready(bool is_tracing);
-
-/* Acquire pairs with the release in set_state. */
+/* Acquire pairs with the release in runtime_start. */
 static inline bool runtime_is(enum runtime_state state)
 {
     return atomic_load_explicit(&runtime_state, memory_order_acquire) == state;
 }
 
-static inline bool runtime_is_ready(void)
-{
-    return runtime_is(RUNTIME_READY) || runtime_is(RUNTIME_TRACING);
-}
-
 static inline hipError_t runtime_enter(void)
 {
-    return LIKELY(runtime_is_ready()) ? hipSuccess : runtime_start();
+    return LIKELY(runtime_is(RUNTIME_READY)) ? hipSuccess : runtime_start();
 }
 
 #endif

@@ -164,6 +164,10 @@ table += {
   'api/cost': {'runs': ['null mode'], 'skip': if_sanitized},
   'api/counts': {'runs': ['on simgpu', 'on stock'], 'skip': if_sanitized},
   'api/device': {'runs': usual},
+  'api/dispatch': {
+    'runs': ['on simgpu'], 'program': dispatch, 'depends': rocr_tool,
+    'env': {'HSA_TOOLS_LIB': rocr_tool.full_path()},
+  },
   'api/event': {'runs': on_either_gpu},
   'api/fault memory': faulting + {'args': 'memory'},
   'api/fault trap': faulting + {'args': 'trap'},
@@ -320,6 +324,7 @@ table += {
     'env': abi_env, 'suite': 'stock', 'skip': without_simgpu + without_oracle,
   },
   'abi/refusals': {'script': files('abi/test_refusals.py'), 'suite': 'tools'},
+  'abi/table': {'script': files('abi/test_table.py'), 'env': abi_env, 'suite': 'tools'},
   'faults/faults': provoking + {'script': [files('faults/test_faults.py'), provocations]},
   'faults/trace': provoking + {'script': [files('faults/test_trace.py'), provocations]},
   'loader/ROCr': loader + {'script': [test_loader, 'OwnRocr']},

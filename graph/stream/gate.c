@@ -12,7 +12,7 @@
 hipError_t gate_resolve_special(hipStream_t handle, struct stream **stream)
 {
     struct stream_set *set = stream_sets[this_thread.device];
-    if (handle == hipStreamPerThread || (!handle && this_thread.per_thread_default))
+    if (handle == hipStreamPerThread)
         return stream_of_this_thread(set, stream);
     if (handle && handle != hipStreamLegacy)
         return fail(hipErrorContextIsDestroyed, "%p is not a stream, or the stream was destroyed",

@@ -6,12 +6,17 @@
 
 void **__hipRegisterFatBinary(const void *wrapper);
 void __hipUnregisterFatBinary(void **binary);
-/* Compilers pass further arguments to the next four, none of which HIP uses. */
-void __hipRegisterFunction(void **binary, const void *stub, const char *host_name,
-                           const char *name);
-void __hipRegisterVar(void **binary, const void *shadow, const char *host_name, const char *name);
-void __hipRegisterSurface(void **binary);
-void __hipRegisterTexture(void **binary);
+/* Aquila uses neither `host_name` nor what follows `name`, but a layer passes all of it on. */
+void __hipRegisterFunction(void **binary, const void *stub, const char *host_name, const char *name,
+                           unsigned int thread_limit, void *thread_index, void *block_index,
+                           dim3 *block, dim3 *grid, int *warp_size);
+void __hipRegisterVar(void **binary, const void *shadow, const char *host_name, const char *name,
+                      int is_extern, size_t size, int is_constant, int is_global);
+void __hipRegisterSurface(void **binary, const void *shadow, const char *host_name,
+                          const char *name, int type, int is_extern);
+void __hipRegisterTexture(void **binary, const void *shadow, const char *host_name,
+                          const char *name, int type, int is_normalized, int is_extern);
+
 void __hipRegisterManagedVar(void **binary, void **host_pointer, void *host_image, const char *name,
                              size_t size, unsigned int alignment);
 

@@ -5,7 +5,7 @@
 
 void entry_record_failure(const char *call, hipError_t error)
 {
-    /* An answer, not a failure. */
+    /* hipErrorNotReady is the answer to a query, and not a failure. */
     if (error == hipErrorNotReady)
         return;
     this_thread.last_result = this_thread.unread_error = error;

@@ -7,8 +7,8 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-/* With no lock, since constructors compile kernels under the loader's. Opening twice does no harm.
- */
+/* This takes no lock, since constructors compile kernels while they hold the loader's lock. Opening
+ * the library twice does no harm. */
 static void *open_library(void)
 {
     static void *_Atomic opened;
@@ -29,7 +29,7 @@ static void *open_library(void)
     return library;
 }
 
-/* dlsym also searches what the library depends on, which may be this one. */
+/* dlsym also searches libhiprtc's dependencies, and so may find Aquila's own export. */
 static bool is_ours(const void *function)
 {
     Dl_info found;

@@ -9,7 +9,7 @@
 #define HIPRTC_ERROR_OUT_OF_MEMORY 1
 #define HIPRTC_ERROR_INTERNAL_ERROR 11
 
-/* That library's function, or NULL after saying why there is none. */
+/* Returns libhiprtc's function of that name, or prints why there is none and returns NULL. */
 void *rtc_find(const char *name);
 
 const char *hiprtcGetErrorString(int result);

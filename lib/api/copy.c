@@ -13,6 +13,11 @@ hipError_t api_hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind 
     return copy(to, from, size, kind, NULL, COMPLETE_FOR_HOST);
 }
 
+hipError_t api_hipMemcpy_spt(void *to, const void *from, size_t size, hipMemcpyKind kind)
+{
+    return copy(to, from, size, kind, hipStreamPerThread, COMPLETE_FOR_HOST);
+}
+
 hipError_t api_hipMemcpyWithStream(void *to, const void *from, size_t size, hipMemcpyKind kind,
                                    hipStream_t stream)
 {

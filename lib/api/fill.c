@@ -17,6 +17,11 @@ hipError_t api_hipMemset(void *to, int value, size_t size)
     return fill(to, (uint32_t)value, 1, size, NULL, COMPLETE_FOR_HOST);
 }
 
+hipError_t api_hipMemset_spt(void *to, int value, size_t size)
+{
+    return fill(to, (uint32_t)value, 1, size, hipStreamPerThread, COMPLETE_FOR_HOST);
+}
+
 hipError_t api_hipMemsetAsync(void *to, int value, size_t size, hipStream_t stream)
 {
     return fill(to, (uint32_t)value, 1, size, stream, COMPLETE_LATER);

@@ -32,8 +32,6 @@ hipError_t api_hipGetProcAddress(const char *name, void **function, int version,
         return name ? fail_null(function) : fail_null(name);
     if (flags > hipEnablePerThreadDefaultStream)
         return fail(hipErrorInvalidValue, "the flags name no default stream");
-    if (flags == hipEnableDefault && this_thread.per_thread_default)
-        flags = hipEnablePerThreadDefaultStream;
 
     const struct entry_address *entry = NULL;
     if (version >=
@@ -50,6 +48,14 @@ hipError_t api_hipGetProcAddress(const char *name, void **function, int version,
                  : fail(hipErrorInvalidValue, "HIP has no entry point \"%.200s\"", name);
 }
 
+hipError_t api_hipGetProcAddress_spt(const char *name, void **function, int version, uint64_t flags,
+                                     hipDriverProcAddressQueryResult *status)
+{
+    return api_hipGetProcAddress(
+        name, function, version,
+        flags == hipEnableDefault ? hipEnablePerThreadDefaultStream : flags, status);
+}
+
 /* A name means what it means in this ABI's headers. The two kinds of status have the same values.
  */
 hipError_t api_hipGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
@@ -57,4 +63,12 @@ hipError_t api_hipGetDriverEntryPoint(const char *name, void **function, unsigne
 {
     return api_hipGetProcAddress(name, function, abi.version, flags,
                                  (hipDriverProcAddressQueryResult *)status);
+}
+
+hipError_t api_hipGetDriverEntryPoint_spt(const char *name, void **function,
+                                          unsigned long long flags,
+                                          hipDriverEntryPointQueryResult *status)
+{
+    return api_hipGetProcAddress_spt(name, function, abi.version, flags,
+                                     (hipDriverProcAddressQueryResult *)status);
 }

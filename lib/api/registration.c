@@ -12,16 +12,19 @@ void api___hipUnregisterFatBinary(void **binary)
 }
 
 void api___hipRegisterFunction(void **binary, const void *stub, const char *host_name,
-                               const char *name)
+                               const char *name, unsigned int thread_limit, void *thread_index,
+                               void *block_index, dim3 *block, dim3 *grid, int *warp_size)
 {
-    (void)host_name;
+    (void)host_name, (void)thread_limit, (void)thread_index, (void)block_index;
+    (void)block, (void)grid, (void)warp_size;
     fat_binary_add_symbol((struct fat_binary *)binary, SYMBOL_KERNEL, stub, name);
 }
 
 void api___hipRegisterVar(void **binary, const void *shadow, const char *host_name,
-                          const char *name)
+                          const char *name, int is_extern, size_t size, int is_constant,
+                          int is_global)
 {
-    (void)host_name;
+    (void)host_name, (void)is_extern, (void)size, (void)is_constant, (void)is_global;
     fat_binary_add_symbol((struct fat_binary *)binary, SYMBOL_VARIABLE, shadow, name);
 }
 
@@ -34,12 +37,15 @@ void api___hipRegisterManagedVar(void **binary, void **host_pointer, void *host_
 
 /* Textures and surfaces are not supported, and the calls that would bind one say so. A program that
  * only declares one has done nothing wrong, so its registration must not leave an error behind. */
-void api___hipRegisterTexture(void **binary)
+void api___hipRegisterTexture(void **binary, const void *shadow, const char *host_name,
+                              const char *name, int type, int is_normalized, int is_extern)
 {
-    (void)binary;
+    (void)binary, (void)shadow, (void)host_name, (void)name, (void)type;
+    (void)is_normalized, (void)is_extern;
 }
 
-void api___hipRegisterSurface(void **binary)
+void api___hipRegisterSurface(void **binary, const void *shadow, const char *host_name,
+                              const char *name, int type, int is_extern)
 {
-    (void)binary;
+    (void)binary, (void)shadow, (void)host_name, (void)name, (void)type, (void)is_extern;
 }

@@ -20,6 +20,13 @@ hipError_t api_hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t f
                    width, height, kind, NULL, COMPLETE_FOR_HOST);
 }
 
+hipError_t api_hipMemcpy2D_spt(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                               size_t width, size_t height, hipMemcpyKind kind)
+{
+    return copy_2d((struct pitched_view){to, to_pitch}, (struct pitched_view){from, from_pitch},
+                   width, height, kind, hipStreamPerThread, COMPLETE_FOR_HOST);
+}
+
 hipError_t api_hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                                 size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream)
 {
@@ -38,6 +45,11 @@ static hipError_t copy_3d(const hipMemcpy3DParms *copy, hipStream_t stream,
 hipError_t api_hipMemcpy3D(const hipMemcpy3DParms *copy)
 {
     return copy_3d(copy, NULL, COMPLETE_FOR_HOST);
+}
+
+hipError_t api_hipMemcpy3D_spt(const hipMemcpy3DParms *copy)
+{
+    return copy_3d(copy, hipStreamPerThread, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemcpy3DAsync(const hipMemcpy3DParms *copy, hipStream_t stream)
@@ -112,6 +124,12 @@ hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size
                      NULL, COMPLETE_FOR_HOST);
 }
 
+hipError_t api_hipMemset2D_spt(void *to, size_t pitch, int value, size_t width, size_t height)
+{
+    return fill_view((struct pitched_view){to, pitch}, value, (struct extent){{width, height, 1}},
+                     hipStreamPerThread, COMPLETE_FOR_HOST);
+}
+
 hipError_t api_hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
                                 hipStream_t stream)
 {
@@ -122,6 +140,12 @@ hipError_t api_hipMemset2DAsync(void *to, size_t pitch, int value, size_t width,
 hipError_t api_hipMemset3D(hipPitchedPtr to, int value, hipExtent extent)
 {
     return fill_view(view_of(to, (hipPos){0}), value, extent_of(extent), NULL, COMPLETE_FOR_HOST);
+}
+
+hipError_t api_hipMemset3D_spt(hipPitchedPtr to, int value, hipExtent extent)
+{
+    return fill_view(view_of(to, (hipPos){0}), value, extent_of(extent), hipStreamPerThread,
+                     COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemset3DAsync(hipPitchedPtr to, int value, hipExtent extent, hipStream_t stream)

@@ -1,9 +1,12 @@
 #include "base/log.h"
 #include "lib/abi/abi.h"
+#include "lib/abi/dispatch.h"
 #include "lib/abi/entry.h"
 #include "lib/api.h"
 #include "lib/module/precompiled_header.h"
 #include "lib/revision.h"
+#include "lib/tools/roctracer.h"
+#include "lib/tools/trace.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -39,12 +42,13 @@ void api_hipRegisterTracerCallback(aquila_tracer_callback callback)
     else
         log_line(LOG_NOTICE, "hipRegisterTracerCallback is not supported before ROCm 6, so the "
                              "profiler will see nothing; use aquila-run --trace");
+    dispatch_refresh();
 }
 
 const char *api_hipApiName(uint32_t id)
 {
     for (size_t i = 0; id != 0 && i < entry_count; i++) {
-        if (entry_addresses[i].tracer_id == id)
+        if (entry_addresses[i].roctracer_id == id)
             return entry_addresses[i].name;
     }
     return "unknown";

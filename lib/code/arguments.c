@@ -71,6 +71,13 @@ static bool has_whole_block(const struct argument_layout *layout)
            layout->bytes - layout->explicit_bytes == HIDDEN_BLOCK_BYTES;
 }
 
+static enum parameter_kind kind_of(const struct argument_metadata *argument)
+{
+    if (text_equals(argument->kind, "by_value"))
+        return PARAMETER_BY_VALUE;
+    return text_equals(argument->kind, "global_buffer") ? PARAMETER_GLOBAL_BUFFER : PARAMETER_OTHER;
+}
+
 static hipError_t read_arguments(struct argument_layout *layout, struct kernel_metadata *metadata)
 {
     for (uint32_t i = 0; i < metadata->argument_count; i++) {
@@ -84,7 +91,7 @@ static hipError_t read_arguments(struct argument_layout *layout, struct kernel_m
                         "argument %u is an OpenCL __local pointer, which HIP cannot pass", i);
         else if (sound && argument.offset + argument.size <= layout->explicit_bytes)
             layout->parameters[layout->parameter_count++] =
-                (struct parameter){argument.offset, argument.size};
+                (struct parameter){argument.offset, argument.size, kind_of(&argument)};
         else
             sound = false;
         if (!sound)

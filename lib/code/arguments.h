@@ -35,9 +35,17 @@ enum service {
     SERVICE_BUFFERED_PRINTF = 4
 };
 
+/* The metadata's `.value_kind`. */
+enum parameter_kind {
+    PARAMETER_BY_VALUE,      /* a structure may hold pointers, which the metadata does not show */
+    PARAMETER_GLOBAL_BUFFER, /* a pointer */
+    PARAMETER_OTHER          /* OpenCL's images, samplers, pipes and queues */
+};
+
 struct parameter {
     uint32_t offset;
     uint32_t size;
+    enum parameter_kind kind;
 };
 
 struct hidden_run {

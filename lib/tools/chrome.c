@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "lib/abi/error_names.h"
 #include "lib/memory/pool_list.h"
 #include "lib/tools/file.h"
 #include "lib/tools/names.h"
@@ -14,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* How far back the start of an arrow is looked for. */
+/* An arrow can start at one of this many latest slices. */
 enum {
     HISTORY_LENGTH = 4096
 };
@@ -31,10 +30,11 @@ static const struct {
     [WORK_GRAPH] = {"graph", "nodes"},
 };
 
-struct written {
+/* A slice of GPU work that is in the file. */
+struct slice {
     struct point point;
     uint64_t stream_id;
-    uint64_t time; /* within its slice */
+    uint64_t time; /* a moment within it */
 };
 
 struct clocks {
@@ -50,12 +50,14 @@ static struct chrome {
     struct kernel_cache tallies_of_kernels;
     uint64_t arrows;
     uint64_t history_count;
-    struct written history[HISTORY_LENGTH];
+    struct slice history[HISTORY_LENGTH];
     struct tallies calls;
     struct tallies works;
 } *state;
 
-/* Where a device's tracks are. No process has such an ID. */
+static atomic_bool is_on;
+
+/* The format groups tracks by process, so each device gets an ID that no process has. */
 static uint32_t process_of_device(uint32_t device)
 {
     return 1000000000 + device;
@@ -82,12 +84,15 @@ hipError_t chrome_start(struct text file_pattern)
         text_append(&TEXT_BUFFER(name), "GPU %u (%s)", device, agents[device].target.processor);
         trace_file_name_track("process", process_of_device(device), 0, name);
     }
+    /* Release pairs with the acquire in chrome_is_on. */
+    atomic_store_explicit(&is_on, true, memory_order_release);
     return hipSuccess;
 }
 
 bool chrome_is_on(void)
 {
-    return state != NULL;
+    /* Acquire pairs with the release in chrome_start. */
+    return atomic_load_explicit(&is_on, memory_order_acquire);
 }
 
 static uint32_t track_of_this_thread(void)
@@ -122,22 +127,22 @@ static void note_pool_use(uint32_t device, struct pool_use use, uint64_t now)
                    process_of_device(device), TRACE_TIME_OF(now), use.used, use.reserved);
 }
 
-void chrome_add_call(const char *name, uint64_t began, uint64_t ended, hipError_t result,
-                     const struct pool_uses *uses)
+void chrome_add_pool_uses(const struct pool_uses *uses, uint64_t now)
 {
-    char outcome[96] = "";
-    if (result)
-        text_append(&TEXT_BUFFER(outcome), ",\"args\":{\"result\":\"%s\"}", error_name(result));
+    for (uint32_t device = 0; device < agent_count; device++)
+        note_pool_use(device, uses->of_device[device], now);
+}
+
+void chrome_add_call(const char *name, uint64_t began, uint64_t ended, const char *arguments)
+{
     struct tally *tally = tally_of(&state->calls, name);
     tally->count++;
     tally->nanoseconds += ended - began;
     trace_file_add(name,
                    "\"cat\":\"call\",\"ph\":\"X\",\"pid\":%u,\"tid\":%u,\"ts\":" TRACE_TIME
-                   ",\"dur\":" TRACE_TIME "%s",
+                   ",\"dur\":" TRACE_TIME ",\"args\":%s",
                    state->process, track_of_this_thread(), TRACE_TIME_OF(began),
-                   TRACE_TIME_OF(ended - began), outcome);
-    for (uint32_t device = 0; device < agent_count; device++)
-        note_pool_use(device, uses->of_device[device], ended);
+                   TRACE_TIME_OF(ended - began), arguments);
 }
 
 static struct tally *tally_of_kernel(const struct gpu *gpu, uint64_t kernel_object)
@@ -206,7 +211,7 @@ static uint64_t time_of(uint64_t ticks)
     return clocks->nanoseconds + (uint64_t)(int64_t)offset;
 }
 
-static void write_arrow_end(const struct written *end, const char *phase)
+static void write_arrow_end(const struct slice *end, const char *phase)
 {
     trace_file_add("wait",
                    "\"cat\":\"wait\",\"ph\":%s,\"id\":%" PRIu64 ",\"pid\":%u,\"tid\":%" PRIu64
@@ -215,11 +220,10 @@ static void write_arrow_end(const struct written *end, const char *phase)
                    TRACE_TIME_OF(end->time));
 }
 
-static void write_arrow(struct point from, const struct written *to)
+static void write_arrow(struct point from, const struct slice *to)
 {
     for (uint64_t age = 1; age <= min_u64(state->history_count, HISTORY_LENGTH); age++) {
-        const struct written *start =
-            &state->history[(state->history_count - age) % HISTORY_LENGTH];
+        const struct slice *start = &state->history[(state->history_count - age) % HISTORY_LENGTH];
         if (start->point.timeline == from.timeline && start->point.sequence <= from.sequence) {
             state->arrows++;
             write_arrow_end(start, "\"s\"");
@@ -252,12 +256,12 @@ void chrome_add_work(const struct work *work, struct interval interval)
         work->tally->nanoseconds += length;
     }
 
-    struct written written = {work->point, work->stream_id, start + length / 2};
+    struct slice slice = {work->point, work->stream_id, start + length / 2};
     for (uint32_t i = 0; i < work->awaited.count; i++) {
         if (work->awaited.points[i].timeline != work->point.timeline)
-            write_arrow(work->awaited.points[i], &written);
+            write_arrow(work->awaited.points[i], &slice);
     }
-    state->history[state->history_count++ % HISTORY_LENGTH] = written;
+    state->history[state->history_count++ % HISTORY_LENGTH] = slice;
 }
 
 void chrome_add_unfinished(const struct work *work)

@@ -1,6 +1,7 @@
 #include "lib/tools/file.h"
 
 #include "base/log.h"
+#include "lib/tools/json.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,9 +16,8 @@
 
 enum {
     BUFFER_BYTES = 256 << 10,
-    MEMBERS_SIZE = 512,
-    /* With every byte of its name escaped. */
-    EVENT_SIZE_LIMIT = 6 * TRACE_NAME_SIZE + MEMBERS_SIZE + 64,
+    MEMBERS_SIZE = 512 + JSON_ARGUMENTS_SIZE,
+    EVENT_SIZE_LIMIT = JSON_STRING_SIZE(TRACE_NAME_SIZE) + MEMBERS_SIZE + 64,
 };
 
 static const char ending[] = "\n]\n";
@@ -26,7 +26,7 @@ static struct {
     int descriptor; /* negative once writing has failed */
     bool is_regular;
     bool has_events;
-    off_t end; /* of the last event */
+    off_t end; /* where the last event in the file ends */
     struct text_buffer buffer;
     char path[PATH_MAX];
 } file = {.descriptor = -1};
@@ -45,7 +45,7 @@ static void expand(struct text pattern, struct text_buffer *out)
     }
 }
 
-/* Leaves it negative, with `is_taken` set, if another process has the file. */
+/* Returns a descriptor or -1, and sets `is_taken` if another process is writing the file. */
 static int open_alone(const char *path, bool *is_taken)
 {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
@@ -122,41 +122,6 @@ void trace_file_flush(void)
     errno = saved_errno;
 }
 
-/* How many bytes of well-formed UTF-8 begin the text, for one character above ASCII. */
-static size_t character_length(const uint8_t *text)
-{
-    uint8_t first = text[0];
-    size_t length = (size_t)2 + (first >= 0xe0) + (first >= 0xf0);
-    uint8_t least = (uint8_t)(0x80 + (first == 0xe0) * 0x20 + (first == 0xf0) * 0x10);
-    uint8_t most = (uint8_t)(0xbf - (first == 0xed) * 0x20 - (first == 0xf4) * 0x30);
-    if (first < 0xc2 || first > 0xf4 || text[1] < least || text[1] > most)
-        return 0;
-    for (size_t i = 2; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-    }
-    return length;
-}
-
-static void add_string(const char *string)
-{
-    struct text_buffer *out = &file.buffer;
-    const uint8_t *text = (const uint8_t *)string;
-    out->start[out->length++] = '"';
-    for (size_t at = 0; text[at] && at < TRACE_NAME_SIZE;) {
-        size_t length = text[at] < 0x80 ? 1 : character_length(&text[at]);
-        if (length == 0 || text[at] < ' ' || text[at] == '"' || text[at] == '\\') {
-            text_append(out, "\\u%04x", length ? text[at] : 0xfffd);
-            at++;
-        } else {
-            memcpy(&out->start[out->length], &text[at], length);
-            out->length += length;
-            at += length;
-        }
-    }
-    text_append(out, "\"");
-}
-
 static void begin_event(void)
 {
     if (file.buffer.capacity - file.buffer.length < EVENT_SIZE_LIMIT)
@@ -173,7 +138,7 @@ void trace_file_add(const char *name, const char *format, ...)
     (void)vsnprintf(members, sizeof(members), format, arguments);
     va_end(arguments);
     begin_event();
-    add_string(name);
+    json_append_string(&file.buffer, name, TRACE_NAME_SIZE);
     text_append(&file.buffer, ",%s}", members);
 }
 
@@ -183,6 +148,6 @@ void trace_file_name_track(const char *which, uint32_t process, uint64_t thread,
     text_append(&file.buffer,
                 "\"%s_name\",\"ph\":\"M\",\"pid\":%u,\"tid\":%" PRIu64 ",\"args\":{\"name\":",
                 which, process, thread);
-    add_string(name);
+    json_append_string(&file.buffer, name, TRACE_NAME_SIZE);
     text_append(&file.buffer, "}}");
 }

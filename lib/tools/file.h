@@ -15,15 +15,15 @@
 hipError_t trace_file_open(struct text pattern);
 const char *trace_file_path(void);
 
-/* Adds an event with that name, which may hold any bytes. The format gives its other members. */
+/* Adds an event with that name, which may hold any bytes. `format` gives its other members. */
 void trace_file_add(const char *name, const char *format, ...) PRINTF_LIKE(2);
 
-/* The event that names a thread's or a process's track. `which` is "thread" or "process". */
+/* Adds the event that names a thread's or a process's track. `which` is "thread" or "process". */
 void trace_file_name_track(const char *which, uint32_t process, uint64_t thread, const char *name);
 
 void trace_file_flush(void);
 
-/* Nanoseconds, as the microseconds that the format wants. */
+/* These print nanoseconds as the microseconds that Chrome's format wants. */
 #define TRACE_TIME "%" PRIu64 ".%03u"
 #define TRACE_TIME_OF(nanoseconds) (nanoseconds) / 1000, (unsigned)((nanoseconds) % 1000)
 

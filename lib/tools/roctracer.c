@@ -10,7 +10,7 @@ enum {
     DOMAIN_WORK = 2,
     DOMAIN_CALLS = 3,
     BACKLOG_LIMIT = 4096,
-    /* A delivery on another thread may itself be waiting for this one. */
+    /* The wait for another thread's delivery is bounded, as its callback may wait for us. */
     DELIVERY_WAIT_MILLISECONDS = 100,
 };
 
@@ -63,38 +63,45 @@ bool roctracer_is_set(void)
     return current_callback() != NULL;
 }
 
-/* Whether the profiler is there, and takes it. */
+/* Passes `data` to roctracer, and returns whether that is attached and wants it. */
 static bool offer(uint32_t domain, uint32_t id, void *data)
 {
     aquila_tracer_callback profiler = current_callback();
     return profiler && profiler(domain, id, data) == 0;
 }
 
-uint64_t roctracer_enter(struct roctracer_call *call, uint32_t id, const void *arguments,
-                         size_t size)
+static void copy_arguments(struct roctracer_call *reported, const struct call *call)
 {
-    const size_t room = sizeof(call->arguments);
-    INVARIANT(size <= room);
-    uint64_t outer_correlation = current_correlation;
-    call->correlation = 0;
-    call->enter = call->leave = NULL;
-    if (id == 0 || !offer(DOMAIN_CALLS, id, call)) {
-        call->leave = NULL;
-        return outer_correlation;
+    for (size_t i = 0; i < call->entry->parameter_count; i++) {
+        size_t offset = call->roctracer->offsets[i];
+        size_t size = call->entry->parameters[i].size;
+        INVARIANT(offset + size <= sizeof(reported->arguments));
+        memcpy((char *)reported->arguments + offset, call_argument(call, i), size);
     }
-    current_correlation = call->correlation;
-    if (call->enter && size > 0)
-        memcpy(call->arguments, arguments, size);
-    if (call->enter)
-        call->enter(id, call);
-    return outer_correlation;
 }
 
-void roctracer_leave(struct roctracer_call *call, uint32_t id, uint64_t outer_correlation)
+void roctracer_enter(struct roctracer_call *reported, const struct call *call)
 {
-    if (call->leave)
-        call->leave(id, call);
-    current_correlation = outer_correlation;
+    reported->id = call->roctracer->id;
+    reported->outer_correlation = current_correlation;
+    reported->correlation = 0;
+    reported->enter = reported->leave = NULL;
+    if (reported->id == 0 || call->start_error || !offer(DOMAIN_CALLS, reported->id, reported)) {
+        reported->leave = NULL;
+        return;
+    }
+    current_correlation = reported->correlation;
+    if (reported->enter) {
+        copy_arguments(reported, call);
+        reported->enter(reported->id, reported);
+    }
+}
+
+void roctracer_leave(struct roctracer_call *reported)
+{
+    if (reported->leave)
+        reported->leave(reported->id, reported);
+    current_correlation = reported->outer_correlation;
 }
 
 static enum activity_class class_of(enum work_kind kind)
@@ -109,7 +116,7 @@ bool roctracer_wants(enum work_kind kind)
     return offer(DOMAIN_WORK, class_of(kind), NULL);
 }
 
-/* NULL if the host is out of memory, which profilers accept. */
+/* The kernel's symbol, or NULL if the host is out of memory. roctracer accepts NULL. */
 static const char *symbol_of(uint64_t kernel_object)
 {
     struct pointer_map *known = kernel_cache_map(&state.symbols_of_kernels);

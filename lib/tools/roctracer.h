@@ -1,8 +1,8 @@
-/* roctracer's protocol, through which rocprof and PyTorch's profiler see calls and the GPU's work.
- */
+/* roctracer's protocol, by which rocprof and PyTorch's profiler see calls and the GPU's work. */
 #ifndef LIB_TOOLS_ROCTRACER_H
 #define LIB_TOOLS_ROCTRACER_H
 
+#include "lib/tools/layer.h"
 #include "lib/tools/work.h"
 
 #include <aquila/hip/properties.h>
@@ -24,38 +24,43 @@ enum command {
     COMMAND_VALUE_WRITE = 0x4502,
 };
 
-/* The profiler fills all but `arguments`, whose layout generate.py describes. Those of
- * hipChooseDevice are the largest. */
 struct roctracer_call {
+    /* roctracer knows this part, and fills all of it but `arguments`. Their layout is
+     * roctracer_layout in lib/abi/generate.py, and those of hipChooseDevice are the largest. */
     uint64_t correlation;
     uint32_t phase;
     uint64_t arguments[3 + sizeof(hipDeviceProp_tR0600) / sizeof(uint64_t)];
-    uint64_t for_profiler[3];
+    uint64_t for_roctracer[3];
     void (*enter)(uint32_t id, struct roctracer_call *call);
     void (*leave)(uint32_t id, struct roctracer_call *call);
+
+    uint32_t id;
+    uint64_t outer_correlation;
 };
 
-/* Accepts NULL. The callback is never run under the trace's lock. */
+/* NULL detaches roctracer. The callback is never run under the trace's lock. */
 void roctracer_set(aquila_tracer_callback callback);
 bool roctracer_is_set(void);
 
-/* The second returns what the first did. Work in between is reported as that of the call. */
-uint64_t roctracer_enter(struct roctracer_call *call, uint32_t id, const void *arguments,
-                         size_t size);
-void roctracer_leave(struct roctracer_call *call, uint32_t id, uint64_t outer_correlation);
+/* Work that this thread submits between roctracer_enter and roctracer_leave is reported as the
+ * call's. */
+void roctracer_enter(struct roctracer_call *reported, const struct call *call);
+void roctracer_leave(struct roctracer_call *reported);
 
 bool roctracer_wants(enum work_kind kind);
 
-/* The caller of all that follows holds the trace's lock. */
+/* The caller of each function below holds the trace's lock. */
 
-/* On the thread that submits it. */
+/* Notes what a record of the work will need. The thread that submits the work calls this. */
 void roctracer_describe_work(const struct operation *operation, struct work *work);
+
+/* Queues a record of finished work for roctracer_deliver. */
 void roctracer_add_work(const struct work *work, struct interval interval);
 
-/* Whether so much waits for delivery that the program's own threads should help. */
+/* Whether so many records are queued that the program's own threads should deliver them. */
 bool roctracer_is_behind(void);
 
-/* Hands over all the work that was added, and drops the lock meanwhile. */
+/* Hands every queued record to roctracer, and drops `lock` around each callback. */
 void roctracer_deliver(struct lock *lock);
 
 #endif

@@ -1,4 +1,5 @@
-/* Totals by name, for the summary. They also keep the names. The caller serialises all calls. */
+/* Totals by name, for the summary. A tally owns a copy of its name. The caller serialises all
+ * calls. */
 #ifndef LIB_TOOLS_TALLY_H
 #define LIB_TOOLS_TALLY_H
 
@@ -13,17 +14,17 @@ struct tally {
     uint64_t nanoseconds;
 };
 
-/* Zero is empty. */
+/* A hash table of tallies, which is empty when all zero. */
 struct tallies {
     size_t count;
     struct tally others;
     struct tally slots[2 * TALLY_LIMIT];
 };
 
-/* The entry lasts for good. */
+/* Finds or adds the tally of that name. Tallies are never freed or moved. */
 struct tally *tally_of(struct tallies *tallies, const char *name);
 
-/* Prints the few that took longest. */
+/* Prints the five tallies with the most time. */
 void tallies_print(const struct tallies *tallies, const char *title);
 
 #endif

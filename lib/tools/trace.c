@@ -1,13 +1,17 @@
 #include "lib/tools/trace.h"
 
+#include "aql/point.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "lib/exit.h"
 #include "lib/runtime.h"
 #include "lib/tools/chrome.h"
 #include "lib/tools/file.h"
+#include "lib/tools/json.h"
+#include "lib/tools/roctracer.h"
 
-/* What a process that is killed loses of its trace. */
+/* A process that is killed loses this much of its trace. */
 enum {
     COLLECTOR_NAP_NANOSECONDS = 20000000
 };
@@ -19,6 +23,9 @@ static struct {
     bool collector_is_running;
     struct job collector;
 } trace = {.lock = LOCK_INITIALIZER(LOCK_TRACE)};
+
+/* How often a wait or a query of this thread has found work complete, while roctracer was on. */
+static _Thread_local uint64_t completions_seen;
 
 static void flush(void)
 {
@@ -34,7 +41,7 @@ static void keep_collecting(struct job *job)
         lock_acquire(&trace.lock);
         has_more = trace.collector_is_running = !trace.has_ended && work_collect();
         flush();
-        /* The profiler's own destructors may be running. */
+        /* Once exit has begun, roctracer's own destructors may be running. */
         if (!exit_has_begun())
             roctracer_deliver(&trace.lock);
         lock_release(&trace.lock);
@@ -57,25 +64,32 @@ void trace_unlock(void)
     lock_release(&trace.lock);
 }
 
-/* The caller holds the lock. */
-static void switch_on_or_off(void)
+static void count_completion(void)
+{
+    completions_seen++;
+}
+
+/* Installs the hooks that the layers need, or removes them. The caller holds the lock. */
+static void update_hooks(void)
 {
     bool is_wanted = chrome_is_on() || roctracer_is_set();
     if (is_wanted && work_start())
         log_line(LOG_NOTICE, "copies will not be timed: %s", failure_message());
     tracer_install(is_wanted ? &work_tracer : NULL);
-    runtime_declare_ready(is_wanted);
+    point_watch_completions(roctracer_is_set() ? count_completion : NULL);
 }
 
-void trace_start(void)
+static void attach(void)
 {
     const char *setting = setting_text(SETTING_TRACE);
     struct text pattern = text_trim(text_of(setting ? setting : ""));
-    if (pattern.length > 0 && chrome_start(pattern))
-        log_line(LOG_NOTICE, "there will be no trace: %s", failure_message());
     lock_acquire(&trace.lock);
+    if (!trace.has_started) {
+        if (pattern.length > 0 && chrome_start(pattern))
+            log_line(LOG_NOTICE, "there will be no trace: %s", failure_message());
+        update_hooks();
+    }
     trace.has_started = true;
-    switch_on_or_off();
     lock_release(&trace.lock);
 }
 
@@ -88,36 +102,32 @@ void trace_set_roctracer(aquila_tracer_callback callback)
     lock_acquire(&trace.lock);
     roctracer_set(callback);
     if (trace.has_started)
-        switch_on_or_off();
+        update_hooks();
     lock_release(&trace.lock);
 }
 
-hipError_t trace_begin_call(struct traced_call *call, uint32_t id, const void *arguments,
-                            size_t size)
+static void write_call(struct call *call)
 {
-    call->began = clock_nanoseconds();
-    hipError_t error = runtime_enter();
-    call->id = error ? 0 : id;
-    call->outer_correlation = roctracer_enter(&call->profiled, call->id, arguments, size);
-    call->epoch = fence_current_epoch();
-    return error;
-}
-
-static void write_call(const char *name, uint64_t began, hipError_t result)
-{
+    call->proceed(call);
     uint64_t ended = clock_nanoseconds();
+    char arguments[JSON_ARGUMENTS_SIZE];
+    json_append_arguments(&TEXT_BUFFER(arguments), call);
+    /* The other calls change no pool, and some run under the loader's lock. */
+    bool may_change_pools = call->entry->starts_runtime;
     struct pool_uses uses;
-    chrome_measure_pools(&uses);
+    if (may_change_pools)
+        chrome_measure_pools(&uses);
     trace_lock();
-    chrome_add_call(name, began, ended, result, &uses);
+    chrome_add_call(call->entry->name, call->began, ended, arguments);
+    if (may_change_pools)
+        chrome_add_pool_uses(&uses, ended);
     trace_unlock();
 }
 
 /* Profilers synchronise and then read, so what a call has seen complete is reported before it
- * returns. Each such sight begins an epoch. */
-static void report_work(const struct traced_call *call)
+ * returns. */
+static void report_work(bool has_seen_work)
 {
-    bool has_seen_work = fence_current_epoch() != call->epoch;
     lock_acquire(&trace.lock);
     if (has_seen_work)
         work_collect();
@@ -126,13 +136,38 @@ static void report_work(const struct traced_call *call)
     lock_release(&trace.lock);
 }
 
-void trace_end_call(struct traced_call *call, const char *name, hipError_t result)
+static void restore_last_error(const struct thread_state *saved)
 {
-    if (runtime_is(RUNTIME_TRACING) && chrome_is_on())
-        write_call(name, call->began, result);
-    roctracer_leave(&call->profiled, call->id, call->outer_correlation);
-    if (runtime_is(RUNTIME_TRACING) && roctracer_is_set())
-        report_work(call);
+    this_thread.last_result = saved->last_result;
+    this_thread.unread_error = saved->unread_error;
+}
+
+/* roctracer's callbacks may call HIP, which must not change the error that the program reads. */
+static void report_call(struct call *call)
+{
+    struct thread_state saved = this_thread;
+    struct roctracer_call reported;
+    roctracer_enter(&reported, call);
+    restore_last_error(&saved);
+
+    uint64_t seen_before = completions_seen;
+    call->proceed(call);
+    bool has_seen_work = completions_seen != seen_before;
+
+    saved = this_thread;
+    roctracer_leave(&reported);
+    if (call->entry->starts_runtime && !call->start_error)
+        report_work(has_seen_work);
+    restore_last_error(&saved);
+}
+
+const struct layer chrome_layer = {attach, chrome_is_on, write_call};
+const struct layer roctracer_layer = {attach, roctracer_is_set, report_call};
+
+/* A forked child leaves the file to its parent. */
+static bool is_tracing(void)
+{
+    return tracer_current() && !runtime_is(RUNTIME_FORKED);
 }
 
 static void end_work(void)
@@ -144,10 +179,9 @@ static void end_work(void)
     flush();
 }
 
-/* A forked child is not tracing, and leaves the file to its parent. */
 void trace_fault(const char *message)
 {
-    if (!runtime_is(RUNTIME_TRACING))
+    if (!is_tracing())
         return;
     trace_lock();
     if (chrome_is_on())
@@ -156,10 +190,11 @@ void trace_fault(const char *message)
     trace_unlock();
 }
 
-/* After the program's own destructors and before ROCr's. Later calls are written one by one. */
+/* This runs after the program's own destructors and before ROCr's. Each later call is flushed at
+ * once. */
 __attribute__((destructor)) static void end_trace(void)
 {
-    if (!runtime_is(RUNTIME_TRACING))
+    if (!is_tracing())
         return;
     trace_lock();
     end_work();

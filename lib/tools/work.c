@@ -8,16 +8,16 @@
 #include "lib/tools/trace.h"
 
 enum {
-    /* More than the rings hold. Only parked work goes past it, and is then not timed. */
+    /* This is more than the rings hold, so only parked work exceeds it, and then goes untimed. */
     PENDING_LIMIT = 1 << 17,
-    /* A program can outrun the collector's thread, so its own collects after this many. */
+    /* A program can outrun the collector, so it collects too, once in this many operations. */
     COLLECTION_STRIDE = 4096,
 };
 
 static struct {
     bool is_abandoned;
     uint64_t untimed;
-    uint64_t kept;
+    uint64_t added;
     struct fifo pending;
 } state = {.pending.item_size = sizeof(struct work)};
 
@@ -45,7 +45,7 @@ static bool waits_for_another(const struct stream *stream, const struct wait *wa
     return false;
 }
 
-/* False for an operation that is not timed. */
+/* Returns false for an operation that the trace does not show. */
 static bool describe(const struct stream *stream, const struct operation *operation,
                      struct work *work)
 {
@@ -73,7 +73,7 @@ static bool describe(const struct stream *stream, const struct operation *operat
 }
 
 /* `operation` is NULL for a graph. */
-static void keep(struct stream *stream, const struct operation *operation, struct work *work)
+static void add_pending(struct stream *stream, const struct operation *operation, struct work *work)
 {
     work->stream_id = stream->id;
     trace_lock();
@@ -81,7 +81,7 @@ static void keep(struct stream *stream, const struct operation *operation, struc
         chrome_describe_work(stream, operation, work);
     if (work->is_reported)
         roctracer_describe_work(operation, work);
-    if (++state.kept % COLLECTION_STRIDE == 0)
+    if (++state.added % COLLECTION_STRIDE == 0)
         work_collect();
     if (fifo_reserve(&state.pending, 1))
         *(struct work *)fifo_push(&state.pending) = *work;
@@ -90,7 +90,8 @@ static void keep(struct stream *stream, const struct operation *operation, struc
     trace_unlock();
 }
 
-/* NULL if the operation must go untimed. The host may wait on that of an engine's copy. */
+/* Returns NULL if the operation must go untimed. The signal of an engine's copy is also its
+ * completion signal, so the host may sleep on it. */
 static struct signal *new_timestamp(bool is_waited_on)
 {
     struct signal *signal = NULL;
@@ -103,7 +104,7 @@ static struct signal *new_timestamp(bool is_waited_on)
     return signal;
 }
 
-/* NULL if none went out. */
+/* Submits a marker and returns its timestamp, or NULL if the marker could not be submitted. */
 static struct signal *send_timestamp(struct stream *stream, struct point *point)
 {
     struct operation marker = {.kind = OPERATION_MARKER,
@@ -157,7 +158,7 @@ static hipError_t submit(struct stream *stream, const struct operation *operatio
     else if (work.kind == WORK_RECORD)
         work.timestamp = signal_retain(operation->marker.timestamp);
     if (work.timestamp)
-        keep(stream, operation, &work);
+        add_pending(stream, operation, &work);
     return hipSuccess;
 }
 
@@ -171,7 +172,7 @@ static void end_graph(struct stream *stream, struct signal *beginning, uint32_t 
     struct work work = {WORK_GRAPH, .amount = node_count, .beginning = beginning};
     work.timestamp = beginning ? send_timestamp(stream, &work.point) : NULL;
     if (work.timestamp)
-        keep(stream, NULL, &work);
+        add_pending(stream, NULL, &work);
     else
         signal_release(beginning);
 }
@@ -230,7 +231,7 @@ bool work_collect(void)
     return pending->count > 0;
 }
 
-/* Their signals stay taken, since the GPU may yet complete them. */
+/* The pending work's signals are never released, since the GPU may yet complete them. */
 void work_abandon(void)
 {
     state.is_abandoned = true;

@@ -1,5 +1,5 @@
-/* The GPU's side of a trace. Each operation gets a signal for its timestamps. Once that is done it
- * goes to the file and to the profiler, if they want it. */
+/* The GPU's side of a trace. Each operation gets a signal for its timestamps. Once that signal is
+ * complete, the operation goes to the trace file and to roctracer, if they want it. */
 #ifndef LIB_TOOLS_WORK_H
 #define LIB_TOOLS_WORK_H
 
@@ -22,40 +22,41 @@ struct work {
     uint64_t amount; /* of threads, bytes or nodes */
     struct wait awaited;
 
-    struct tally *tally; /* for the file, if it has a cost */
+    struct tally *tally; /* in the file's summary; NULL for a wait or an event's record */
 
-    /* For the profiler. */
+    /* These are for roctracer. */
     bool is_reported;
     uint32_t command;
     uint64_t correlation;
     const char *symbol;
 
     struct signal *timestamp;
-    struct signal *beginning; /* for a graph, a marker before it */
+    struct signal *beginning; /* for a graph, the timestamp of a marker before its launch */
     bool is_done;
 };
 
 extern const struct tracer work_tracer;
 
-/* The caller of all that follows holds the trace's lock. */
+/* The caller of each function below holds the trace's lock. */
 
+/* Makes ROCr time the copies of its engines. */
 hipError_t work_start(void);
 
-/* Passes on what has finished, and says whether anything has not. */
+/* Passes finished work to the file and to roctracer. Returns whether any is still pending. */
 bool work_collect(void);
 
-/* Passes the rest on as unfinished, and times nothing from now on. */
+/* Marks all pending work as unfinished in the file, and times no later work. */
 void work_abandon(void);
 
 uint64_t work_untimed_count(void);
 
-/* What has been worked out about kernels, by their address. Zero is empty. */
+/* Maps a kernel's address to its tally. It is empty when all zero. */
 struct kernel_cache {
     struct pointer_map map;
     uint64_t functions_destroyed;
 };
 
-/* Emptied first if a kernel was unloaded, since another may have got its address. */
+/* Returns the map, emptied if any kernel was unloaded, since another may have got its address. */
 struct pointer_map *kernel_cache_map(struct kernel_cache *cache);
 
 #endif

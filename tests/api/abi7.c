@@ -264,7 +264,7 @@ TEST(a_fat_binary_of_external_archives_is_refused_with_the_reason)
     } wrapper = {{'H', 'I', 'P', 'K'}, 1, "\x80"};
     static const char stub = 0;
     void **binary = __hipRegisterFatBinary(&wrapper);
-    __hipRegisterFunction(binary, &stub, "kernel", "kernel");
+    __hipRegisterFunction(binary, &stub, "kernel", "kernel", 0, NULL, NULL, NULL, NULL, NULL);
     EXPECT(hipErrorNotSupported, hipLaunchKernel(&stub, DIM(1), DIM(1), NULL, 0, NULL));
     assert_contains(last_message(), "external kpack archives (HIPK)");
     __hipUnregisterFatBinary(binary);

@@ -49,6 +49,14 @@ tensile_object = custom_target(
             '@INPUT@', '-o', '@OUTPUT@'],
 )
 many_binaries = shared_module('many_binaries', 'many_binaries.c', dependencies: hip_dep)
+rocr_tool = shared_module('rocr_tool', 'rocr_tool.c', include_directories: includes)
+dispatch = executable('dispatch', 'dispatch.c',
+  objects: drop_ins['7'].extract_all_objects(recursive: false),
+  c_args: '-DTEST_ABI_7',
+  link_with: api_support,
+  dependencies: [core_dep, test_dep],
+  export_dynamic: true,
+)
 fault = executable('fault', 'fault.c', dependencies: api_dep)
 
 # From ROCm 7 on, hiprtc's calls are in its own library alone.

@@ -170,6 +170,21 @@ TEST(calls_come_with_their_arguments_even_if_they_fail)
     OK(hipFree(word));
 }
 
+TEST(calls_that_need_no_gpu_are_reported_too)
+{
+    int count = 0;
+    (void)hipGetLastError();
+    attach(0);
+    OK(hipGetDeviceCount(&count));
+    assert_ptr_equal(seen.at_entry.args.hipGetDeviceCount.count, &count);
+    OK(hipGetLastError());
+    assert_string_equal(hipGetErrorString(hipSuccess), "no error");
+    expect_activities_and_detach(0);
+    assert_int_equal(seen.call_count, 2);
+    assert_int_equal(seen.ids[1], HIP_API_ID_hipGetDeviceCount);
+    assert_int_equal(seen.ids[2], HIP_API_ID_hipGetLastError);
+}
+
 TEST(work_is_reported_with_its_call_and_its_time)
 {
     hipStream_t streams[] = {new_stream(0), new_stream(0)};
@@ -286,6 +301,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_profiler_that_comes_before_the_first_call_sees_it),
         cmocka_unit_test(calls_come_with_their_arguments_even_if_they_fail),
+        cmocka_unit_test(calls_that_need_no_gpu_are_reported_too),
         cmocka_unit_test(work_is_reported_with_its_call_and_its_time),
         cmocka_unit_test(each_kernel_of_a_graph_is_reported),
         cmocka_unit_test(work_that_nobody_waits_for_is_reported_too),

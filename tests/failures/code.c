@@ -102,8 +102,9 @@ static hipError_t register_binary(void ***binary)
     } wrapper = {0x48495046, 1};
     wrapper.bundle = plain.data;
     *binary = __hipRegisterFatBinary(&wrapper);
-    __hipRegisterFunction(*binary, &combine_stub, "combine", "combine");
-    __hipRegisterVar(*binary, &offset_shadow, "offset", "offset");
+    __hipRegisterFunction(*binary, &combine_stub, "combine", "combine", 0, NULL, NULL, NULL, NULL,
+                          NULL);
+    __hipRegisterVar(*binary, &offset_shadow, "offset", "offset", 0, sizeof(int), 0, 0);
     size_t size = 0;
     hipError_t error = hipFuncGetAttributes(&(hipFuncAttributes){0}, &combine_stub);
     if (!error)

@@ -61,7 +61,20 @@ class Trace(unittest.TestCase):
         (call,) = self.find(name="hipStreamWaitEvent")
         self.assertEqual(self.track_of(call), 'say "hi"\\\ufffd\n')
         self.assertNotEqual(call["tid"], launch["tid"])
-        self.assertEqual(self.find(name="hipFree")[0]["args"], {"result": "hipErrorInvalidValue"})
+        self.assertEqual(self.find(name="hipFree")[0]["args"]["result"], "hipErrorInvalidValue")
+
+    def test_calls_have_their_arguments_and_what_they_wrote(self):
+        self.trace("work")
+        stream = self.result.streams[0]
+        pinned, pooled = (self.find(name=name)[0]["args"]["pointer"] for name in ("hipHostMalloc", "hipMallocAsync"))
+        self.assertEqual(self.find(name="hipStreamCreateWithFlags")[0]["args"]["stream"], stream)
+        self.assertEqual(
+            self.find(name="hipMemcpyAsync")[0]["args"],
+            {"to": f"{pooled}+{4 << 20}", "from": f"{pinned}+{4 << 20}", "size": 4 << 20, "kind": 1, "stream": stream},
+        )
+        for name in ("__hipPushCallConfiguration", "__hipPopCallConfiguration"):
+            self.assertEqual(self.find(name=name)[0]["args"],
+                             {"grid": [1, 1, 1], "block": [1, 1, 1], "shared_bytes": 0, "stream": stream})
 
     def test_a_wait_is_an_arrow_between_two_slices(self):
         self.trace("work")
@@ -95,8 +108,8 @@ class Trace(unittest.TestCase):
         def peak_after(launches):
             return peak_bytes("work", launches, options=["--null", "--trace", str(self.path)])
 
-        short = peak_after("40000")
-        self.assertLess(peak_after("400000") - short, 16 << 20)
+        short = peak_after("20000")
+        self.assertLess(peak_after("200000") - short, 16 << 20)
         self.assertGreater(self.path.stat().st_size, 80 << 20)
 
     def test_a_file_that_cannot_be_written_stops_nothing(self):

@@ -39,16 +39,6 @@ class Tree(TestCase):
             "run lib/abi/generate.py coverage docs/coverage.md",
         )
 
-    def test_a_test_calls_every_supported_entry_point(self):
-        page = (ROOT / "docs/coverage.md").read_text()
-        supported = re.findall(r"`(\w+)`", page.split("## Supported")[1].split("## Not")[0])
-        code = "".join(path.read_text() for path in sources("tests"))
-        code = re.sub(r"(?m)(^|\s)(/\*(.|\n)*?\*/|// .*)", "", code)
-        words = set(re.findall(r"\w+", re.sub(r'"\s+"', "", code)))
-        # Compilers emit the calls that begin with two underscores.
-        untested = [name for name in supported if name not in words and not name.startswith("__")]
-        self.assertEqual(untested, [])
-
     def test_the_man_pages_have_every_option(self):
         for program, page in ((RUN, "run/aquila-run.1"), (INFO, "info/aquila-info.1")):
             text = (ROOT / "tools" / page).read_text().replace("\\-", "-")

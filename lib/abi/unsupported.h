@@ -1,0 +1,342 @@
+/* The entry points that Aquila refuses. A tool that wraps a slot passes the arguments on, so their
+ * number and sizes must be right. Where the public headers lack a type, a structure is incomplete,
+ * a handle is a pointer and an enumeration is an `int`. */
+#ifndef LIB_ABI_UNSUPPORTED_H
+#define LIB_ABI_UNSUPPORTED_H
+
+#include <aquila/hip7.h>
+#include <stdbool.h>
+
+struct HIP_ARRAY3D_DESCRIPTOR;
+struct HIP_ARRAY_DESCRIPTOR;
+struct HIP_RESOURCE_DESC;
+struct HIP_RESOURCE_VIEW_DESC;
+struct HIP_TEXTURE_DESC;
+struct hipArrayMapInfo;
+struct hipArrayMemoryRequirements;
+struct hipDevResource;
+struct hipDevSmResourceGroupParams;
+struct hipExtMemcpyAttributes;
+struct hipExternalMemoryBufferDesc;
+struct hipExternalMemoryHandleDesc;
+struct hipExternalMemoryMipmappedArrayDesc;
+struct hipExternalSemaphoreHandleDesc;
+struct hipExternalSemaphoreSignalNodeParams;
+struct hipExternalSemaphoreSignalParams;
+struct hipExternalSemaphoreWaitNodeParams;
+struct hipExternalSemaphoreWaitParams;
+struct hipMemcpy3DBatchOp;
+struct hipMemcpy3DPeerParms;
+struct hipMemcpyAttributes;
+struct hipMipmappedArray;
+struct hipResourceDesc;
+struct hipResourceViewDesc;
+struct hipTextureDesc;
+struct textureReference;
+
+/* Memory and semaphores of graphics APIs. */
+hipError_t hipDestroyExternalMemory(void *memory);
+hipError_t hipDestroyExternalSemaphore(void *semaphore);
+hipError_t hipExternalMemoryGetMappedBuffer(void **pointer, void *memory,
+                                            const struct hipExternalMemoryBufferDesc *description);
+hipError_t hipExternalMemoryGetMappedMipmappedArray(
+    struct hipMipmappedArray **mipmap, void *memory,
+    const struct hipExternalMemoryMipmappedArrayDesc *description);
+hipError_t hipGLGetDevices(unsigned int *count, int *found, unsigned int room, int which);
+hipError_t
+hipGraphAddExternalSemaphoresSignalNode(hipGraphNode_t *node, hipGraph_t graph,
+                                        const hipGraphNode_t *inputs, size_t count,
+                                        const struct hipExternalSemaphoreSignalNodeParams *params);
+hipError_t
+hipGraphAddExternalSemaphoresWaitNode(hipGraphNode_t *node, hipGraph_t graph,
+                                      const hipGraphNode_t *inputs, size_t count,
+                                      const struct hipExternalSemaphoreWaitNodeParams *params);
+hipError_t hipGraphExecExternalSemaphoresSignalNodeSetParams(
+    hipGraphExec_t executable, hipGraphNode_t node,
+    const struct hipExternalSemaphoreSignalNodeParams *params);
+hipError_t hipGraphExecExternalSemaphoresWaitNodeSetParams(
+    hipGraphExec_t executable, hipGraphNode_t node,
+    const struct hipExternalSemaphoreWaitNodeParams *params);
+hipError_t
+hipGraphExternalSemaphoresSignalNodeGetParams(hipGraphNode_t node,
+                                              struct hipExternalSemaphoreSignalNodeParams *params);
+hipError_t hipGraphExternalSemaphoresSignalNodeSetParams(
+    hipGraphNode_t node, const struct hipExternalSemaphoreSignalNodeParams *params);
+hipError_t
+hipGraphExternalSemaphoresWaitNodeGetParams(hipGraphNode_t node,
+                                            struct hipExternalSemaphoreWaitNodeParams *params);
+hipError_t hipGraphExternalSemaphoresWaitNodeSetParams(
+    hipGraphNode_t node, const struct hipExternalSemaphoreWaitNodeParams *params);
+hipError_t hipGraphicsGLRegisterBuffer(void **resource, unsigned int buffer, unsigned int flags);
+hipError_t hipGraphicsGLRegisterImage(void **resource, unsigned int image, unsigned int target,
+                                      unsigned int flags);
+hipError_t hipGraphicsMapResources(int count, void **resources, hipStream_t stream);
+hipError_t hipGraphicsResourceGetMappedPointer(void **pointer, size_t *size, void *resource);
+hipError_t hipGraphicsSubResourceGetMappedArray(hipArray_t *array, void *resource,
+                                                unsigned int index, unsigned int level);
+hipError_t hipGraphicsUnmapResources(int count, void **resources, hipStream_t stream);
+hipError_t hipGraphicsUnregisterResource(void *resource);
+hipError_t hipImportExternalMemory(void **memory,
+                                   const struct hipExternalMemoryHandleDesc *description);
+hipError_t hipImportExternalSemaphore(void **semaphore,
+                                      const struct hipExternalSemaphoreHandleDesc *description);
+hipError_t hipSignalExternalSemaphoresAsync(void *const *semaphores,
+                                            const struct hipExternalSemaphoreSignalParams *params,
+                                            unsigned int count, hipStream_t stream);
+hipError_t hipWaitExternalSemaphoresAsync(void *const *semaphores,
+                                          const struct hipExternalSemaphoreWaitParams *params,
+                                          unsigned int count, hipStream_t stream);
+
+/* Textures and surfaces. */
+hipError_t _Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc(
+    void **surface, const struct hipResourceDesc *resource);
+hipError_t _Z23hipDestroySurfaceObjectP13__hip_surface(void *surface);
+hipError_t hipBindTexture(size_t *offset, const struct textureReference *reference,
+                          const void *pointer, const hipChannelFormatDesc *format, size_t size);
+hipError_t hipBindTexture2D(size_t *offset, const struct textureReference *reference,
+                            const void *pointer, const hipChannelFormatDesc *format, size_t width,
+                            size_t height, size_t pitch);
+hipError_t hipBindTextureToArray(const struct textureReference *reference,
+                                 const struct hipArray *array, const hipChannelFormatDesc *format);
+hipError_t hipBindTextureToMipmappedArray(const struct textureReference *reference,
+                                          const struct hipMipmappedArray *mipmap,
+                                          const hipChannelFormatDesc *format);
+hipError_t hipCreateSurfaceObject(void **surface, const struct hipResourceDesc *resource);
+hipError_t hipCreateTextureObject(void **texture, const struct hipResourceDesc *resource,
+                                  const struct hipTextureDesc *sampling,
+                                  const struct hipResourceViewDesc *view);
+hipError_t hipDestroySurfaceObject(void *surface);
+hipError_t hipDestroyTextureObject(void *texture);
+hipError_t hipDeviceGetTexture1DLinearMaxWidth(size_t *width, const hipChannelFormatDesc *format,
+                                               int device);
+hipError_t hipGetTextureAlignmentOffset(size_t *offset, const struct textureReference *reference);
+hipError_t hipGetTextureObjectResourceDesc(struct hipResourceDesc *resource, void *texture);
+hipError_t hipGetTextureObjectResourceViewDesc(struct hipResourceViewDesc *view, void *texture);
+hipError_t hipGetTextureObjectTextureDesc(struct hipTextureDesc *sampling, void *texture);
+hipError_t hipGetTextureReference(const struct textureReference **reference, const void *symbol);
+hipError_t hipModuleGetTexRef(struct textureReference **reference, hipModule_t module,
+                              const char *name);
+hipError_t hipTexObjectCreate(void **texture, const struct HIP_RESOURCE_DESC *resource,
+                              const struct HIP_TEXTURE_DESC *sampling,
+                              const struct HIP_RESOURCE_VIEW_DESC *view);
+hipError_t hipTexObjectDestroy(void *texture);
+hipError_t hipTexObjectGetResourceDesc(struct HIP_RESOURCE_DESC *resource, void *texture);
+hipError_t hipTexObjectGetResourceViewDesc(struct HIP_RESOURCE_VIEW_DESC *view, void *texture);
+hipError_t hipTexObjectGetTextureDesc(struct HIP_TEXTURE_DESC *sampling, void *texture);
+hipError_t hipTexRefGetAddress(hipDeviceptr_t *pointer, const struct textureReference *reference);
+hipError_t hipTexRefGetAddressMode(int *mode, const struct textureReference *reference,
+                                   int dimension);
+hipError_t hipTexRefGetArray(hipArray_t *array, const struct textureReference *reference);
+hipError_t hipTexRefGetBorderColor(float *color, const struct textureReference *reference);
+hipError_t hipTexRefGetFilterMode(int *mode, const struct textureReference *reference);
+hipError_t hipTexRefGetFlags(unsigned int *flags, const struct textureReference *reference);
+hipError_t hipTexRefGetFormat(int *format, int *channels, const struct textureReference *reference);
+hipError_t hipTexRefGetMaxAnisotropy(int *limit, const struct textureReference *reference);
+hipError_t hipTexRefGetMipMappedArray(struct hipMipmappedArray **mipmap,
+                                      const struct textureReference *reference);
+hipError_t hipTexRefGetMipmapFilterMode(int *mode, const struct textureReference *reference);
+hipError_t hipTexRefGetMipmapLevelBias(float *bias, const struct textureReference *reference);
+hipError_t hipTexRefGetMipmapLevelClamp(float *least, float *most,
+                                        const struct textureReference *reference);
+hipError_t hipTexRefSetAddress(size_t *offset, struct textureReference *reference,
+                               hipDeviceptr_t pointer, size_t size);
+hipError_t hipTexRefSetAddress2D(struct textureReference *reference,
+                                 const struct HIP_ARRAY_DESCRIPTOR *description,
+                                 hipDeviceptr_t pointer, size_t pitch);
+hipError_t hipTexRefSetAddressMode(struct textureReference *reference, int dimension, int mode);
+hipError_t hipTexRefSetArray(struct textureReference *reference, const struct hipArray *array,
+                             unsigned int flags);
+hipError_t hipTexRefSetBorderColor(struct textureReference *reference, float *color);
+hipError_t hipTexRefSetFilterMode(struct textureReference *reference, int mode);
+hipError_t hipTexRefSetFlags(struct textureReference *reference, unsigned int flags);
+hipError_t hipTexRefSetFormat(struct textureReference *reference, int format, int channels);
+hipError_t hipTexRefSetMaxAnisotropy(struct textureReference *reference, unsigned int limit);
+hipError_t hipTexRefSetMipmapFilterMode(struct textureReference *reference, int mode);
+hipError_t hipTexRefSetMipmapLevelBias(struct textureReference *reference, float bias);
+hipError_t hipTexRefSetMipmapLevelClamp(struct textureReference *reference, float least,
+                                        float most);
+hipError_t hipTexRefSetMipmappedArray(struct textureReference *reference,
+                                      struct hipMipmappedArray *mipmap, unsigned int flags);
+hipError_t hipUnbindTexture(const struct textureReference *reference);
+
+/* Arrays. */
+hipError_t hipArray3DCreate(hipArray_t *array, const struct HIP_ARRAY3D_DESCRIPTOR *description);
+hipError_t hipArray3DGetDescriptor(struct HIP_ARRAY3D_DESCRIPTOR *description, hipArray_t array);
+hipError_t hipArrayCreate(hipArray_t *array, const struct HIP_ARRAY_DESCRIPTOR *description);
+hipError_t hipArrayDestroy(hipArray_t array);
+hipError_t hipArrayGetDescriptor(struct HIP_ARRAY_DESCRIPTOR *description, hipArray_t array);
+hipError_t hipArrayGetInfo(hipChannelFormatDesc *format, hipExtent *extent, unsigned int *flags,
+                           hipArray_t array);
+hipError_t hipFreeArray(hipArray_t array);
+hipError_t hipFreeMipmappedArray(struct hipMipmappedArray *mipmap);
+hipError_t hipGetChannelDesc(hipChannelFormatDesc *format, const struct hipArray *array);
+hipError_t hipGetMipmappedArrayLevel(hipArray_t *array, const struct hipMipmappedArray *mipmap,
+                                     unsigned int level);
+hipError_t hipMalloc3DArray(hipArray_t *array, const hipChannelFormatDesc *format, hipExtent extent,
+                            unsigned int flags);
+hipError_t hipMallocArray(hipArray_t *array, const hipChannelFormatDesc *format, size_t width,
+                          size_t height, unsigned int flags);
+hipError_t hipMallocMipmappedArray(struct hipMipmappedArray **mipmap,
+                                   const hipChannelFormatDesc *format, hipExtent extent,
+                                   unsigned int levels, unsigned int flags);
+hipError_t hipMemMapArrayAsync(struct hipArrayMapInfo *mappings, unsigned int count,
+                               hipStream_t stream);
+hipError_t hipMemcpy2DArrayToArray(hipArray_t to, size_t to_x, size_t to_y,
+                                   const struct hipArray *from, size_t from_x, size_t from_y,
+                                   size_t width, size_t height, hipMemcpyKind kind);
+hipError_t hipMemcpy2DFromArray(void *to, size_t to_pitch, const struct hipArray *from, size_t x,
+                                size_t y, size_t width, size_t height, hipMemcpyKind kind);
+hipError_t hipMemcpy2DFromArrayAsync(void *to, size_t to_pitch, const struct hipArray *from,
+                                     size_t x, size_t y, size_t width, size_t height,
+                                     hipMemcpyKind kind, hipStream_t stream);
+hipError_t hipMemcpy2DToArray(hipArray_t to, size_t x, size_t y, const void *from,
+                              size_t from_pitch, size_t width, size_t height, hipMemcpyKind kind);
+hipError_t hipMemcpy2DToArrayAsync(hipArray_t to, size_t x, size_t y, const void *from,
+                                   size_t from_pitch, size_t width, size_t height,
+                                   hipMemcpyKind kind, hipStream_t stream);
+hipError_t hipMemcpyAtoA(hipArray_t to, size_t to_offset, hipArray_t from, size_t from_offset,
+                         size_t size);
+hipError_t hipMemcpyAtoD(hipDeviceptr_t to, hipArray_t from, size_t from_offset, size_t size);
+hipError_t hipMemcpyAtoH(void *to, hipArray_t from, size_t from_offset, size_t size);
+hipError_t hipMemcpyAtoHAsync(void *to, hipArray_t from, size_t from_offset, size_t size,
+                              hipStream_t stream);
+hipError_t hipMemcpyDtoA(hipArray_t to, size_t to_offset, hipDeviceptr_t from, size_t size);
+hipError_t hipMemcpyFromArray(void *to, const struct hipArray *from, size_t x, size_t y,
+                              size_t size, hipMemcpyKind kind);
+hipError_t hipMemcpyHtoA(hipArray_t to, size_t to_offset, const void *from, size_t size);
+hipError_t hipMemcpyHtoAAsync(hipArray_t to, size_t to_offset, const void *from, size_t size,
+                              hipStream_t stream);
+hipError_t hipMemcpyToArray(hipArray_t to, size_t x, size_t y, const void *from, size_t size,
+                            hipMemcpyKind kind);
+hipError_t hipMipmappedArrayCreate(struct hipMipmappedArray **mipmap,
+                                   struct HIP_ARRAY3D_DESCRIPTOR *description, unsigned int levels);
+hipError_t hipMipmappedArrayDestroy(struct hipMipmappedArray *mipmap);
+hipError_t hipMipmappedArrayGetLevel(hipArray_t *array, struct hipMipmappedArray *mipmap,
+                                     unsigned int level);
+hipError_t hipMipmappedArrayGetMemoryRequirements(struct hipArrayMemoryRequirements *needs,
+                                                  struct hipMipmappedArray *mipmap,
+                                                  hipDevice_t device);
+
+/* Execution contexts. */
+hipError_t hipDevResourceGenerateDesc(void **description, struct hipDevResource *resources,
+                                      unsigned int count);
+hipError_t hipDevSmResourceSplit(struct hipDevResource *groups, unsigned int count,
+                                 const struct hipDevResource *whole, struct hipDevResource *rest,
+                                 unsigned int flags, struct hipDevSmResourceGroupParams *params);
+hipError_t hipDevSmResourceSplitByCount(struct hipDevResource *groups, unsigned int *count,
+                                        const struct hipDevResource *whole,
+                                        struct hipDevResource *rest, unsigned int flags,
+                                        unsigned int least_units);
+hipError_t hipDeviceGetDevResource(hipDevice_t device, struct hipDevResource *resource, int type);
+hipError_t hipDeviceGetExecutionCtx(void **context, int device);
+hipError_t hipExecutionCtxDestroy(void *context);
+hipError_t hipExecutionCtxGetDevResource(void *context, struct hipDevResource *resource, int type);
+hipError_t hipExecutionCtxGetDevice(int *device, void *context);
+hipError_t hipExecutionCtxGetId(void *context, unsigned long long *id);
+hipError_t hipExecutionCtxRecordEvent(void *context, hipEvent_t event);
+hipError_t hipExecutionCtxStreamCreate(hipStream_t *stream, void *context, unsigned int flags,
+                                       int priority);
+hipError_t hipExecutionCtxSynchronize(void *context);
+hipError_t hipExecutionCtxWaitEvent(void *context, hipEvent_t event);
+hipError_t hipGreenCtxCreate(void **context, void *description, int device, unsigned int flags);
+hipError_t hipStreamGetDevResource(hipStream_t stream, struct hipDevResource *resource, int type);
+
+/* Copies, fills and memory. */
+hipError_t hipDrvMemDiscardAndPrefetchBatchAsync(hipDeviceptr_t *pointers, size_t *sizes,
+                                                 size_t count, hipMemLocation *locations,
+                                                 size_t *location_starts, size_t location_count,
+                                                 unsigned long long flags, hipStream_t stream);
+hipError_t hipDrvMemDiscardBatchAsync(hipDeviceptr_t *pointers, size_t *sizes, size_t count,
+                                      unsigned long long flags, hipStream_t stream);
+hipError_t hipExtMemcpyBatchAsync(void **to, void **from, size_t *sizes, size_t *to_sizes,
+                                  void *waits, void *signals, size_t count,
+                                  struct hipExtMemcpyAttributes *attributes,
+                                  size_t *attribute_starts, size_t attribute_count,
+                                  hipStream_t stream);
+hipError_t hipMemAdvise_v2(const void *pointer, size_t size, hipMemoryAdvise advice,
+                           hipMemLocation location);
+hipError_t hipMemDiscardAndPrefetchBatchAsync(void **pointers, size_t *sizes, size_t count,
+                                              hipMemLocation *locations, size_t *location_starts,
+                                              size_t location_count, unsigned long long flags,
+                                              hipStream_t stream);
+hipError_t hipMemDiscardBatchAsync(void **pointers, size_t *sizes, size_t count,
+                                   unsigned long long flags, hipStream_t stream);
+hipError_t hipMemGetDefaultMemPool(hipMemPool_t *pool, hipMemLocation *location,
+                                   hipMemAllocationType type);
+hipError_t hipMemGetMemPool(hipMemPool_t *pool, hipMemLocation *location,
+                            hipMemAllocationType type);
+hipError_t hipMemPrefetchAsync_v2(const void *pointer, size_t size, hipMemLocation location,
+                                  unsigned int flags, hipStream_t stream);
+hipError_t hipMemPrefetchBatchAsync(void **pointers, size_t *sizes, size_t count,
+                                    hipMemLocation *locations, size_t *location_starts,
+                                    size_t location_count, unsigned long long flags,
+                                    hipStream_t stream);
+hipError_t hipMemSetMemPool(hipMemLocation *location, hipMemAllocationType type, hipMemPool_t pool);
+hipError_t hipMemcpy3DBatchAsync(size_t count, struct hipMemcpy3DBatchOp *operations,
+                                 size_t *failed_index, unsigned long long flags,
+                                 hipStream_t stream);
+hipError_t hipMemcpy3DPeer(struct hipMemcpy3DPeerParms *params);
+hipError_t hipMemcpy3DPeerAsync(struct hipMemcpy3DPeerParms *params, hipStream_t stream);
+hipError_t hipMemcpyBatchAsync(void **to, void **from, size_t *sizes, size_t count,
+                               struct hipMemcpyAttributes *attributes, size_t *attribute_starts,
+                               size_t attribute_count, size_t *failed_index, hipStream_t stream);
+hipError_t hipMemsetD2D16(hipDeviceptr_t to, size_t pitch, unsigned short value, size_t width,
+                          size_t height);
+hipError_t hipMemsetD2D16Async(hipDeviceptr_t to, size_t pitch, unsigned short value, size_t width,
+                               size_t height, hipStream_t stream);
+hipError_t hipMemsetD2D32(hipDeviceptr_t to, size_t pitch, unsigned int value, size_t width,
+                          size_t height);
+hipError_t hipMemsetD2D32Async(hipDeviceptr_t to, size_t pitch, unsigned int value, size_t width,
+                               size_t height, hipStream_t stream);
+hipError_t hipMemsetD2D8(hipDeviceptr_t to, size_t pitch, unsigned char value, size_t width,
+                         size_t height);
+hipError_t hipMemsetD2D8Async(hipDeviceptr_t to, size_t pitch, unsigned char value, size_t width,
+                              size_t height, hipStream_t stream);
+
+/* Tools. */
+void __hipOnError(const void *record);
+bool hipEnableActivityCallback(uint32_t id, bool is_enabled);
+hipError_t hipExtDisableLogging(void);
+hipError_t hipExtEnableLogging(void);
+hipError_t hipExtSetLoggingParams(size_t level, size_t size, size_t mask);
+void hipInitActivityCallback(void *id_callback, void *work_callback, void *data);
+hipError_t hipProfilerDisableExt(uint64_t *end_id);
+hipError_t hipProfilerEnableExt(uint64_t *start_id, uint64_t flags);
+hipError_t hipProfilerGetRecordsExt(const void **chunks, size_t *chunk_count, size_t *chunk_size,
+                                    size_t *record_count);
+hipError_t hipProfilerRegisterChunkCallbackExt(void *callback, void *data);
+hipError_t hipRegisterActivityCallback(uint32_t id, void *callback, void *data);
+hipError_t hipRegisterApiCallback(uint32_t id, void *callback, void *data);
+hipError_t hipRemoveActivityCallback(uint32_t id);
+hipError_t hipRemoveApiCallback(uint32_t id);
+
+/* Devices, streams, kernels and graphs. */
+void _ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv(
+    uint64_t stub, const dim3 *grid, const dim3 *block, uint32_t shared_bytes, hipStream_t stream,
+    void **arguments);
+hipError_t hipDeviceFlushGPUDirectRDMAWrites(int target, int scope);
+hipError_t hipDeviceGetLuid(char *luid, unsigned int *node_mask, hipDevice_t device);
+hipError_t hipGraphExecGetId(hipGraphExec_t executable, unsigned int *id);
+hipError_t hipGraphGetId(hipGraph_t graph, unsigned int *id);
+hipError_t hipGraphNodeGetLocalId(hipGraphNode_t node, unsigned int *id);
+hipError_t hipGraphNodeGetToolsId(hipGraphNode_t node, unsigned long long *id);
+hipError_t hipInitDevice(int device, unsigned int device_flags, unsigned int flags);
+hipError_t hipKernelGetLibrary(hipLibrary_t *library, hipKernel_t kernel);
+hipError_t hipKernelSetAttribute(hipFunction_attribute attribute, int value, hipKernel_t kernel,
+                                 hipDevice_t device);
+hipError_t hipKernelSetAttributeForDevice(hipKernel_t kernel, hipFuncAttribute attribute, int value,
+                                          int device);
+hipError_t hipKernelSetCacheConfig(hipKernel_t kernel, hipFuncCache_t config, hipDevice_t device);
+hipError_t hipLibraryGetManaged(void **pointer, size_t *size, hipLibrary_t library,
+                                const char *name);
+hipError_t hipOccupancyMaxActiveClusters(int *clusters, const void *stub,
+                                         const hipLaunchConfig_t *config);
+hipError_t hipOccupancyMaxPotentialClusterSize(int *cluster_size, const void *stub,
+                                               const hipLaunchConfig_t *config);
+hipError_t hipStreamCopyAttributes(hipStream_t to, hipStream_t from);
+hipError_t hipStreamGetAttribute(hipStream_t stream, hipLaunchAttributeID which,
+                                 hipLaunchAttributeValue *value);
+hipError_t hipStreamSetAttribute(hipStream_t stream, hipLaunchAttributeID which,
+                                 const hipLaunchAttributeValue *value);
+
+#endif
