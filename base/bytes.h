@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* HIP passes images as bare pointers. Such a view ends where readable memory ends. */
+/* The size of an image that came as a bare pointer. Such a view ends where readable memory ends. */
 #define BYTES_UNSIZED SIZE_MAX
 
 struct bytes {
@@ -14,10 +14,10 @@ struct bytes {
     size_t size;
 };
 
-/* False if the range is not all there. */
+/* False if the range does not lie wholly within `whole`. */
 bool bytes_slice(struct bytes whole, uint64_t offset, uint64_t size, struct bytes *slice);
 
-/* Copies, since nothing in these formats is aligned. */
+/* Copies a range out, since the fields of these formats are not aligned. */
 bool bytes_read(struct bytes whole, uint64_t offset, void *out, size_t size);
 
 static inline bool bytes_start_with(struct bytes whole, const char *magic)

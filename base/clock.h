@@ -14,7 +14,7 @@ static inline uint64_t clock_nanoseconds(void)
     return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-/* For less than a second. A signal may end it early. */
+/* Sleeps for less than a second. A signal may end the sleep early. */
 static inline void clock_nap(uint64_t nanoseconds)
 {
     nanosleep(&(struct timespec){.tv_nsec = (long)nanoseconds}, NULL);

@@ -57,8 +57,8 @@ static inline void fifo_pop(struct fifo *fifo)
     fifo->count--;
 }
 
-/* For items that begin with an ascending uint64_t: the index of the first that is at least `key`,
- * or the count if there is none. */
+/* The items must begin with a uint64_t, in ascending order. Returns the index of the first item
+ * whose number is at least `key`, or the count if there is none. */
 size_t fifo_lower_bound(const struct fifo *fifo, uint64_t key);
 
 #endif

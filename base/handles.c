@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Slots rest before they are reused, so that a value recurs only after 2^25 handles. */
+/* A freed slot waits in a queue before it is reused, so a value recurs only after 2^25 handles. */
 enum {
     RESTING_SLOTS = 1024
 };
@@ -60,7 +60,7 @@ hipError_t handle_create(enum handle_kind kind, void *object, void **handle)
     if (!error) {
         struct handle_slot *slot = slot_at(index);
         uintptr_t previous = atomic_load_explicit(&slot->handle, memory_order_relaxed);
-        /* Never zero, so that no small integer is a handle. */
+        /* The generation is never zero, so that no small integer is a handle. */
         uintptr_t generation =
             (previous >> HANDLE_GENERATION_SHIFT) % (HANDLE_GENERATION_LIMIT - 1) + 1;
         uintptr_t bits = generation << HANDLE_GENERATION_SHIFT |

@@ -46,12 +46,12 @@ hipError_t handle_create(enum handle_kind kind, void *object, void **handle);
 /* Returns the object, or NULL if the handle is not live. Of racing calls, one gets the object. */
 void *handle_destroy(enum handle_kind kind, const void *handle);
 
-/* Calls `test` on each live object of the kind until it says true. None is destroyed meanwhile, and
- * it may take no lock. */
+/* Calls `test` on each live object of the kind until it returns true. No handle is destroyed
+ * meanwhile, so `test` must not take a lock. */
 void handles_search(enum handle_kind kind, bool (*test)(void *object, void *context),
                     void *context);
 
-/* How many handles of a kind have been destroyed, for those who cache that theirs are live. */
+/* How many handles of a kind have been destroyed. While that stays, a cache of them is valid. */
 uint64_t handles_destroyed(enum handle_kind kind);
 
 /* NULL unless the handle is live and of this kind. Takes no lock. */
@@ -61,7 +61,7 @@ static inline void *handle_lookup(enum handle_kind kind, const void *handle)
     uintptr_t index = (bits >> HANDLE_INDEX_SHIFT) % HANDLE_LIMIT;
     if (UNLIKELY((uint8_t)bits != (uint32_t)kind << HANDLE_KIND_SHIFT))
         return NULL;
-    /* Both acquires pair with the releases in handle_create. */
+    /* The acquires of the page and of the handle pair with the releases in handle_create. */
     struct handle_slot *page =
         atomic_load_explicit(&handle_pages[index / HANDLES_PER_PAGE], memory_order_acquire);
     if (UNLIKELY(!page))

@@ -11,7 +11,7 @@
 enum {
     /* Locks are held for about as long as a launch takes, far less than a sleep costs. */
     SPINS_BEFORE_SLEEP = 100,
-    /* What a wake-up that lock_release_sibling misses can cost. */
+    /* This bounds the delay when lock_release_sibling misses a waiter. */
     LONGEST_SLEEP_MILLISECONDS = 2,
 };
 
@@ -30,7 +30,7 @@ static void futex_wake(_Atomic uint32_t *word, int32_t count)
 
 void lock_acquire_contended(struct lock *lock)
 {
-    /* Both acquires pair with the release in lock_release. */
+    /* The acquires in this function pair with the release in lock_release. */
     for (uint32_t spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
         uint32_t expected = LOCK_FREE;
         if (atomic_load_explicit(&lock->state, memory_order_relaxed) == LOCK_FREE &&

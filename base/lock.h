@@ -18,8 +18,8 @@ enum lock_rank {
     LOCK_BLIT,
 
     /* No GPU wait and no user code runs under any of these. */
-    LOCK_REGISTRY,
-    LOCK_FIRST_BRIEF = LOCK_REGISTRY,
+    LOCK_SYMBOLS,
+    LOCK_FIRST_BRIEF = LOCK_SYMBOLS,
     LOCK_GRAPHS,
     LOCK_GRAPH_MEMORY,
     LOCK_KERNARG_STORE,
@@ -56,7 +56,7 @@ struct lock {
 
 #define LOCK_INITIALIZER(lock_rank) {.state = LOCK_FREE, .rank = (lock_rank)}
 
-/* Zero is a valid initial value. Every use is under one lock. */
+/* Zero is a valid initial value. All the calls on one condition are made under one lock. */
 struct condition {
     _Atomic uint32_t generation;
     uint32_t waiters;
@@ -116,7 +116,7 @@ static inline void lock_release(struct lock *lock)
 
 #define WAIT_FOREVER UINT32_MAX
 
-/* May return early. Returns false once the time is up. */
+/* Returns false once the time is up. It may also return true without having been woken. */
 bool condition_wait(struct condition *condition, struct lock *lock, uint32_t milliseconds);
 void condition_wake_one(struct condition *condition);
 void condition_wake_all(struct condition *condition);

@@ -29,7 +29,7 @@ static void format_line(char message[MESSAGE_SIZE], const char *format, va_list 
     }
 }
 
-/* A full table forgets; the notice is then printed again. */
+/* Once the table of notices is full, a new notice is printed each time it occurs. */
 static bool is_repeat(const char *message)
 {
     static _Atomic uint64_t printed[1024];
@@ -38,7 +38,7 @@ static bool is_repeat(const char *message)
                                     memory_order_relaxed) == hash;
 }
 
-/* One write, so that the lines of threads and of MPI ranks do not mix. */
+/* A line is one write, so that the lines of threads and of MPI ranks do not mix. */
 static void print_line(enum log_level level, const char *message)
 {
     if (level > chosen_level() || (level == LOG_NOTICE && is_repeat(message)))
@@ -64,7 +64,7 @@ void log_line(enum log_level level, const char *format, ...)
 
 void failure_describe(enum log_level level, const char *format, ...)
 {
-    /* Through a copy, since an argument may be the previous message. */
+    /* The message is formatted in a copy, since an argument may be the previous message. */
     char message[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
@@ -72,7 +72,7 @@ void failure_describe(enum log_level level, const char *format, ...)
     va_end(arguments);
     memcpy(latest_failure, message, strlen(message) + 1);
 
-    /* At the higher levels failure_report prints it, with the name of the call. */
+    /* At the higher levels failure_report prints the message, with the name of the call. */
     if (level == LOG_NOTICE && chosen_level() == LOG_NOTICE)
         print_line(level, message);
 }

@@ -21,8 +21,8 @@ void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 
 void failure_describe(enum log_level level, const char *format, ...) PRINTF_LIKE(2) COLD;
 
-/* Both yield `error`, and belong where it is first decided. `fail` suits a mistake that the code
- * explains. `fail_loudly` also prints the cause, and suits one that it does not. */
+/* `fail` and `fail_loudly` record the cause and yield `error`. Use them where an error is first
+ * decided. `fail_loudly` also prints the cause, for when the error's code does not explain it. */
 #define fail(error, ...) (failure_describe(LOG_ERROR, __VA_ARGS__), (hipError_t)(error))
 #define fail_loudly(error, ...) (failure_describe(LOG_NOTICE, __VA_ARGS__), (hipError_t)(error))
 
@@ -31,7 +31,7 @@ void failure_describe(enum log_level level, const char *format, ...) PRINTF_LIKE
 /* The cause of this thread's latest failure. */
 const char *failure_message(void);
 
-/* A HIP call returns that failure to the program. */
+/* Logs that `call` returns this thread's latest failure to the program. */
 void failure_report(const char *call, const char *error_name) COLD;
 
 #endif

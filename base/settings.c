@@ -176,7 +176,7 @@ static void read_environment(void)
         readings[id].value = setting->fallback;
         if (!text)
             continue;
-        /* A copy, since the program may change its environment later. */
+        /* The text is copied, since the program may change its environment later. */
         char *copy = strdup(text);
         readings[id].text = copy ? copy : text;
         readings[id].mistaken = !setting_parse(setting, text, &readings[id].value);

@@ -43,9 +43,9 @@ struct setting {
 
 extern const struct setting setting_table[SETTING_COUNT];
 
-/* The environment is read once, at the first of these calls. */
+/* The environment is read once, when any setting is first asked for. */
 uint32_t setting_value(enum setting_id id);
-/* As it was typed, or NULL if it is not set. */
+/* The setting as it was typed, or NULL if it is not set. */
 const char *setting_text(enum setting_id id);
 
 /* Names each setting that could not be understood, and so was left at its default. */

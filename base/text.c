@@ -72,7 +72,7 @@ bool text_to_number(struct text text, uint64_t *number)
     return true;
 }
 
-/* A word at a time, since mangled kernel names run to kilobytes. */
+/* It hashes a word at a time, since mangled kernel names run to kilobytes. */
 uint64_t text_hash(struct text text)
 {
     uint64_t hash = text.length;

@@ -37,10 +37,10 @@ bool text_take_prefix(struct text *text, const char *prefix);
 /* Removes and returns what precedes the first of `separators`, and drops that separator. */
 struct text text_take_field(struct text *text, const char *separators);
 
-/* Without the blanks and quotes that scripts and environment files leave around a value. */
+/* Strips the blanks and quotes that scripts and environment files leave around a value. */
 struct text text_trim(struct text text);
 
-/* Decimal, or hexadecimal after "0x". False for anything else, and on overflow. */
+/* Reads a decimal number, or a hexadecimal one after "0x". False for other text or on overflow. */
 bool text_to_number(struct text text, uint64_t *number);
 
 uint64_t text_hash(struct text text);

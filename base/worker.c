@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <string.h>
 
-/* Long enough that a program with a callback in every step keeps its thread. */
+/* An idle thread stays so long that a program with a callback in every step keeps its thread. */
 enum {
     IDLE_MILLISECONDS = 5000
 };

@@ -11,10 +11,10 @@ struct job {
     struct list link;
 };
 
-/* The job may be started again as soon as it has begun to run. */
+/* Runs the job on a service thread. It may be started again as soon as it has begun to run. */
 hipError_t worker_start(struct job *job);
 
-/* If no thread can be had, the job waits for the next that is free or that another job starts. */
+/* Like worker_start, but it cannot fail: if no thread can be made, the job waits for one. */
 void worker_start_eventually(struct job *job);
 
 #endif

@@ -48,7 +48,7 @@ static hipError_t add_slab(struct heap *heap, size_t size, bool has_small_blocks
     return error;
 }
 
-/* Each new slab about doubles the heap. When memory is short, a smaller one will do. */
+/* Each new slab about doubles the heap. When memory is short, the smallest slab will do. */
 static hipError_t grow(struct heap *heap, struct hole **whole)
 {
     size_t size = min_u64(max_u64(heap->shared_bytes, SMALLEST_SLAB), LARGEST_SMALL_BLOCK_SLAB);

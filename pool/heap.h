@@ -1,6 +1,5 @@
 /* The memory behind hipMalloc and hipHostMalloc: one heap for each GPU and kind of memory. Small
- * blocks share slabs; a large one has a slab to itself, which goes back to ROCr when it is freed.
- */
+ * blocks share slabs. A large block has a slab to itself, which goes back to ROCr at its free. */
 #ifndef POOL_HEAP_H
 #define POOL_HEAP_H
 
@@ -15,14 +14,14 @@ struct heap {
     struct list slabs;
     size_t shared_bytes; /* in the slabs of small blocks */
     struct slab *idle;   /* the one empty slab that is kept, so that a loop does not call ROCr */
-    struct fifo pending;      /* blocks from heap_free_after that their stream may still be using */
+    struct fifo pending; /* blocks from heap_free_after that their stream may still be using */
     _Atomic bool has_pending; /* lets heap_collect skip the lock */
     struct tlsf tlsf;
 };
 
 void heap_init(struct heap *heap, const struct agent *agent, enum memory_kind kind);
 
-/* Enters the block into the address map, with `flags` and `traits`. `size` is not zero. */
+/* Allocates a block, and enters it into the address map. `size` is not zero. */
 hipError_t heap_allocate(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
                          void **pointer);
 
@@ -41,15 +40,17 @@ bool heap_list_pending(struct heap *heap, struct fifo *points);
 /* Gives the idle slab back to ROCr, and says whether there was one. */
 bool heap_trim(struct heap *heap);
 
-/* What heap_trim would give back. */
+/* The size of the idle slab, or zero. */
 size_t heap_idle_bytes(struct heap *heap);
 
-/* Maps all its device memory for another GPU, from now on. Closing leaves present slabs mapped. */
+/* Maps the heap's present and future slabs for another GPU. */
 hipError_t heap_open_to(struct heap *heap, const struct agent *peer);
+
+/* Stops mapping new slabs for `peer`. The present slabs stay mapped. */
 void heap_close_to(struct heap *heap, const struct agent *peer);
 
-/* A pool gets its slabs here and brings them back. The smallest pass through the idle one, so that
- * a pool which is emptied at every synchronisation does not call ROCr. */
+/* A pool gets its slabs from a heap, and returns them to it. The heap may keep one of SMALLEST_SLAB
+ * bytes, so that a pool which is emptied at every synchronisation does not call ROCr. */
 hipError_t heap_obtain_slab(struct heap *heap, size_t size, uint64_t peers, struct slab **slab);
 void heap_return_slab(struct heap *heap, struct slab *slab);
 

@@ -5,7 +5,7 @@
 #include "pool/supply.h"
 
 enum {
-    /* A slab that is too large to share still serves a block that is this part smaller. */
+    /* A slab that is too large to share serves a block that leaves at most 1/8 of it unused. */
     CLOSE_FIT_DIVISOR = 8,
     SERIALS_AT_A_TIME = 256,
 };
@@ -211,7 +211,7 @@ static bool give_back(struct pool *pool, size_t keep, uint32_t reuse)
     return any;
 }
 
-/* What is still pending gets a marker, so that asking again can succeed. */
+/* The holes that are still pending get a marker, so that a later trim can release their slabs. */
 static bool trim(struct pool *pool, size_t keep)
 {
     bool any = give_back(pool, keep, REUSE_COMPLETE);

@@ -7,11 +7,11 @@
 #include "pool/map/address_map.h"
 #include "pool/tlsf.h"
 
-/* ROCr carves anything smaller out of blocks of this size, and maps those with large pages. */
+/* ROCr carves smaller allocations out of buffers of this size, which it maps with large pages. */
 #define SMALLEST_SLAB (2 * MIB)
 
-/* Blocks up to this size never share a slab with larger ones, which they would keep from going
- * back. */
+/* Blocks of up to this size have slabs of their own. Otherwise one small block could keep a large
+ * slab from going back to ROCr. */
 #define SMALL_BLOCK_LIMIT MIB
 #define LARGEST_SMALL_BLOCK_SLAB (64 * MIB)
 
@@ -19,10 +19,10 @@ struct slab {
     struct list link;
     void *base;
     size_t size;
-    uint64_t gpus; /* that have it mapped */
+    uint64_t gpus; /* the GPUs for which it is mapped */
     struct zone *zone;
     bool has_small_blocks;
-    bool is_exported; /* others may have it mapped, so it never passes to another owner */
+    bool is_exported; /* another process may have it mapped, so it is never reused when empty */
 };
 
 /* A heap's blocks are whole pages, as in stock HIP, since programs hand them to RDMA and O_DIRECT.
@@ -33,7 +33,7 @@ hipError_t slab_create(const struct agent *agent, enum memory_kind kind, size_t 
                        enum placement placement, uint64_t peers, struct slab **slab);
 void slab_destroy(struct slab *slab);
 
-/* Adds to the GPUs that have it mapped. */
+/* Maps a slab, or each slab in a list, for `gpus` in addition to those that have it mapped. */
 hipError_t slab_map(struct slab *slab, uint64_t gpus);
 hipError_t slabs_map(struct list *slabs, uint64_t gpus);
 

@@ -2,21 +2,20 @@
 
 #include "base/log.h"
 
-/* tests/bench/training.c shows the effect of these. */
+/* Each divisor gives a fraction. tests/bench/training.c shows their effect. */
 enum {
-    /* Each new slab adds about this part of the pool, so little is left unused at the peak. */
+    /* A new slab adds about this fraction of the pool, so that little is unused at the peak. */
     GROWTH_DIVISOR = 16,
-    /* But at most this part of the device, so that blocks that matter to it seldom share a slab. */
+    /* A new slab is at most this fraction of the device, so that large blocks seldom share one. */
     STEP_DIVISOR = 128,
-    /* The part of a slab, or of the pool, that may go to waste before something is done about it.
-     */
+    /* This fraction of a slab, or of the pool, may go to waste before slabs are replaced. */
     SLACK_DIVISOR = 16,
-    /* Free slabs are worth regrouping once they are this part of the pool. */
+    /* Free slabs are worth regrouping once they are this fraction of the pool. */
     WORTH_DIVISOR = 8,
-    /* One block keeps its whole slab from going back, so a shared one is at most this part of the
-     * device's memory. */
+    /* One block keeps its whole slab from going back, so a slab that blocks share is at most this
+     * fraction of the device. */
     SPLIT_DIVISOR = 8,
-    /* A pool with a size limit has slabs that are multiples of at most this part of it. */
+    /* In a pool with a size limit, the slabs' granule is at most this fraction of the limit. */
     LIMIT_DIVISOR = 64,
 };
 
@@ -114,7 +113,7 @@ static void remove_slab(struct pool *pool, struct slab *slab)
     heap_return_slab(pool->heap, slab);
 }
 
-/* Slabs that leave at least `keep` go first. */
+/* One pass releases the slabs that leave the pool at least `keep` bytes, and another the rest. */
 size_t supply_release(struct pool *pool, size_t keep)
 {
     size_t before = pool->usage.reserved;
@@ -165,7 +164,8 @@ hipError_t supply_grow(struct pool *pool, size_t size, struct hole **whole)
     return error;
 }
 
-/* Two of these fit one, so regrouping always leaves fewer, and its cost is bounded by growth's. */
+/* Two slabs of this size fit into one new slab. So regrouping always leaves fewer slabs, and never
+ * costs more calls to ROCr than growing did. */
 static size_t largest_to_regroup(const struct pool *pool)
 {
     return pool->split_limit / 2;

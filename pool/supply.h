@@ -9,7 +9,7 @@ static inline struct arena *supply_arena(struct pool *pool, const struct slab *s
     return slab->has_small_blocks ? &pool->small_blocks : &pool->large_blocks;
 }
 
-/* What the address map holds for a part of a slab, less its serial. */
+/* The address map's entry for a range of a slab, without a serial. */
 static inline struct allocation supply_describe(struct pool *pool, struct zone *zone,
                                                 uintptr_t base, size_t size)
 {
@@ -32,18 +32,18 @@ static inline bool supply_has_room(const struct pool *pool, size_t slab_size)
     return pool->usage.reserved + slab_size <= align_up(pool->size_limit, HOST_PAGE);
 }
 
-/* Gives idle slabs back until it holds at most `keep` bytes. Returns how many bytes that were. */
+/* Gives idle slabs back until the pool holds at most `keep` bytes. Returns the bytes given back. */
 size_t supply_release(struct pool *pool, size_t keep);
 
 /* Adds a slab for a block of `size`, and gives the hole that spans it. */
 hipError_t supply_grow(struct pool *pool, size_t size, struct hole **whole);
 
-/* Slabs that were cut to earlier requests waste their ends on requests of other sizes. This says
- * whether `hole`, the best fit for `size`, is a case of that, and many slabs are free. */
+/* Slabs that were sized for earlier requests waste their ends on requests of other sizes. Says
+ * whether `hole`, the best fit for `size`, is such a slab, and enough slabs are free to replace. */
 bool supply_should_regroup(struct pool *pool, const struct hole *hole, size_t size,
                            struct timeline *taker);
 
-/* Exchanges the idle slabs for a few large ones. Holes that were found before are stale. */
+/* Exchanges the idle slabs for a few large ones. This invalidates every hole found before. */
 void supply_regroup(struct pool *pool);
 
 #endif

@@ -2,7 +2,7 @@
 
 enum {
     SEARCH_LIMIT = 64,
-    /* One for a new zone, and one for what an allocation leaves. */
+    /* A new zone needs one record, and the remainder of an allocation another. */
     RESERVED_HOLES = 2,
 };
 
@@ -120,7 +120,7 @@ void tlsf_remove_zone(struct tlsf *tlsf, struct zone *zone)
     tlsf->spare_zones = zone;
 }
 
-/* The head of the first list above `class` that has one. */
+/* The first hole of the smallest class above `class` that has any. */
 static ALWAYS_INLINE struct hole *first_above(const struct bins *bins, size_t class)
 {
     size_t level = class / TLSF_SECOND_LEVELS;
@@ -148,7 +148,8 @@ static struct hole *next_in_bins(const struct hole *hole)
 struct hole *bins_find(const struct bins *bins, size_t size)
 {
     INVARIANT(size > 0 && size <= TLSF_SIZE_LIMIT && size % TLSF_GRANULE == 0);
-    /* The head of its own class is tried first: it is often what was just freed at this size. */
+    /* The request's own class is tried first, since its head is often a block of this size that was
+     * just freed. */
     size_t class = class_of(size);
     struct hole *head = bins->lists[class];
     return head && head->size >= size ? head : first_above(bins, class);
@@ -231,7 +232,7 @@ static ALWAYS_INLINE void coalesce(struct tlsf *tlsf, struct hole *hole, struct 
     struct partition *partition = &hole->zone->partition;
     size_t absorbed = 0;
     hole->stamp = destination->stamp;
-    /* Each loop absorbs more than one only where the two sets of bins alternate. */
+    /* A loop absorbs several neighbours only where holes of two sets of bins alternate. */
     for (struct cell next = partition_next(partition, cell); absorb(tlsf, hole, next, destination);
          next = partition_next(partition, next))
         absorbed++;

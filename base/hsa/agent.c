@@ -21,7 +21,7 @@ static hsa_agent_t cpus[CPU_LIMIT];
 static uint32_t cpu_count;
 
 /* All the GPUs that ROCr offers, before HIP_VISIBLE_DEVICES chooses among them. */
-struct census {
+struct gpu_list {
     hsa_agent_t gpus[AGENT_LIMIT];
     uint32_t gpu_count;
 };
@@ -35,13 +35,13 @@ struct pool_survey {
 
 static hsa_status_t count_agent(hsa_agent_t agent, void *context)
 {
-    struct census *census = context;
+    struct gpu_list *all = context;
     hsa_device_type_t type = HSA_DEVICE_TYPE_DSP;
     hsa_status_t status = rocr.agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
     if (type == HSA_DEVICE_TYPE_CPU && cpu_count < CPU_LIMIT)
         cpus[cpu_count++] = agent;
-    else if (type == HSA_DEVICE_TYPE_GPU && census->gpu_count < AGENT_LIMIT)
-        census->gpus[census->gpu_count++] = agent;
+    else if (type == HSA_DEVICE_TYPE_GPU && all->gpu_count < AGENT_LIMIT)
+        all->gpus[all->gpu_count++] = agent;
     else if (type == HSA_DEVICE_TYPE_GPU)
         log_line(LOG_NOTICE,
                  "using only the first %d GPUs; choose among them all with ROCR_VISIBLE_DEVICES",
@@ -63,7 +63,8 @@ static hsa_status_t survey_pool(hsa_amd_memory_pool_t pool, void *context)
 
     uint32_t flags = 0;
     status = rocr.amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
-    /* The kernarg pool is fine-grained too, but uncached: it serves only if there is no other. */
+    /* The kernarg pool is fine-grained too, but uncached, so another fine-grained pool is
+     * preferred. */
     bool second_best = flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT;
     if (flags & ROCR_POOL_EXTENDED_SCOPE)
         survey->extended = pool;
@@ -157,7 +158,7 @@ static hipError_t attach_nearest_cpu(struct agent *agent)
     return hipSuccess;
 }
 
-/* The first ISA is the exact one; generic ones follow it. */
+/* ROCr lists a GPU's exact ISA before the generic ones. */
 static hsa_status_t read_target(hsa_isa_t isa, void *context)
 {
     char name[128] = "";
@@ -193,28 +194,27 @@ static hipError_t describe_agent(struct agent *agent)
     return hipSuccess;
 }
 
-static hipError_t keep_visible(const struct census *census, uint32_t *count)
+static hipError_t keep_visible(const struct gpu_list *all, uint32_t *count)
 {
     char uuids[AGENT_LIMIT][sizeof(agents[0].uuid)] = {{0}};
     const char *names[AGENT_LIMIT];
     uint32_t order[AGENT_LIMIT];
-    for (uint32_t i = 0; i < census->gpu_count; i++) {
-        rocr.agent_get_info(census->gpus[i], (hsa_agent_info_t)HSA_AMD_AGENT_INFO_UUID, uuids[i]);
+    for (uint32_t i = 0; i < all->gpu_count; i++) {
+        rocr.agent_get_info(all->gpus[i], (hsa_agent_info_t)HSA_AMD_AGENT_INFO_UUID, uuids[i]);
         names[i] = uuids[i];
     }
 
     enum setting_id chooser = setting_text(SETTING_VISIBLE_DEVICES) ? SETTING_VISIBLE_DEVICES
                                                                     : SETTING_CUDA_VISIBLE_DEVICES;
     const char *variable = setting_table[chooser].name;
-    *count = visibility_choose(variable, setting_text(chooser), names, census->gpu_count, order);
+    *count = visibility_choose(variable, setting_text(chooser), names, all->gpu_count, order);
     if (*count == 0)
         return fail_loudly(hipErrorNoDevice,
                            "no GPU: %s=\"%.64s\" selects none of the %u present; unset it, or list "
                            "indices from 0 to %u",
-                           variable, setting_text(chooser), census->gpu_count,
-                           census->gpu_count - 1);
+                           variable, setting_text(chooser), all->gpu_count, all->gpu_count - 1);
     for (uint32_t i = 0; i < *count; i++) {
-        agents[i] = (struct agent){.gpu = census->gpus[order[i]], .ordinal = i};
+        agents[i] = (struct agent){.gpu = all->gpus[order[i]], .ordinal = i};
         memcpy(agents[i].uuid, uuids[order[i]], sizeof(agents[i].uuid));
     }
     return hipSuccess;
@@ -222,16 +222,16 @@ static hipError_t keep_visible(const struct census *census, uint32_t *count)
 
 hipError_t agents_discover(void)
 {
-    struct census census = {0};
+    struct gpu_list all = {0};
     hsa_status_t status = rocr.init();
     if (status == HSA_STATUS_SUCCESS)
-        status = rocr.iterate_agents(count_agent, &census);
-    if (status != HSA_STATUS_SUCCESS || census.gpu_count == 0)
+        status = rocr.iterate_agents(count_agent, &all);
+    if (status != HSA_STATUS_SUCCESS || all.gpu_count == 0)
         return diagnose_missing_gpu(status);
 
     vmem_discover();
     uint32_t count = 0;
-    hipError_t error = keep_visible(&census, &count);
+    hipError_t error = keep_visible(&all, &count);
     for (uint32_t i = 0; i < count && !error; i++)
         error = describe_agent(&agents[i]);
     if (!error)

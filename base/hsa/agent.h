@@ -1,5 +1,4 @@
-/* The GPUs that this process may use, as ROCr describes them. Nothing here changes after start-up.
- */
+/* The GPUs that this process may use, as ROCr describes them. They never change after start-up. */
 #ifndef BASE_HSA_AGENT_H
 #define BASE_HSA_AGENT_H
 
@@ -26,7 +25,7 @@ struct agent {
     uint32_t ordinal; /* HIP's device number */
     struct target target;
     char uuid[24]; /* "GPU-" and 16 hexadecimal digits, where the GPU has one */
-    /* A kind that this GPU or this ROCr lacks has a null handle. */
+    /* A kind of device memory that this GPU or this ROCr lacks has a null handle. */
     hsa_amd_memory_pool_t pools[MEMORY_KIND_COUNT];
     uint32_t shared_bytes; /* LDS of one compute unit */
     bool large_bar;        /* the CPU can reach device memory */

@@ -16,7 +16,7 @@ enum {
     LAST_RENDER_MINOR = 255
 };
 
-/* Zero, or the errno that keeps us out. */
+/* Returns zero if the device can be opened, or else the errno. */
 static int try_device(const char *path)
 {
     int descriptor = open(path, O_RDWR | O_CLOEXEC);

@@ -11,11 +11,12 @@ struct executable {
     hsa_code_object_reader_t reader;
 };
 
-/* ROCr trusts the ELF, so check it first. It must outlive the executable, as debuggers read it. */
+/* The caller has checked `elf`, since ROCr trusts it. `elf` must outlive the executable, as
+ * debuggers read it. */
 hipError_t executable_load(struct executable *executable, const struct agent *agent,
                            struct bytes elf);
 
-/* Nothing may still run its code. Accepts a zeroed executable. */
+/* No kernel of the executable may still be running. Accepts a zeroed executable. */
 void executable_unload(struct executable *executable);
 
 /* `symbol` ends in ".kd". */
@@ -24,15 +25,15 @@ bool executable_find_kernel(const struct executable *executable, const char *sym
 bool executable_find_variable(const struct executable *executable, const char *name,
                               uintptr_t *address, size_t *size);
 
-/* It runs under a lock of ROCr's, and must not use the executable. */
+/* A visitor runs under a lock of ROCr's, and so must not use the executable. */
 typedef hipError_t variable_visitor(void *context, struct text name);
 
 /* Stops at the first failure, and returns it. */
 hipError_t executable_visit_variables(const struct executable *executable,
                                       variable_visitor *visitor, void *context);
 
-/* Set at start-up. Called when a load is out of device memory, with a count that starts at zero;
- * says whether to try again. */
+/* This hook is set at start-up, and called when a load runs out of device memory. It says whether
+ * to try again. `*rounds` starts at zero for each load, and is the hook's to count in. */
 extern bool (*executable_make_room)(const struct agent *agent, uint32_t *rounds);
 
 #endif

@@ -113,8 +113,8 @@ hipError_t raw_pin(const struct agent *agent, enum memory_kind kind, void *host,
 
 void raw_unpin(void *host)
 {
-    /* If the program has unmapped it, the address may be in an allocation by now, which the
-     * driver's library would take from the GPUs instead. */
+    /* If the program has unmapped the range, its address may belong to an allocation by now.
+     * Unlocking would then unmap that allocation from the GPUs. */
     hsa_amd_pointer_info_t info = {.size = sizeof(info)};
     if (rocr.amd_pointer_info(host, &info, NULL, NULL, NULL) != HSA_STATUS_SUCCESS ||
         info.type != HSA_EXT_POINTER_TYPE_HSA)

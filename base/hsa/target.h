@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* As ELF's e_flags encodes them. */
+/* The values are those of ELF's e_flags. */
 enum feature {
     FEATURE_UNSUPPORTED,
     FEATURE_ANY,

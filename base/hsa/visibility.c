@@ -5,7 +5,7 @@
 
 #define NO_GPU UINT32_MAX
 
-/* An index, or as much of a UUID as tells one GPU from the others. */
+/* An entry is an index, or as much of a UUID as tells one GPU from the others. */
 static uint32_t find_gpu(struct text entry, const char *const *uuids, uint32_t gpu_count)
 {
     uint64_t index = 0;
@@ -41,7 +41,8 @@ uint32_t visibility_choose(const char *variable, const char *list, const char *c
             continue;
         uint32_t index = find_gpu(entry, uuids, gpu_count);
         if (index == NO_GPU) {
-            /* With nothing chosen, the caller's "no GPU" says it all. */
+            /* If nothing is chosen, the caller reports that there is no GPU, and no notice is
+             * needed. */
             if (count > 0)
                 log_line(LOG_NOTICE,
                          "%s: ignoring \"%.*s\", since \"%.*s\" does not name one of the %u GPUs",

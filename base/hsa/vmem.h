@@ -4,7 +4,7 @@
 
 #include "base/hsa/agent.h"
 
-/* What sizes and addresses must be multiples of, and what the GPU's large pages need. */
+/* Sizes and addresses are multiples of VMEM_GRANULE. Large pages need VMEM_LARGE_GRANULE. */
 #define VMEM_GRANULE 4096
 #define VMEM_LARGE_GRANULE (2 * MIB)
 
@@ -16,7 +16,8 @@ typedef struct {
 /* Call it once, after ROCr has started. */
 void vmem_discover(void);
 
-/* Whether ROCr, the driver and libdrm all have them. Nothing below may be called otherwise. */
+/* Whether ROCr, the driver and libdrm all support virtual memory. Otherwise no vmem_ call that
+ * follows may be made. */
 bool vmem_is_supported(void);
 
 /* The range that ROCr reserved, which can be larger than what was asked for. */
@@ -25,7 +26,8 @@ struct vmem_range {
     size_t size;
 };
 
-/* The range has room for `size` bytes from its first multiple of `alignment`. */
+/* Reserves a range that has `size` bytes from its first address that is a multiple of
+ * `alignment`. */
 hipError_t vmem_reserve(size_t size, size_t alignment, uintptr_t hint, struct vmem_range *range);
 void vmem_unreserve(struct vmem_range range);
 
@@ -39,7 +41,7 @@ hipError_t vmem_export(vmem_handle memory, int *descriptor);
 hipError_t vmem_import(int descriptor, vmem_handle *memory, size_t *size,
                        const struct agent **owner);
 
-/* Each of the last two is for the whole of one mapping. */
+/* vmem_unmap and vmem_set_access take the whole range of one earlier vmem_map. */
 hipError_t vmem_map(uintptr_t address, size_t size, vmem_handle memory);
 hipError_t vmem_unmap(uintptr_t address, size_t size);
 hipError_t vmem_set_access(uintptr_t address, size_t size, const struct agent *agent, bool reads,

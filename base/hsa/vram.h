@@ -6,7 +6,8 @@
 
 hipError_t vram_available(const struct agent *agent, size_t *bytes);
 
-/* How often a reset has wiped it since the driver was loaded. False if the driver does not say. */
+/* How often a reset has wiped the GPU's memory since the driver was loaded. False if the driver
+ * does not say. */
 bool vram_loss_count(const struct agent *agent, uint32_t *count);
 
 #endif

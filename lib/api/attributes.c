@@ -127,7 +127,7 @@ static hipError_t read_mirrored(const struct device *device, hipDeviceAttribute_
                 (int)attribute);
 }
 
-/* On gfx90a, gfx942 and gfx950, with the accumulators. */
+/* The vector registers of a work-item on gfx90a, gfx942 and gfx950, including the accumulators. */
 enum {
     VECTOR_REGISTERS_PER_THREAD = 512
 };

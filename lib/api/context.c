@@ -5,7 +5,7 @@
 
 enum {
     CONTEXT_DEPTH = 64,
-    /* The one that HIP documents, whatever its release. */
+    /* HIP documents this version in all its releases. */
     API_VERSION = 4,
 };
 

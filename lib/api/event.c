@@ -30,7 +30,7 @@ hipError_t api_hipEventCreate(hipEvent_t *event)
 hipError_t api_hipEventDestroy(hipEvent_t event)
 {
     hipError_t error = event_destroy(event);
-    /* Of the calls on events, stock HIP has this code for this one alone. */
+    /* Stock HIP answers a destroyed event with hipErrorContextIsDestroyed in this call alone. */
     return event && error == hipErrorInvalidHandle ? hipErrorContextIsDestroyed : error;
 }
 

@@ -63,7 +63,7 @@ static hipError_t limit_dynamic_bytes(const struct kernel *kernel, int bytes)
         return fail(hipErrorInvalidValue,
                     "%.200s has room for %u bytes of dynamic shared memory, not %d", kernel->name,
                     spare, bytes);
-    /* The one member of a kernel that changes. */
+    /* The cast is safe: this is the only member of a kernel that ever changes, and it is atomic. */
     atomic_store_explicit(&((struct kernel *)kernel)->dynamic_bytes_limit, (uint32_t)bytes,
                           memory_order_relaxed);
     return hipSuccess;

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-/* The handle of any pointer into an allocation opens as the allocation's start. */
+/* A pointer anywhere in an allocation gives one handle, which opens as the allocation's start. */
 hipError_t api_hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer)
 {
     if (!handle)

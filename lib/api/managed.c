@@ -98,7 +98,8 @@ hipError_t api_hipMemRangeGetAttribute(void *value, size_t value_size,
     return api_hipMemRangeGetAttributes(&value, &value_size, &attribute, 1, pointer, size);
 }
 
-/* Attaching promises who will not touch the memory. The host and all streams always may. */
+/* Attaching only promises who will not touch the memory. Here the host and all streams always may,
+ * so the call checks its arguments and changes nothing. */
 hipError_t api_hipStreamAttachMemAsync(hipStream_t stream, void *pointer, size_t size,
                                        unsigned int flags)
 {

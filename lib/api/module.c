@@ -42,7 +42,7 @@ static hipError_t map_descriptor(int descriptor, const char *path, struct bytes 
 
 static hipError_t map_file(const char *path, struct bytes *contents)
 {
-    /* Without blocking, in case it is a pipe. */
+    /* O_NONBLOCK keeps the call from hanging if the path names a pipe. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return fail(hipErrorFileNotFound, "cannot open %.300s: %s", path, strerror(errno));

@@ -79,7 +79,8 @@ hipError_t api_hipExtGetLinkTypeAndHopCount(int device, int peer, uint32_t *type
     return hipSuccess;
 }
 
-/* The pointers say where they are. As in CUDA, the copy follows the source device's work. */
+/* The pointers, and not the ordinals, decide the route. As in CUDA, the copy follows the source
+ * device's work. */
 hipError_t api_hipMemcpyPeer(void *to, int to_device, const void *from, int from_device,
                              size_t size)
 {

@@ -153,7 +153,7 @@ hipError_t api_hipMemPtrGetInfo(void *pointer, size_t *size)
     struct allocation allocation = {0};
     if (!size)
         return fail_null(size);
-    /* The null pointer is what an allocation of no bytes gave. */
+    /* An allocation of zero bytes gives the null pointer, so that has a size of zero. */
     if (pointer && !memory_find(pointer, &allocation))
         return fail_not_allocated(hipErrorInvalidValue, pointer);
     *size = allocation.size;

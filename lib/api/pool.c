@@ -83,8 +83,9 @@ hipError_t api_hipMemPoolCreate(hipMemPool_t *pool, const hipMemPoolProps *prope
         error = fail(hipErrorNotSupported, "ROCr cannot share host memory between processes");
     if (!error)
         error = check_no_capture_since_7("hipMemPoolCreate");
-    return error ? error : pools_create(device, kind, properties->maxSize,
-                             is_exportable ? POOL_EXPORTABLE : POOL_EXPLICIT, pool);
+    return error ? error
+                 : pools_create(device, kind, properties->maxSize,
+                                is_exportable ? POOL_EXPORTABLE : POOL_EXPLICIT, pool);
 }
 
 hipError_t api_hipMemPoolDestroy(hipMemPool_t pool)
@@ -103,7 +104,7 @@ hipError_t api_hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes_to_keep)
     return error;
 }
 
-/* Zero if the attribute is no policy. */
+/* Returns the attribute's `enum reuse`, or zero if it is not one of the three policies. */
 static uint32_t policy_of(hipMemPoolAttr attribute)
 {
     switch (attribute) {

@@ -10,19 +10,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PASSPORT_MAGIC UINT64_C(0x314c4f4f50415141)
+#define POOL_FILE_MAGIC UINT64_C(0x314c4f4f50415141)
 
 /* Ordinals differ between processes, and not every GPU has a UUID. */
-struct passport {
+struct pool_file {
     uint64_t magic;
     uint32_t pci_domain;
     uint32_t pci_function; /* with its bus and device */
 };
 
-static struct passport passport_of(const struct agent *agent)
+static struct pool_file pool_file_for(const struct agent *agent)
 {
-    return (struct passport){PASSPORT_MAGIC, agent_number(agent, HSA_AMD_AGENT_INFO_DOMAIN),
-                             agent_number(agent, HSA_AMD_AGENT_INFO_BDFID)};
+    return (struct pool_file){POOL_FILE_MAGIC, agent_number(agent, HSA_AMD_AGENT_INFO_DOMAIN),
+                              agent_number(agent, HSA_AMD_AGENT_INFO_BDFID)};
 }
 
 static hipError_t check_form(hipMemAllocationHandleType type, uint32_t flags)
@@ -46,9 +46,9 @@ hipError_t api_hipMemPoolExportToShareableHandle(void *descriptor, hipMemPool_t 
         return fail(hipErrorInvalidValue,
                     "the pool was not created with hipMemHandleTypePosixFileDescriptor");
 
-    struct passport passport = passport_of(entry->device->agent);
+    struct pool_file contents = pool_file_for(entry->device->agent);
     int file = memfd_create("aquila-pool", MFD_CLOEXEC);
-    if (file < 0 || write(file, &passport, sizeof(passport)) != (ssize_t)sizeof(passport)) {
+    if (file < 0 || write(file, &contents, sizeof(contents)) != (ssize_t)sizeof(contents)) {
         error =
             fail(hipErrorOperatingSystem, "cannot make a file for the pool: %s", strerror(errno));
         if (file >= 0)
@@ -59,20 +59,20 @@ hipError_t api_hipMemPoolExportToShareableHandle(void *descriptor, hipMemPool_t 
     return hipSuccess;
 }
 
-static hipError_t read_passport(uintptr_t descriptor, struct device **device)
+static hipError_t read_pool_file(uintptr_t descriptor, struct device **device)
 {
-    struct passport passport;
+    struct pool_file contents;
     if (descriptor > INT_MAX ||
-        pread((int)descriptor, &passport, sizeof(passport), 0) != (ssize_t)sizeof(passport) ||
-        passport.magic != PASSPORT_MAGIC)
+        pread((int)descriptor, &contents, sizeof(contents), 0) != (ssize_t)sizeof(contents) ||
+        contents.magic != POOL_FILE_MAGIC)
         return fail(
             hipErrorInvalidValue,
             "%p is not the descriptor of a pool that a process on Aquila exported; pass the "
             "number itself, cast to a pointer",
             (void *)descriptor);
     for (uint32_t i = 0; i < agent_count; i++) {
-        struct passport own = passport_of(&agents[i]);
-        if (memcmp(&own, &passport, sizeof(own)) == 0) {
+        struct pool_file own = pool_file_for(&agents[i]);
+        if (memcmp(&own, &contents, sizeof(own)) == 0) {
             *device = &devices[i];
             return hipSuccess;
         }
@@ -89,7 +89,7 @@ hipError_t api_hipMemPoolImportFromShareableHandle(hipMemPool_t *pool, void *des
     struct device *device = NULL;
     hipError_t error = check_form(type, flags);
     if (!error)
-        error = read_passport((uintptr_t)descriptor, &device);
+        error = read_pool_file((uintptr_t)descriptor, &device);
     return error ? error : pools_create(device, MEMORY_DEVICE, 0, POOL_IMPORTED, pool);
 }
 

@@ -209,7 +209,7 @@ hipError_t api_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned
     hipError_t error = event_resolve(event, &awaited);
     if (!error)
         error = gate_resolve(stream, &waiter);
-    /* Of the calls on streams, stock HIP has this code for this one alone. */
+    /* Stock HIP answers a destroyed stream with another error in this call alone. */
     if (error == hipErrorContextIsDestroyed)
         return hipErrorInvalidHandle;
     return error ? error : enqueue_wait(waiter, awaited, flags);

@@ -11,7 +11,7 @@ _Static_assert(offsetof(struct hidden_arguments, dynamic_lds_size) == 120,
 #define FIELD(member) \
     offsetof(struct hidden_arguments, member), sizeof(((struct hidden_arguments *)0)->member)
 
-/* Without their "hidden_" prefix. Any other is zero. */
+/* The hidden arguments that get a value, without their "hidden_" prefix. Any other is zero. */
 static const struct hidden_kind {
     const char *name;
     uint16_t offset;
@@ -35,7 +35,8 @@ static const struct hidden_kind {
     {"dynamic_lds_size", FIELD(dynamic_lds_size), 0},
 };
 
-/* Arguments come in ascending order, so all between two that keep their distance are zeros. */
+/* Extends the latest run if this argument is as far from it in the kernel's layout as in ours.
+ * Arguments come in ascending order, so the bytes between the two are zeros. */
 static void add_run(struct argument_layout *layout, const struct hidden_kind *kind, uint32_t offset)
 {
     struct hidden_run *last = layout->run_count ? &layout->runs[layout->run_count - 1] : NULL;

@@ -1,5 +1,5 @@
-/* Where a kernel's arguments go, worked out once from its metadata, and packing them for a launch.
- */
+/* The layout of a kernel's arguments, which is worked out once from its metadata, and the calls
+ * that pack them for a launch. */
 #ifndef LIB_CODE_ARGUMENTS_H
 #define LIB_CODE_ARGUMENTS_H
 
@@ -28,7 +28,7 @@ struct __attribute__((may_alias)) hidden_arguments {
 
 #define HIDDEN_BLOCK_BYTES 256
 
-/* What a kernel may call on, going by its hidden arguments. */
+/* The services that a kernel may use, as its hidden arguments show. */
 enum service {
     SERVICE_HOSTCALL = 1,
     SERVICE_HEAP = 2,
@@ -48,6 +48,8 @@ struct parameter {
     enum parameter_kind kind;
 };
 
+/* A range of struct hidden_arguments, and the offset in the kernel's arguments that it is copied
+ * to. */
 struct hidden_run {
     uint32_t to;
     uint16_t from; /* in struct hidden_arguments */
@@ -71,27 +73,32 @@ struct argument_layout {
 hipError_t argument_layout_init(struct argument_layout *layout, struct kernel_metadata *metadata);
 void argument_layout_finish(struct argument_layout *layout);
 
-/* `buffer` has `layout->bytes`, aligned to 8. False if one of the pointers is null. */
+/* Packs one argument from each pointer. `buffer` has `layout->bytes`, and is aligned to 8. False if
+ * a pointer is null. */
 bool arguments_pack_each(const struct argument_layout *layout, void *const *pointers,
                          uint8_t *buffer);
+
+/* Packs arguments that the program has laid out itself. */
 void arguments_pack_block(const struct argument_layout *layout, const void *block, size_t size,
                           uint8_t *buffer);
 
-/* Where to make the hidden arguments, all zero: within `buffer`, or else in `apart`. */
+/* Returns zeroed hidden arguments to fill in. They lie in `buffer` if the kernel has version 5's
+ * layout, and otherwise in `apart`. */
 static inline struct hidden_arguments *arguments_begin_hidden(const struct argument_layout *layout,
                                                               uint8_t *buffer,
                                                               struct hidden_arguments *apart)
 {
     if (!layout->has_whole_block)
         return memset(apart, 0, sizeof(*apart));
-    /* In parts, or the compiler chooses a string instruction that is slow to start. */
+    /* One memset of the whole block would compile to a string instruction that is slow to start. */
     uint8_t *block = buffer + layout->explicit_bytes;
     for (size_t offset = 0; offset < HIDDEN_BLOCK_BYTES; offset += CACHE_LINE)
         memset(block + offset, 0, CACHE_LINE);
     return (struct hidden_arguments *)block;
 }
 
-/* For those that were made apart. */
+/* Copies hidden arguments that arguments_begin_hidden put in `apart` to their places in
+ * `buffer`. */
 void arguments_pack_hidden(const struct argument_layout *layout,
                            const struct hidden_arguments *hidden, uint8_t *buffer);
 

@@ -28,11 +28,11 @@ static const struct {
 
 struct decompressor {
     struct bytes image;
-    struct bytes input; /* what the codec has yet to take of the part known to be readable */
-    uint64_t input_end; /* where that part ends in the image */
+    struct bytes input; /* input that is known to be readable, and is still unread */
+    uint64_t input_end; /* where `input` ends in the image */
     uint64_t size;
     uint64_t position;
-    ZSTD_DCtx *zstd; /* or else zlib */
+    ZSTD_DCtx *zstd; /* NULL for a zlib stream */
     z_stream zlib;
     uint8_t discarded[DISCARD_BYTES];
 };
@@ -170,7 +170,7 @@ static hipError_t run_codec(struct decompressor *self, uint8_t *out, size_t size
                : undecodable(result == Z_MEM_ERROR, zError(result));
 }
 
-/* A null `out` discards. */
+/* Decompresses the next `size` bytes, and discards them if `out` is null. */
 static hipError_t produce(struct decompressor *self, uint8_t *out, uint64_t size)
 {
     for (uint64_t done = 0; done < size;) {

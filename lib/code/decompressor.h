@@ -18,7 +18,7 @@ struct decompressor;
 hipError_t decompressor_create(struct bytes image, struct decompressor **decompressor);
 void decompressor_destroy(struct decompressor *decompressor);
 
-/* As its header states it. */
+/* The decompressed size, as the bundle's header claims it. */
 uint64_t decompressor_size(const struct decompressor *decompressor);
 
 /* `offset` must not precede the end of the previous read. */

@@ -75,7 +75,7 @@ static hipError_t check_header(const Elf64_Ehdr *header)
     return hipSuccess;
 }
 
-/* Both tables have been found to lie within the image. */
+/* The caller has checked that the tables of segments and sections lie within the image. */
 static Elf64_Phdr segment_at(const uint8_t *elf, const Elf64_Ehdr *header, size_t index)
 {
     Elf64_Phdr segment;
@@ -151,7 +151,7 @@ static bool symbols_are_sound(struct bytes elf, const Elf64_Ehdr *header, Elf64_
     return table.sh_entsize == sizeof(Elf64_Sym);
 }
 
-/* Parts that overlap would be read again and again, for hours if there are thousands. */
+/* Note segments that overlap would be read again and again, for hours if there are thousands. */
 static hipError_t check_notes(struct bytes elf, const Elf64_Ehdr *header)
 {
     uint64_t note_bytes = 0;

@@ -9,7 +9,7 @@
 
 #define ELF_MAGIC "\177ELF"
 
-/* Far above the largest real ones, which are Tensile's, at about 100 MB. */
+/* This is far above the largest real code objects, which are Tensile's, at about 100 MB. */
 #define CODE_OBJECT_LIMIT (2 * GIB)
 
 struct code_object {
@@ -21,7 +21,7 @@ struct code_object {
 /* `image` may be unsized. A failure's message reads on from "cannot load X: ". */
 hipError_t elf_open(struct bytes image, struct code_object *object);
 
-/* Zero is the start. */
+/* A position among a code object's notes. Zero is the start. */
 struct note_cursor {
     uint32_t segment;
     uint64_t offset;

@@ -13,7 +13,7 @@ struct selection {
 /* `image` may be unsized. A failure's message reads on from "cannot load X: ". */
 hipError_t image_select(struct bytes image, const struct target *gpu, struct selection *selection);
 
-/* Makes the selection independent of the image. */
+/* Copies the code object if it lies in the image, so that the image may be freed. */
 hipError_t selection_detach(struct selection *selection);
 void selection_finish(struct selection *selection);
 

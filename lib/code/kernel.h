@@ -23,12 +23,12 @@ struct kernel {
     bool has_dynamic_stack;
     bool needs_whole_groups;
     _Atomic uint32_t dynamic_bytes_limit; /* only reported: any amount that fits can be launched */
-    struct bytes printf_formats;          /* its module's */
+    struct bytes printf_formats;          /* belongs to the kernel's module */
     hipFunction_t handle;
     char name[];
 };
 
-/* The shared memory that its static variables leave. */
+/* The shared memory that the kernel's static variables leave for a launch's dynamic amount. */
 static inline uint32_t kernel_spare_shared_bytes(const struct kernel *kernel)
 {
     uint32_t total = agents[kernel->device].shared_bytes;

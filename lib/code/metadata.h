@@ -6,7 +6,7 @@
 #include "lib/code/elf.h"
 #include "lib/code/msgpack.h"
 
-/* In one code object. The largest real ones have tens of thousands. */
+/* The most kernels in one code object. The largest real ones have tens of thousands. */
 #define KERNEL_LIMIT (1 << 20)
 
 struct kernel;
@@ -21,7 +21,7 @@ struct kernel_entry {
     struct text name;
     struct bytes description;
     enum kernel_role role;
-    struct kernel *kernel; /* for the owner of the index */
+    struct kernel *kernel; /* the module sets this when the kernel is first used */
 };
 
 struct kernel_index {
@@ -44,7 +44,7 @@ struct kernel_metadata {
     uint32_t has_dynamic_stack;
     uint32_t needs_whole_groups;
     uint32_t argument_count;
-    struct msgpack arguments; /* at the first of them */
+    struct msgpack arguments; /* positioned at the next argument's description */
 };
 
 struct argument_metadata {
@@ -57,7 +57,7 @@ hipError_t kernel_index_init(struct kernel_index *index, const struct code_objec
 void kernel_index_finish(struct kernel_index *index);
 struct kernel_entry *kernel_index_find(const struct kernel_index *index, struct text name);
 
-/* Both return false if the description is malformed. */
+/* metadata_read_kernel and metadata_next_argument return false for a malformed description. */
 bool metadata_read_kernel(const struct kernel_entry *entry, struct kernel_metadata *metadata);
 bool metadata_next_argument(struct kernel_metadata *metadata, struct argument_metadata *argument);
 

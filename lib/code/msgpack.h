@@ -23,7 +23,7 @@ uint32_t msgpack_array(struct msgpack *reader);
 
 struct text msgpack_text(struct msgpack *reader);
 
-/* Takes a boolean too. Negative numbers and those above 32 bits are errors. */
+/* Reads a number or a boolean. Negative numbers and those above 32 bits are errors. */
 uint32_t msgpack_number(struct msgpack *reader);
 
 /* Skips one value with all that it contains. */

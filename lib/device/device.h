@@ -12,13 +12,14 @@ struct device {
     struct stream_set streams;
     struct gpu gpu;
     const struct agent *agent;
-    /* For each work-item of a kernel whose stack has no known bound. */
+    /* The stack of each work-item, in a kernel whose stack has no known bound. */
     _Atomic uint32_t stack_bytes;
     _Atomic uint64_t heap_bytes; /* set aside for malloc in kernels, when one first needs it */
     _Atomic uint64_t sharers;    /* other GPUs for which some of its memory has been mapped */
-    uint64_t accessors;          /* those with peer access to it; peer.c guards this */
+    uint64_t accessors;          /* the GPUs with peer access to it; peer.c guards this */
     _Atomic uint32_t flags;
-    /* What device_is_active goes by. The null stream's work shows in its timeline. */
+    /* device_is_active goes by `used`, and by whether the null stream has moved on since the
+     * reset. */
     _Atomic bool used;
     _Atomic uint64_t null_end_at_reset;
     /* The other GPUs whose memory has been freed in this device's streams. */
@@ -31,7 +32,7 @@ struct device {
     struct heap heaps[MEMORY_KIND_COUNT];
 };
 
-/* `agent_count` of them. */
+/* There are `agent_count` devices. */
 extern struct device *devices;
 
 hipError_t devices_create(void);
@@ -51,7 +52,7 @@ static inline struct device *device_of(const struct stream *stream)
 /* Checks hipSetDeviceFlags's flags, and applies them. */
 hipError_t device_set_flags(struct device *device, uint32_t flags);
 
-/* Gives its limits and flags their defaults, and makes it inactive. */
+/* Gives the device's limits and flags their defaults, and makes it inactive. */
 void device_restore_defaults(struct device *device);
 
 static inline void device_note_use(struct device *device)
@@ -60,14 +61,14 @@ static inline void device_note_use(struct device *device)
         atomic_store_explicit(&device->used, true, memory_order_relaxed);
 }
 
-/* So that a free waits for those GPUs too. */
+/* Adds to `sharers`, so that hipFree waits for those GPUs too. */
 static inline void device_note_sharers(struct device *device, uint64_t gpus)
 {
     if (gpus & ~atomic_load_explicit(&device->sharers, memory_order_relaxed))
         atomic_fetch_or_explicit(&device->sharers, gpus, memory_order_relaxed);
 }
 
-/* Whether the program has done more than ask about it. */
+/* Whether the program has allocated or run anything on the device since its last reset. */
 bool device_is_active(struct device *device);
 
 #endif

@@ -8,12 +8,12 @@
 enum {
     GRID_LIMIT_YZ = 65536,
     PITCH_ALIGNMENT = 256,
-    /* As stock HIP reports them, whatever the GPU. */
+    /* Stock HIP reports the next two values for every GPU. */
     ASYNC_ENGINES = 8,
     INSTRUCTION_CLOCK_KHZ = 1000000,
 };
 
-/* The members that both layouts have. */
+/* The members that hipDeviceProp_tR0000 and hipDeviceProp_tR0600 have in common. */
 #define COMMON_PROPERTIES(X)                    \
     X(name)                                     \
     X(totalGlobalMem)                           \

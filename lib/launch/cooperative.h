@@ -4,11 +4,10 @@
 
 #include "lib/launch/launch.h"
 
-/* For a grid that is on its own. The launch need not be valid. */
+/* The synchronisation record of a grid on one device. The launch need not have been checked. */
 struct grid_sync grid_sync_of(const struct launch *launch);
 
-/* Checks that the whole grid of a valid launch fits the device, and makes its dispatch cooperative.
- */
+/* Checks that a valid launch's whole grid can be resident, and makes its dispatch cooperative. */
 hipError_t cooperative_lower(const struct device *device, const struct kernel *kernel,
                              const struct launch *launch, struct operation *operation);
 

@@ -8,7 +8,7 @@
 #include <aquila/hip/launch.h>
 #include <stdlib.h>
 
-/* Makes each stream wait for what all have been given so far. */
+/* Makes each launch's stream wait for the work that all the streams have been given so far. */
 static hipError_t join_streams(const struct device_launch *launches, size_t count)
 {
     const struct operation marker = {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED};
@@ -75,8 +75,8 @@ static void number_grids(struct device_launch *launches, size_t count)
         launches[i].sync.items_in_all = items;
 }
 
-/* Not through launch_submit: were one grid waited for before the next is launched, as
- * HIP_LAUNCH_BLOCKING has it, it would never end. With a null `end` it is only checked. */
+/* This avoids launch_submit, which waits for the kernel under HIP_LAUNCH_BLOCKING: a grid cannot
+ * end before its partners are launched. If `end` is null, the launch is only checked. */
 static hipError_t submit_launch(const struct device_launch *one, struct point *end)
 {
     struct operation operation;

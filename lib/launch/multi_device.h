@@ -11,8 +11,8 @@ struct device_launch {
     struct grid_sync sync;
 };
 
-/* Each is on another device. All are checked before any is made. Unless `flags` say otherwise,
- * every one follows the earlier work of all the streams, and precedes their later work. */
+/* The launches are on different devices, and all are checked before any is made. Unless `flags` say
+ * otherwise, each follows the earlier work of all the streams, and precedes their later work. */
 hipError_t launch_on_devices(struct device_launch *launches, size_t count, bool is_cooperative,
                              uint32_t flags);
 

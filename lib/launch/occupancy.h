@@ -10,7 +10,7 @@ uint32_t occupancy_blocks(const struct kernel *kernel, uint32_t threads, size_t 
 /* The largest block, of at most `limit` threads, that the kernel can be launched with. */
 uint32_t occupancy_largest_block(const struct kernel *kernel, uint32_t limit);
 
-/* The dynamic shared memory that each of so many blocks on one compute unit can have. */
+/* The most dynamic shared memory with which `blocks` blocks still fit on one compute unit. */
 size_t occupancy_spare_bytes(const struct kernel *kernel, uint32_t blocks);
 
 #endif

@@ -38,7 +38,8 @@ hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t 
     return memory_take(&device->heaps[kind], size, flags, traits, pointer);
 }
 
-/* Uncached memory is fine-grained too, and older GPUs cache neither. */
+/* Each kind can stand in for the other: uncached memory is fine-grained too, and older GPUs do not
+ * cache fine-grained memory. */
 enum memory_kind memory_nearest_kind(const struct agent *agent, enum memory_kind fine_grained)
 {
     enum memory_kind other =
@@ -80,7 +81,8 @@ bool memory_set_synchronous(const void *pointer, bool value)
     return is_live;
 }
 
-/* The driver keeps advice by the page, so a block has a mapping to itself and takes it along. */
+/* The driver keeps advice by the page. Each block therefore has its own mapping, so that its advice
+ * ends when it is freed. */
 static hipError_t take_shared_virtual(const struct agent *agent, size_t size, uint8_t traits,
                                       void **pointer)
 {

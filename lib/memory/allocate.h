@@ -5,26 +5,27 @@
 #include "lib/device/device.h"
 #include "lib/memory/range.h"
 
-/* As heap_allocate, but it reclaims memory before it fails, and so may wait. */
+/* Like heap_allocate, but it reclaims memory before it fails, and so may wait. */
 hipError_t memory_take(struct heap *heap, size_t size, uint32_t flags, uint8_t traits,
                        void **pointer);
 
-/* Zero bytes give a null pointer. So does a failure. */
+/* Allocates a block for the program. `*pointer` is null after a failure, and for zero bytes. */
 hipError_t memory_allocate(struct device *device, enum memory_kind kind, size_t size,
                            uint32_t flags, void **pointer);
 
-/* Where the driver cannot migrate pages, it is pinned host memory. `size` is not zero. */
+/* Where the driver cannot migrate pages, managed memory is pinned host memory. `size` is not
+ * zero. */
 hipError_t memory_allocate_managed(struct device *device, size_t size, uint8_t traits,
                                    void **pointer);
 
-/* The kind itself if the GPU has it, or else the next best, with a notice if that is not coherent.
- */
+/* Returns `fine_grained` if the GPU has that kind, and otherwise the next best. Prints a notice if
+ * only coarse-grained memory is left. */
 enum memory_kind memory_nearest_kind(const struct agent *agent, enum memory_kind fine_grained);
 
 /* Whether the calls of virtual memory management work. */
 bool memory_can_be_virtual(void);
 
-/* As address_map_find, but in a reserved range it finds the mapping. */
+/* Like address_map_find, but within a reserved range it gives the mapping that holds `pointer`. */
 bool memory_find(const void *pointer, struct allocation *allocation);
 
 /* Sets or clears TRAIT_SYNCHRONOUS. False if no allocation holds `pointer`. */
@@ -33,10 +34,10 @@ bool memory_set_synchronous(const void *pointer, bool value);
 /* What could still be allocated on the device. */
 hipError_t memory_available(struct device *device, size_t *bytes);
 
-/* First waits for every GPU that could be using it. */
+/* Waits for every GPU that could be using the allocation, and then frees it. */
 hipError_t memory_free(const struct allocation *allocation);
 
-/* The same for memory that no GPU is using. */
+/* Frees an allocation that no GPU is using. */
 hipError_t memory_release(const struct allocation *allocation);
 
 /* Frees all that the program allocated in the device's own memory. */

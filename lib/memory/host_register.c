@@ -22,8 +22,8 @@ static hipError_t check_unclaimed(uintptr_t base, size_t size)
                 (void *)base, other.size, (void *)other.base);
 }
 
-/* Programs pass either address to copies and queries, so the map holds both. */
-static hipError_t enter_both_addresses(const struct allocation *on_host)
+/* Programs pass the host's address or the GPU's to copies and queries, so the map has each. */
+static hipError_t enter_into_map(const struct allocation *on_host)
 {
     hipError_t error = address_map_insert(on_host);
     if (error || on_host->twin == on_host->base)
@@ -45,7 +45,7 @@ static hipError_t pin(const struct agent *agent, enum memory_kind kind, void *ho
     hipError_t error = raw_pin(agent, kind, host, size, &for_gpus);
     if (error)
         return error;
-    error = enter_both_addresses(&(struct allocation){
+    error = enter_into_map(&(struct allocation){
         .base = (uintptr_t)host,
         .size = size,
         .twin = (uintptr_t)for_gpus,
@@ -108,7 +108,7 @@ hipError_t host_unregister(void *host)
         return error;
 
     lock_acquire(&registration_lock);
-    /* Another thread may have got there during the wait. */
+    /* Another thread may have unregistered the range during the wait. */
     error = find_registered(host, &allocation);
     if (!error) {
         address_map_remove_same(&allocation);

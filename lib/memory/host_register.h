@@ -8,7 +8,7 @@
 hipError_t host_register(struct device *device, enum memory_kind kind, void *host, size_t size,
                          uint32_t flags);
 
-/* First waits for every GPU. */
+/* Waits for every GPU, and then unpins the range that was registered at `host`. */
 hipError_t host_unregister(void *host);
 
 #endif

@@ -1,5 +1,4 @@
-/* Blocks of device memory that are shared between processes. A ticket names a slab and an offset.
- */
+/* Blocks of device memory that processes share. A handle names a slab and an offset in it. */
 #ifndef LIB_MEMORY_IPC_MEM_H
 #define LIB_MEMORY_IPC_MEM_H
 
@@ -7,7 +6,7 @@
 
 #define IPC_MEM_HANDLE_BYTES 64
 
-/* For a block in a slab of device memory. */
+/* Writes the handle of a block of a heap or a pool, in device memory. */
 hipError_t ipc_mem_export(const struct allocation *block, void *handle);
 
 bool ipc_mem_is_own(const void *handle);

@@ -77,7 +77,8 @@ struct prefetch {
     hsa_agent_t destination;
 };
 
-/* A range's last prefetch is the last that was asked for, which the driver may not know of yet. */
+/* hipMemRangeAttributeLastPrefetchLocation reports the last prefetch that was asked for. The driver
+ * does not know of those that are still queued in a stream, so they are listed here. */
 static struct lock prefetch_lock = LOCK_INITIALIZER(LOCK_HOST_REGISTER);
 static struct list pending = {&pending, &pending};
 
@@ -132,7 +133,8 @@ hipError_t migration_prefetch(struct stream *stream, const struct range *range, 
     return error;
 }
 
-/* Shortens `part` to where one answer holds, and gives that as its destination. */
+/* Finds the destination of the last prefetch of `part`'s first page, and shortens `part` to the
+ * pages that have the same answer. */
 static hipError_t last_prefetch_at_start(struct prefetch *part)
 {
     const struct prefetch *latest = NULL;
@@ -168,7 +170,7 @@ static hipError_t find_last_prefetch(const struct range *range, size_t size, int
     return error;
 }
 
-/* The driver keeps no such record for the CPU. */
+/* Only GPUs are listed, since the driver does not record hipMemAdviseSetAccessedBy for the CPU. */
 static hipError_t list_accessors(const struct range *range, size_t size, int *values, size_t count)
 {
     size_t found = 0;
@@ -194,7 +196,7 @@ static bool is_coarse(const struct range *range)
 hipError_t migration_query(const struct range *range, size_t size, hipMemRangeAttribute attribute,
                            int *values, size_t count)
 {
-    /* Each starts as the answer for memory that cannot move. */
+    /* The query's value starts as the answer for memory that cannot move. */
     svm_pair query = {0};
     bool is_location = false;
     switch (attribute) {

@@ -12,7 +12,7 @@ hipError_t migration_advise(const struct range *range, size_t size, hipMemoryAdv
 hipError_t migration_prefetch(struct stream *stream, const struct range *range, size_t size,
                               int location);
 
-/* Other memory has only a coherency mode. */
+/* Whether the range has attributes other than its coherency mode. */
 bool migration_has_attributes(const struct range *range);
 
 /* Fills `count` values, of which only hipMemRangeAttributeAccessedBy has more than one. */

@@ -8,7 +8,7 @@
 
 struct lock virtual_lock = LOCK_INITIALIZER(LOCK_VIRTUAL_MEMORY);
 
-/* Takes over the memory, even after a failure. */
+/* This takes ownership of the memory, and releases it after a failure. */
 static hipError_t give_handle(struct physical described, hipMemGenericAllocationHandle_t *handle)
 {
     void *created = NULL;

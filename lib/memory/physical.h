@@ -21,13 +21,15 @@ struct physical {
 /* Guards every physical and every reservation. */
 extern struct lock virtual_lock;
 
-/* The properties have been checked. */
+/* The caller has checked the properties. */
 hipError_t physical_create(const hipMemAllocationProp *properties, enum memory_kind kind,
                            size_t size, hipMemGenericAllocationHandle_t *handle);
 hipError_t physical_import(int descriptor, hipMemGenericAllocationHandle_t *handle);
 
-/* The caller of these two holds the lock. The second destroys it if nothing refers to it. */
+/* The caller holds virtual_lock. */
 hipError_t physical_resolve(hipMemGenericAllocationHandle_t handle, struct physical **physical);
+
+/* Destroys the memory if it has no reference and no mapping. The caller holds virtual_lock. */
 void physical_collect(struct physical *physical);
 
 #endif

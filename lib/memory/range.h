@@ -6,22 +6,23 @@
 
 /* A range as a program gave it, and what it lies in. */
 struct range {
-    uintptr_t address; /* for kernels and engines, if it is known */
+    uintptr_t address; /* for kernels and copy engines, if `is_known` */
     uintptr_t host_address;
     bool is_known; /* otherwise it is pageable host memory */
     struct allocation allocation;
     struct permissions permissions; /* for ORIGIN_RESERVED */
 };
 
-/* Refuses a null pointer, and a range that leaves its allocation. `role` names it in the message.
- */
+/* Refuses a null pointer, and a range that leaves its allocation. `role`, such as "source", names
+ * the range in the message. */
 hipError_t range_resolve(const void *pointer, size_t size, const char *role, struct range *range);
 
-/* The same, for a range that is to be written. */
+/* Like range_resolve, but some GPU must be allowed to write a range of mapped memory. */
 hipError_t range_resolve_writable(const void *pointer, size_t size, const char *role,
                                   struct range *range);
 
-/* The GPU whose own memory it is, or NULL for host memory. For mapped memory, one with access. */
+/* The GPU that has the range's memory, or NULL for host memory. For mapped memory, it is a GPU that
+ * has access. */
 static inline const struct agent *range_owner(const struct range *range)
 {
     return range->is_known && !memory_is_host((enum memory_kind)range->allocation.kind)
@@ -29,14 +30,16 @@ static inline const struct agent *range_owner(const struct range *range)
                : NULL;
 }
 
-/* Whether the program wants the synchronous calls to be so for device memory too. */
+/* Whether hipMemcpy and hipMemset must wait for completion even if the range is device memory. */
 static inline bool range_is_synchronous(const struct range *range)
 {
     return range->is_known && range->allocation.traits & TRAIT_SYNCHRONOUS;
 }
 
-/* Whether kernels of `accessor` could use a known range, and making it so. */
+/* Whether range_share could let the kernels of `accessor` use a known range. */
 bool range_can_be_shared(const struct range *range, const struct agent *accessor);
+
+/* Maps a known range for `accessor`, unless it is mapped already. */
 hipError_t range_share(const struct range *range, const struct agent *accessor);
 
 #endif

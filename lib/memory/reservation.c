@@ -21,7 +21,7 @@ struct reservation {
 };
 
 /* Mappings that adjoin. */
-struct run {
+struct mapping_run {
     struct reservation *reservation;
     struct mapping *first;
     struct mapping *end;
@@ -164,7 +164,7 @@ hipError_t reservation_map(uintptr_t address, size_t size, hipMemGenericAllocati
 }
 
 /* The mappings that hold `size` bytes, which is not zero, with no gap. */
-static hipError_t find_run(uintptr_t address, size_t size, struct run *run)
+static hipError_t find_run(uintptr_t address, size_t size, struct mapping_run *run)
 {
     struct allocation entry;
     hipError_t error = find_reservation(address, size, &entry);
@@ -179,11 +179,12 @@ static hipError_t find_run(uintptr_t address, size_t size, struct run *run)
             return fail(hipErrorInvalidValue, "%p is reserved, but no memory is mapped there",
                         (void *)next);
     }
-    *run = (struct run){reservation, &reservation->mappings[first], &reservation->mappings[end]};
+    *run = (struct mapping_run){reservation, &reservation->mappings[first],
+                                &reservation->mappings[end]};
     return hipSuccess;
 }
 
-static hipError_t find_whole_run(uintptr_t address, size_t size, struct run *run)
+static hipError_t find_whole_run(uintptr_t address, size_t size, struct mapping_run *run)
 {
     hipError_t error = find_run(address, size, run);
     if (!error && (run->first->address != address || end_of(run->end - 1) != address + size))
@@ -192,7 +193,7 @@ static hipError_t find_whole_run(uintptr_t address, size_t size, struct run *run
     return error;
 }
 
-static hipError_t unmap(const struct run *run)
+static hipError_t unmap(const struct mapping_run *run)
 {
     hipError_t error = hipSuccess;
     struct mapping *next = run->first;
@@ -209,7 +210,7 @@ static hipError_t unmap(const struct run *run)
 
 hipError_t reservation_unmap(uintptr_t address, size_t size)
 {
-    struct run run;
+    struct mapping_run run;
     uint64_t users = 0;
     lock_acquire(&virtual_lock);
     hipError_t error = find_whole_run(address, size, &run);
@@ -223,7 +224,7 @@ hipError_t reservation_unmap(uintptr_t address, size_t size)
         return error;
 
     lock_acquire(&virtual_lock);
-    /* Another thread may have got there during the wait. */
+    /* Another thread may have unmapped the range during the wait. */
     error = find_whole_run(address, size, &run);
     if (!error)
         error = unmap(&run);
@@ -237,7 +238,8 @@ static struct permissions changed(struct permissions old, uint64_t named, struct
                                 (old.writers & ~named) | wanted.writers};
 }
 
-/* Only for the GPUs that differ: a change takes the mapping away for a moment. */
+/* Only the GPUs whose permissions differ are changed, since a change unmaps the range for a
+ * moment. */
 static hipError_t apply(const struct mapping *mapping, struct permissions from,
                         struct permissions to)
 {
@@ -251,7 +253,7 @@ static hipError_t apply(const struct mapping *mapping, struct permissions from,
     return error;
 }
 
-static hipError_t check_reachable(const struct run *run, uint64_t readers)
+static hipError_t check_reachable(const struct mapping_run *run, uint64_t readers)
 {
     for (const struct mapping *mapping = run->first; mapping < run->end; mapping++) {
         const struct agent *owner = &agents[mapping->physical->properties.location.id];
@@ -264,7 +266,7 @@ static hipError_t check_reachable(const struct run *run, uint64_t readers)
     return hipSuccess;
 }
 
-static hipError_t permit(const struct run *run, uint64_t named, struct permissions wanted)
+static hipError_t permit(const struct mapping_run *run, uint64_t named, struct permissions wanted)
 {
     hipError_t error = check_reachable(run, wanted.readers);
     struct mapping *tried = run->first;
@@ -283,20 +285,20 @@ static hipError_t permit(const struct run *run, uint64_t named, struct permissio
 hipError_t reservation_permit(uintptr_t address, size_t size, uint64_t named,
                               struct permissions permissions)
 {
-    struct run run;
+    struct mapping_run run;
     lock_acquire(&virtual_lock);
     hipError_t error = find_whole_run(address, size, &run);
     if (!error)
         error = permit(&run, named, permissions);
     lock_release(&virtual_lock);
-    /* Another process, or another mapping, may have written it. */
+    /* Another process, or another mapping, may have written the memory. */
     fence_begin_epoch();
     return error;
 }
 
 hipError_t reservation_retain(uintptr_t address, hipMemGenericAllocationHandle_t *handle)
 {
-    struct run run;
+    struct mapping_run run;
     lock_acquire(&virtual_lock);
     hipError_t error = find_run(address, 1, &run);
     if (!error) {
@@ -309,7 +311,7 @@ hipError_t reservation_retain(uintptr_t address, hipMemGenericAllocationHandle_t
 
 hipError_t reservation_export(uintptr_t address, size_t size, int *descriptor)
 {
-    struct run run;
+    struct mapping_run run;
     lock_acquire(&virtual_lock);
     hipError_t error = find_run(address, size, &run);
     if (!error && run.end - run.first > 1)
@@ -322,7 +324,7 @@ hipError_t reservation_export(uintptr_t address, size_t size, int *descriptor)
     return error;
 }
 
-static void describe(const struct run *run, struct allocation *allocation,
+static void describe(const struct mapping_run *run, struct allocation *allocation,
                      struct permissions *permissions)
 {
     *allocation = (struct allocation){
@@ -344,7 +346,7 @@ static void describe(const struct run *run, struct allocation *allocation,
 hipError_t reservation_describe(uintptr_t address, size_t size, struct allocation *allocation,
                                 struct permissions *permissions)
 {
-    struct run run;
+    struct mapping_run run;
     lock_acquire(&virtual_lock);
     hipError_t error = find_run(address, max_u64(size, 1), &run);
     if (!error)

@@ -16,9 +16,10 @@ hipError_t reservation_destroy(uintptr_t base, size_t size);
 
 hipError_t reservation_map(uintptr_t address, size_t size, hipMemGenericAllocationHandle_t handle);
 
-/* These two take any number of whole mappings that adjoin. Unmapping first waits for every GPU with
- * access. GPUs outside `named` keep their permissions. */
+/* Waits for every GPU with access, and then unmaps any number of whole mappings that adjoin. */
 hipError_t reservation_unmap(uintptr_t address, size_t size);
+
+/* Sets the permissions of the GPUs in `named`, for any number of whole mappings that adjoin. */
 hipError_t reservation_permit(uintptr_t address, size_t size, uint64_t named,
                               struct permissions permissions);
 
@@ -28,8 +29,8 @@ hipError_t reservation_retain(uintptr_t address, hipMemGenericAllocationHandle_t
 /* Exports the memory that is mapped at a range as a dma-buf. The range lies within one mapping. */
 hipError_t reservation_export(uintptr_t address, size_t size, int *descriptor);
 
-/* Describes the mappings that hold a range as one allocation, on the device of the first, and gives
- * the permissions that they all have. Fails if any part is not mapped. */
+/* Describes the mappings that hold a range as one allocation, on the device of the lowest mapping,
+ * and gives the permissions that they all have. Fails if any part is not mapped. */
 hipError_t reservation_describe(uintptr_t address, size_t size, struct allocation *allocation,
                                 struct permissions *permissions);
 

@@ -34,7 +34,7 @@ struct fat_binary {
 
 struct pointer_map fat_binary_symbols;
 
-static struct lock fat_binary_lock = LOCK_INITIALIZER(LOCK_REGISTRY);
+static struct lock symbols_lock = LOCK_INITIALIZER(LOCK_SYMBOLS);
 
 /* A program's static objects are made before its kernels are registered, so their destructors run
  * after those are unregistered. Binaries linger until the last of them has run. */
@@ -73,7 +73,8 @@ void fat_binary_add_managed(struct fat_binary *binary, const char *name, size_t 
         binary->managed_error = error;
 }
 
-/* An inline or template kernel is registered by every binary that uses it. The first serves. */
+/* An inline or template kernel is registered by every binary that uses it. Launches use the
+ * earliest registration. */
 static bool link_symbol(struct symbol *symbol)
 {
     struct symbol *serving = pointer_map_get(&fat_binary_symbols, symbol->host_address);
@@ -110,13 +111,13 @@ void fat_binary_add_symbol(struct fat_binary *binary, enum symbol_kind kind,
                                   .host_address = host_address,
                                   .name = memcpy(symbol + 1, name, name_size),
                                   .binary = binary};
-        lock_acquire(&fat_binary_lock);
+        lock_acquire(&symbols_lock);
         linked = link_symbol(symbol);
         if (linked) {
             symbol->next_in_binary = binary->symbols;
             binary->symbols = symbol;
         }
-        lock_release(&fat_binary_lock);
+        lock_release(&symbols_lock);
     }
     if (!linked) {
         free(symbol);
@@ -126,10 +127,10 @@ void fat_binary_add_symbol(struct fat_binary *binary, enum symbol_kind kind,
 
 static void destroy_binary(struct fat_binary *binary)
 {
-    lock_acquire(&fat_binary_lock);
+    lock_acquire(&symbols_lock);
     for (const struct symbol *symbol = binary->symbols; symbol; symbol = symbol->next_in_binary)
         unlink_symbol(symbol);
-    lock_release(&fat_binary_lock);
+    lock_release(&symbols_lock);
 
     for (uint32_t i = 0; binary->modules && i < agent_count; i++) {
         if (binary->modules[i])
@@ -153,17 +154,17 @@ static bool is_forked_child(void)
 
 static bool let_linger(struct fat_binary *binary)
 {
-    lock_acquire(&fat_binary_lock);
+    lock_acquire(&symbols_lock);
     bool may_linger = !destructors_have_run;
     if (may_linger) {
         binary->next_lingering = lingering;
         lingering = binary;
     }
-    lock_release(&fat_binary_lock);
+    lock_release(&symbols_lock);
     return may_linger;
 }
 
-/* Its kernels may use what the next destructors release. */
+/* The binary's kernels may be using memory that the remaining destructors will free. */
 static void wait_for_kernels(struct fat_binary *binary)
 {
     uint64_t gpus = 0;
@@ -185,14 +186,14 @@ void fat_binary_unregister(struct fat_binary *binary)
         destroy_binary(binary);
 }
 
-/* The lowest number that a program may use runs last. */
+/* 101 is the lowest priority that a program may use, so this destructor runs last. */
 __attribute__((destructor(101))) static void destroy_lingering_binaries(void)
 {
     if (is_forked_child())
         return;
-    lock_acquire(&fat_binary_lock);
+    lock_acquire(&symbols_lock);
     destructors_have_run = true;
-    lock_release(&fat_binary_lock);
+    lock_release(&symbols_lock);
     while (lingering) {
         struct fat_binary *binary = lingering;
         Dl_info file;
@@ -249,7 +250,7 @@ static hipError_t bind_symbol(struct symbol *symbol, struct device *device, cons
     binding_t *bindings = atomic_load_explicit(&symbol->bindings, memory_order_relaxed);
     if (!bindings)
         bindings = (binding_t *)calloc(agent_count, sizeof(binding_t));
-    /* Both releases pair with the acquires in fat_binary_find. */
+    /* The releases in this function pair with the acquires in fat_binary_find. */
     atomic_store_explicit(&symbol->bindings, bindings, memory_order_release);
     if (!binary->modules)
         binary->modules = (struct module **)calloc(agent_count, sizeof(struct module *));
@@ -280,7 +281,8 @@ hipError_t fat_binary_bind(enum symbol_kind kind, const void *host_address, stru
                    : fail(hipErrorInvalidSymbol, "%p is not a __device__ variable", host_address);
     }
 
-    /* Before the lock: dladdr takes the loader's, under which constructors launch kernels. */
+    /* dladdr comes before our lock, since it takes the loader's lock, under which constructors
+     * launch kernels. */
     Dl_info file;
     char origin[256];
     bool named = dladdr(symbol->binary->wrapper, &file) && file.dli_fname && file.dli_fname[0];

@@ -28,16 +28,18 @@ struct symbol {
 
 extern struct pointer_map fat_binary_symbols;
 
-/* NULL if the host is out of memory; the other calls accept that. */
+/* Returns NULL if the host is out of memory. Every call that takes a binary accepts NULL. */
 struct fat_binary *fat_binary_register(const void *wrapper);
 void fat_binary_add_symbol(struct fat_binary *binary, enum symbol_kind kind,
                            const void *host_address, const char *name);
 void fat_binary_unregister(struct fat_binary *binary);
 
-/* If it fails, so does every use of the binary. */
+/* Registers a __managed__ variable. If that fails, so does every later use of the binary. */
 void fat_binary_add_managed(struct fat_binary *binary, const char *name, size_t size,
                             size_t alignment, void **host_pointer, void *host_image);
 
+/* The slow path of fat_binary_find: loads the symbol's binary onto the device, and binds the
+ * symbol. */
 hipError_t fat_binary_bind(enum symbol_kind kind, const void *host_address, struct device *device,
                            const void **binding) COLD;
 
@@ -45,7 +47,7 @@ static inline hipError_t fat_binary_find(enum symbol_kind kind, const void *host
                                          struct device *device, const void **binding)
 {
     const struct symbol *symbol = pointer_map_get(&fat_binary_symbols, host_address);
-    /* Both acquires pair with the releases in fat_binary_bind. */
+    /* The acquires in this function pair with the releases in fat_binary_bind. */
     binding_t *bindings = symbol && symbol->kind == kind
                               ? atomic_load_explicit(&symbol->bindings, memory_order_acquire)
                               : NULL;
@@ -64,7 +66,7 @@ static inline hipError_t fat_binary_find_kernel(const void *stub, struct device 
     return error;
 }
 
-/* NULL if it is no kernel's stub. Loads nothing. */
+/* Returns NULL if `stub` is no kernel's. Loads nothing. */
 const char *fat_binary_kernel_name(const void *stub);
 
 hipError_t fat_binary_find_variable(const void *shadow, struct device *device,

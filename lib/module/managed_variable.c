@@ -96,7 +96,7 @@ hipError_t managed_variables_bind(const struct managed_variable *list, struct mo
         if (!error)
             error = copy_alone(module->device, (void *)pointer, (const void *)&variable->storage,
                                sizeof(variable->storage));
-        /* The compiler may drop one that no kernel uses. */
+        /* The compiler may drop a variable that no kernel uses. */
         if (error && error != hipErrorNotFound)
             return error;
     }

@@ -32,7 +32,7 @@ static hipError_t run_alone(struct device *device, const struct kernel *kernel)
     return error ? error : completion;
 }
 
-/* The constructors and destructors of device variables. */
+/* Runs the kernels that construct or destroy the module's device variables. */
 static hipError_t run_kernels(struct module *module, enum kernel_role role)
 {
     hipError_t error = hipSuccess;
@@ -78,7 +78,7 @@ static hipError_t load(struct module *module, const struct source *source)
         error = kernel_index_init(&module->index, &module->code.object);
     if (!error)
         error = executable_load(&module->executable, agent, module->code.object.elf);
-    /* ROCr has written its code and variables from outside any of our rings. */
+    /* ROCr has written the module's code and variables from outside any of our rings. */
     fence_begin_epoch();
     if (!error && !source->is_registered)
         error = managed_variables_discover(&module->own_managed, module);
@@ -123,7 +123,8 @@ hipError_t module_load_registered(struct device *device, struct bytes image,
 
 hipError_t module_unload(struct module *module)
 {
-    /* Its handle is gone already, so the program could not try again. */
+    /* The wait is retried, since the module's handle is gone and the program could not try
+     * again. */
     hipError_t error = hipSuccess;
     RETRY(error, devices_synchronize(agent_bit(module->device->agent)));
     if (!error)
@@ -166,7 +167,7 @@ hipError_t module_list_kernels(struct module *module, hipFunction_t *handles, ui
     return hipSuccess;
 }
 
-/* So that copies and pointer queries know it for device memory. */
+/* Enters a variable into the address map, so that copies and queries know it for device memory. */
 static hipError_t enter_variable(struct module *module, uintptr_t address, size_t size)
 {
     struct allocation allocation;

@@ -14,7 +14,7 @@ struct module {
     struct selection code;
     struct kernel_index index;
     struct executable executable;
-    struct fifo variables; /* the addresses of those that are in the address map */
+    struct fifo variables; /* the addresses of its variables that are in the address map */
     struct managed_variable *own_managed;
 };
 
@@ -22,22 +22,23 @@ struct module {
 hipError_t module_load(struct device *device, struct bytes image, const char *origin,
                        struct module **module);
 
-/* For a fat binary, whose host code shares the managed variables. The image outlives the module. */
+/* Loads a fat binary, whose host code shares the `managed` variables. `image` outlives the
+ * module. */
 hipError_t module_load_registered(struct device *device, struct bytes image,
                                   const struct managed_variable *managed, const char *origin,
                                   struct module **module);
 
-/* First waits for the device. If that fails the module stays loaded, since its code may be in use.
- */
+/* Waits for the device, and then unloads. If the wait fails, the module stays loaded, since its
+ * code may be in use. */
 hipError_t module_unload(struct module *module);
 
-/* Both return hipErrorNotFound for a name that it lacks. */
+/* module_find_kernel and module_find_variable return hipErrorNotFound for an unknown name. */
 hipError_t module_find_kernel(struct module *module, const char *name,
                               const struct kernel **kernel);
 hipError_t module_find_variable(struct module *module, const char *name, uintptr_t *address,
                                 size_t *size);
 
-/* Those that a program can launch, in the order of the file. */
+/* These count and list the kernels that a program can launch, in the order of the file. */
 uint32_t module_count_kernels(const struct module *module);
 hipError_t module_list_kernels(struct module *module, hipFunction_t *handles, uint32_t room);
 

@@ -12,11 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The compiler must be able to seek in it, so it is not standard output. */
+/* The compiler must be able to seek in its output, so that is not standard output. */
 #define OUTPUT_DESCRIPTOR 3
 #define OUTPUT_PATH "/proc/self/fd/3"
 
-/* Zero, or an errno. Code for the oldest supported GPU suits the others. */
+/* Returns zero or an errno. A header that is compiled for the oldest supported GPU suits all. */
 static int start_hipcc(int output, pid_t *child)
 {
     char installed[PATH_MAX];
@@ -43,14 +43,15 @@ static int start_hipcc(int output, pid_t *child)
     return reason;
 }
 
-/* NULL, or what went wrong. */
+/* Returns NULL, or the reason for a failure. */
 static const char *compile_into(int output, struct bytes *header)
 {
     pid_t child = 0;
     int reason = start_hipcc(output, &child);
     if (reason)
         return strerror(reason);
-    /* A program that reaps its own children leaves no status, and the output must tell. */
+    /* If the program reaps its own children, there is no status, and only the output shows
+     * success. */
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 /* Only the compiler that wrote such a file can read it, so the system's hipcc makes it at the first
- * call. It lasts for good. After a failure it is empty, and the reason is printed. */
+ * call. The bytes are never freed. After a failure they are empty, and the reason is printed. */
 struct bytes precompiled_header(void);
 
 #endif

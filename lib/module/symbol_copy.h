@@ -8,7 +8,7 @@ struct symbol_copy {
     const void *symbol;
     size_t offset;
     size_t size;
-    /* One is the other side of the copy; the symbol takes the place of the other. */
+    /* If `writes_symbol`, the symbol takes the place of `to`. Otherwise it takes that of `from`. */
     void *to;
     const void *from;
     bool writes_symbol;

@@ -4,7 +4,7 @@
 
 enum {
     REMEMBERED_REMOVALS = 256,
-    /* For 64 GiB. Only the pages that are in use cost memory. */
+    /* This many shortcuts cover 64 GiB. Only the pages of those in use cost memory. */
     OWN_SHORTCUTS = 1 << 15,
 };
 
@@ -170,7 +170,7 @@ static bool remove_entry(struct address_tree *tree, uintptr_t base, uint64_t ser
 {
     struct allocation removed;
     bool found = address_tree_remove(tree, base, serial, &removed);
-    /* A slab would hide the blocks that it had. */
+    /* A remembered slab would hide the remembered blocks that lay in it. */
     if (found && !(removed.traits & TRAIT_LABELLED))
         address_map_remember_freed(&removed);
     return found;

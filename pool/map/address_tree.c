@@ -70,7 +70,8 @@ static struct leaf *_Atomic *shortcut_for(struct address_tree *tree, uint64_t ad
     return &tree->shortcuts[address / SHORTCUT_SPAN & tree->shortcut_mask];
 }
 
-/* Follows the address's own digits. That finds every base, and most other addresses. */
+/* Descends by the address's digits alone. That finds the leaf for every base, and for most other
+ * addresses. */
 static ALWAYS_INLINE struct leaf *leaf_holding(struct address_tree *tree, uint64_t address)
 {
     uintptr_t link = GET(tree->root);
@@ -165,7 +166,7 @@ static void set_child(struct branch *branch, uint32_t digit, uintptr_t link)
     PUT(branch->occupied, link ? others | 1U << digit : others);
 }
 
-/* A new branch above `link`, whose keys resemble `other_key`, and a new leaf. */
+/* Makes a branch whose children are a new leaf and `link`. `other_key` is a sample of `link`. */
 static uintptr_t fork_paths(struct address_tree *tree, uintptr_t link, uint64_t other_key,
                             uintptr_t leaf, uint64_t key)
 {

@@ -12,13 +12,14 @@ struct address_tree {
     struct leaf *free_leaves;
     struct branch *free_branches;
     struct records records;
-    /* An address inside a large entry, such as a slab, does not lead there by its digits, and the
-     * search that does is hard to predict. These are guesses: a removed leaf has no size. */
+    /* The tree finds a base quickly, but an address deep inside a large entry takes a search whose
+     * branches are hard to predict. So each 2 MiB of addresses has a shortcut to a likely leaf. A
+     * stale shortcut is harmless, since a removed leaf has no size. */
     struct leaf *_Atomic *shortcuts;
     size_t shortcut_mask;
 };
 
-/* For a static tree. It has one shortcut for each 2 MiB, up to a count that is a power of two. */
+/* Initialises a static tree. `shortcut_count` is a power of two. */
 #define ADDRESS_TREE_INITIALIZER(shortcut_count)              \
     {.changes.lock = LOCK_INITIALIZER(LOCK_ADDRESS_MAP),      \
      .shortcuts = (struct leaf * _Atomic[shortcut_count]){0}, \
@@ -27,7 +28,7 @@ struct address_tree {
 /* False for lack of memory. */
 bool address_tree_insert(struct address_tree *tree, const struct allocation *allocation);
 
-/* A serial of zero stands for any. */
+/* Removes the entry at `base` if it has this serial, or whatever its serial if `serial` is zero. */
 bool address_tree_remove(struct address_tree *tree, uintptr_t base, uint64_t serial,
                          struct allocation *removed);
 

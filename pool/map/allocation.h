@@ -20,7 +20,7 @@ enum allocation_trait {
     TRAIT_MANAGED = 2,
     TRAIT_SYNCHRONOUS = 4,  /* HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS */
     TRAIT_CONTIGUOUS = 8,   /* in physical memory, as far as the driver can manage */
-    TRAIT_LABELLED = 16,    /* a label in its partition stands for it; see address_map.h */
+    TRAIT_LABELLED = 16,    /* the block is a label in its slab; see address_map.h */
     TRAIT_NUMA_POLICY = 32, /* hipHostMallocNumaUser */
     /* Imported memory of a GPU that this process cannot use. `device` is then the importer. */
     TRAIT_OWNER_UNKNOWN = 64,
@@ -30,9 +30,9 @@ struct allocation {
     uintptr_t base;
     size_t size;
     union {
-        struct partition *partition; /* for a block, that of its slab */
+        struct partition *partition; /* for a block, its slab's partition */
         void *reservation;
-        uintptr_t twin; /* for registered memory, its base as the other side sees it */
+        uintptr_t twin; /* for registered memory, its other base: the GPU's or the host's */
         void *mapping;  /* for ORIGIN_IMPORTED, the start of the exporter's slab */
     };
     union {
@@ -46,10 +46,10 @@ struct allocation {
     uint8_t origin;     /* enum allocation_origin */
     uint8_t traits;     /* enum allocation_trait */
     uint64_t serial;    /* tells it from earlier allocations at the same address */
-    uintptr_t bookmark; /* with TRAIT_LABELLED, of its cell */
+    uintptr_t bookmark; /* with TRAIT_LABELLED, where the block's cell was */
 };
 
-/* Returns the first of that many. */
+/* Reserves `count` consecutive serials, and returns the lowest. */
 uint64_t allocation_take_serials(uint64_t count);
 
 static inline uint64_t allocation_next_serial(void)
@@ -73,13 +73,14 @@ static inline uint8_t allocation_ordinal(const struct allocation *allocation)
     return allocation->origin == ORIGIN_IMPORTED ? allocation->importer : allocation->device;
 }
 
-/* Where kernels, and where the host, find the byte at `address` in the allocation. */
+/* The address at which kernels find the allocation's byte at `address`. */
 static inline uintptr_t allocation_for_gpu(const struct allocation *allocation, uintptr_t address)
 {
     return allocation->origin == ORIGIN_REGISTERED ? allocation->twin + (address - allocation->base)
                                                    : address;
 }
 
+/* The address at which the host finds the allocation's byte at `address`. */
 static inline uintptr_t allocation_for_host(const struct allocation *allocation, uintptr_t address)
 {
     return allocation->origin == ORIGIN_REGISTERED_GPU

@@ -3,7 +3,8 @@
 enum {
     /* A node is split when it gets this many entries. */
     FULL = PARTITION_SLOTS - 1,
-    /* The least that a node below the root holds, and the most that two are merged into. */
+    /* A node below the root has at least SPARSE entries. Two nodes merge if they have at most
+     * MERGE_LIMIT. */
     SPARSE = 8,
     MERGE_LIMIT = 24,
     /* With SPARSE entries in each node, one more level would take more than 2^32 cells. */
@@ -14,7 +15,7 @@ enum {
 };
 
 /* One level of the way to a cell. Index 0 of a path is its leaf. */
-struct step {
+struct path_step {
     struct partition_node *node;
     size_t index;
 };
@@ -85,8 +86,8 @@ static uint32_t start_of(const struct partition *partition, uintptr_t address)
                              PARTITION_UNUSED - 1);
 }
 
-/* A reader gives the version that it began at, since a word that it takes for a child could be
- * anything once that has changed. */
+/* A reader passes the seqlock's version, which is checked before each child is followed: after a
+ * change, the word that was read may be no pointer at all. */
 static ALWAYS_INLINE struct cell search(const struct partition *partition, uintptr_t address,
                                         const uint64_t *version)
 {
@@ -98,7 +99,7 @@ static ALWAYS_INLINE struct cell search(const struct partition *partition, uintp
         node = child_at(node, index_of(node, start));
         if (version && UNLIKELY(!seqlock_is_unchanged(&partition->changes, *version)))
             return (struct cell){0};
-        /* If the starts are a cache miss, the words that most nodes have would be a second. */
+        /* Prefetching the words lets their cache miss overlap with that of the starts. */
         for (size_t i = 0; i < MERGE_LIMIT; i += CACHE_LINE / sizeof(uint64_t))
             __builtin_prefetch((const void *)&node->words[i]);
     }
@@ -150,15 +151,16 @@ struct cell partition_next_leaf(const struct partition *partition, struct cell c
 }
 
 /* Returns the level of the root. */
-static uint32_t trace_path(const struct partition *partition, uint32_t start, struct step *path)
+static uint32_t trace_path(const struct partition *partition, uint32_t start,
+                           struct path_step *path)
 {
     struct partition_node *node = GET(partition->root);
     uint32_t height = GET(partition->height);
     for (uint32_t level = height; level > 0; level--) {
-        path[level] = (struct step){node, index_of(node, start)};
+        path[level] = (struct path_step){node, index_of(node, start)};
         node = child_at(node, path[level].index);
     }
-    path[0] = (struct step){node, index_of(node, start)};
+    path[0] = (struct path_step){node, index_of(node, start)};
     return height;
 }
 
@@ -228,11 +230,11 @@ static struct partition_node *make_root(struct partition_store *store, uint64_t 
 static COLD void split_nodes(struct partition *partition, struct partition_store *store,
                              uint32_t start)
 {
-    struct step path[LEVEL_LIMIT];
+    struct path_step path[LEVEL_LIMIT];
     uint32_t height = trace_path(partition, start, path);
     for (uint32_t level = 0; level <= height && has_at_least(path[level].node, FULL); level++) {
         if (level == height) {
-            path[level + 1] = (struct step){make_root(store, (uintptr_t)path[level].node), 0};
+            path[level + 1] = (struct path_step){make_root(store, (uintptr_t)path[level].node), 0};
             set_root(partition, path[level + 1].node, level + 1);
         }
         struct partition_node *right = take_node(store);
@@ -257,7 +259,7 @@ uintptr_t partition_cut(struct partition *partition, struct partition_store *sto
     return cell_bookmark(cell) + 1;
 }
 
-static COLD void refill_child(struct step parent, struct partition_store *store)
+static COLD void refill_child(struct path_step parent, struct partition_store *store)
 {
     size_t second = parent.index > 0 ? parent.index : 1;
     struct partition_node *right = child_at(parent.node, second);
@@ -274,7 +276,7 @@ static COLD void refill_child(struct step parent, struct partition_store *store)
 static COLD void remove_next(struct partition *partition, struct partition_store *store,
                              uintptr_t address)
 {
-    struct step path[LEVEL_LIMIT];
+    struct path_step path[LEVEL_LIMIT];
     struct cell next = partition_next(partition, partition_find(partition, address));
     uint32_t height = trace_path(partition, GET(next.leaf->starts[next.index]), path);
     remove_entry(path[0].node, path[0].index);
@@ -295,7 +297,7 @@ void partition_join(struct partition *partition, struct partition_store *store, 
                     size_t count)
 {
     uintptr_t address = cell_address(partition, cell);
-    /* While the leaf has more than this, it has the next cell and can spare it. */
+    /* A leaf with more entries than this holds the next cell, and can lose it without merging. */
     size_t least = max_u64(GET(partition->height) > 0 ? SPARSE : 0, cell.index + 1);
     seqlock_begin_write(&partition->changes);
     for (; count > 0 && has_at_least(cell.leaf, least + 1); count--)
@@ -308,7 +310,7 @@ void partition_join(struct partition *partition, struct partition_store *store, 
 uintptr_t partition_open(struct partition *partition, struct partition_store *store, uintptr_t base,
                          size_t size, uint64_t word)
 {
-    /* A late reader may be at the lock of one that was open before. */
+    /* A recycled partition keeps its lock, since a late reader may be using it. */
     if (!GET(partition->root))
         lock_init(&partition->changes.lock, LOCK_PARTITION);
     seqlock_begin_write(&partition->changes);

@@ -11,7 +11,7 @@
 #include "pool/map/records.h"
 #include "pool/map/seqlock.h"
 
-/* A cut is a multiple of the granule into the range, and less than the limit. */
+/* A cut's offset in the range is a multiple of the granule, and less than the limit. */
 #define PARTITION_GRANULE 256
 #define PARTITION_CUT_LIMIT ((size_t)UINT32_MAX * PARTITION_GRANULE)
 
@@ -19,14 +19,15 @@
 /* The start of an unused slot, which is above any other. A node's last slot is always unused. */
 #define PARTITION_UNUSED UINT32_MAX
 
-/* Starts count granules, and ascend. Above the leaves a word is a child, and its start is that of
- * the child's first entry. A spare node's first word is the next spare. */
+/* `starts` are offsets in granules, in ascending order. In a leaf, `words` are the cells' words.
+ * Above the leaves each word points to a child, and its start is that of the child's first entry.
+ * In a spare node, words[0] points to the next spare. */
 struct partition_node {
     _Alignas(CACHE_LINE) _Atomic uint32_t starts[PARTITION_SLOTS];
     _Atomic uint64_t words[PARTITION_SLOTS];
 };
 
-/* Zero is closed. A reader may come late, so its memory is recycled and never freed. */
+/* Zero is a closed partition. A reader may arrive late, so it is recycled and never freed. */
 struct partition {
     struct seqlock changes;
     struct partition_node *_Atomic root;
@@ -42,7 +43,7 @@ struct partition_store {
     struct records records;
 };
 
-/* Where a cell lies, until its partition is next cut or joined. With no leaf, there is none. */
+/* Where a cell lies, until its partition is next cut or joined. A null leaf means no cell. */
 struct cell {
     struct partition_node *leaf;
     size_t index;
@@ -61,20 +62,24 @@ bool partition_reserve(struct partition_store *store);
 /* Every partition must have been closed, and no reader may be left. */
 void partition_store_finish(struct partition_store *store);
 
-/* It starts as one cell, whose bookmark is returned, and must be one again to be closed. */
+/* Opens a partition of one cell, and returns that cell's bookmark. */
 uintptr_t partition_open(struct partition *partition, struct partition_store *store, uintptr_t base,
                          size_t size, uint64_t word);
+
+/* The partition must be one cell again. */
 void partition_close(struct partition *partition, struct partition_store *store);
 
-/* Each finds the cell that holds `address`, if one does. */
+/* Finds the cell that holds `address`, if any does. Only the owner may call it. */
 struct cell partition_find(const struct partition *partition, uintptr_t address);
+
+/* Copies out the cell that holds `address`, if any does. Any thread may call it. */
 bool partition_read(struct partition *partition, uintptr_t address, struct cell_sighting *sighting);
 
-/* Ends the cell at `address`, where a new one begins, and returns a bookmark for that. */
+/* Splits `cell` at `address`. The upper part gets `word`, and its bookmark is returned. */
 uintptr_t partition_cut(struct partition *partition, struct partition_store *store,
                         struct cell cell, uintptr_t address, uint64_t word);
 
-/* The cell takes in the next `count`. */
+/* Extends `cell` over the `count` cells that follow it. */
 void partition_join(struct partition *partition, struct partition_store *store, struct cell cell,
                     size_t count);
 
@@ -101,7 +106,7 @@ static inline uint64_t cell_word(struct cell cell)
     return GET(cell.leaf->words[cell.index]);
 }
 
-/* One store, which a reader sees or does not, so the version stays. */
+/* This is a single store, which cannot mislead a reader, so the seqlock's version stays. */
 static inline void cell_set_word(struct cell cell, uint64_t word)
 {
     PUT(cell.leaf->words[cell.index], word);
@@ -137,7 +142,7 @@ static inline size_t cell_size(const struct partition *partition, struct cell ce
     return end - cell_address(partition, cell);
 }
 
-/* A bookmark says where a cell was. It may be kept for as long as the store is. */
+/* A bookmark says where a cell was. It is safe to revisit for as long as the store exists. */
 static inline uintptr_t cell_bookmark(struct cell cell)
 {
     return (uintptr_t)cell.leaf + cell.index;
@@ -148,7 +153,7 @@ static inline uintptr_t cell_bookmark(struct cell cell)
 static inline struct cell partition_revisit(const struct partition *partition, uintptr_t address,
                                             uintptr_t bookmark, uint64_t word)
 {
-    /* No cell can start at the address that an unused slot gives. */
+    /* If the slot has become unused, its address matches that of no cell. */
     size_t index = bookmark % PARTITION_SLOTS;
     struct cell cell = {(struct partition_node *)(bookmark - index), index};
     return LIKELY(cell_word(cell) == word && cell_address(partition, cell) == address)

@@ -1,6 +1,5 @@
-/* Memory for small records that their users recycle and never free. Those of many allocations then
- * lie close together, and in large pages, so that following links among them misses the TLB less.
- */
+/* Memory for small records that their users recycle and never free. The records lie close together
+ * and in large pages, so that following links among them seldom misses the TLB. */
 #ifndef POOL_MAP_RECORDS_H
 #define POOL_MAP_RECORDS_H
 
@@ -13,7 +12,8 @@ struct records {
     size_t left;
 };
 
-/* Zeroed, or NULL. If every size is a multiple of CACHE_LINE, so is every address. */
+/* Returns zeroed memory, or NULL. If every size is a multiple of CACHE_LINE, so is every
+ * address. */
 void *records_take(struct records *records, size_t size);
 
 /* Frees every record at once. */

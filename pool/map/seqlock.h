@@ -31,13 +31,13 @@ static inline void seqlock_end_write(struct seqlock *seqlock)
     lock_release(&seqlock->lock);
 }
 
-/* While a writer is at work, this gives a version that is already past. */
+/* If a writer is at work, this gives an outdated version, so that the read is repeated. */
 static inline uint64_t seqlock_begin_read(const struct seqlock *seqlock)
 {
     return GET(seqlock->version) & ~UINT64_C(1);
 }
 
-/* Whether all that was read since is of one moment. */
+/* Whether no writer has been at work since seqlock_begin_read gave `version`. */
 static inline bool seqlock_is_unchanged(const struct seqlock *seqlock, uint64_t version)
 {
     return GET(seqlock->version) == version;

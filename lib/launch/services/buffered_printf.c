@@ -44,7 +44,8 @@ hipError_t buffered_printf_launch(struct stream *stream, const struct kernel *ke
 {
     const struct agent *agent = device_of(stream)->agent;
     struct buffer *buffer = NULL;
-    /* Asked first, since a wait that a capture or a fault forbids would cost a buffer each time. */
+    /* This check comes before a buffer is taken. If a capture or a fault forbade the wait
+     * afterwards, the buffer would be lost. */
     hipError_t error = gate_wait_for_turn(stream);
     if (!error)
         error = take_buffer(agent, &buffer);

@@ -71,7 +71,8 @@ static void serve_buffer(const struct agent *agent, struct buffer *buffer)
     while (link) {
         struct header *header = &buffer->headers[link & buffer->index_mask];
         struct payload *payload = &buffer->payloads[link & buffer->index_mask];
-        /* Read first: once answered, the wave puts the packet back on the free stack. */
+        /* The link is read before the answer, after which the wave puts the packet back on the free
+         * stack. */
         link = header->next;
         for (uint64_t lanes = header->active_lanes; lanes; lanes &= lanes - 1)
             serve_lane(agent, header->service, payload->lanes[lowest_bit(lanes)]);

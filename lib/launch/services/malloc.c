@@ -21,11 +21,13 @@ _Static_assert(HEAP_BYTES <= STAGING_BYTES, "one staging buffer clears the heap"
 /* What hipLimitMallocHeapSize sets aside on each GPU. */
 static struct tlsf *_Atomic reserves[AGENT_LIMIT];
 
-/* From an address that a kernel holds to the zone of a reserve, or else to ROCr's allocation. */
+/* The keys are the addresses that kernels hold. `carved` gives the zone of one that came from a
+ * reserve, and `granted` gives ROCr's allocation for any other. */
 static struct pointer_map carved;
 static struct pointer_map granted;
 
-/* By an engine, since every ring may be taken up by a kernel that waits for this launch. */
+/* A copy engine clears the heap, since every ring may be busy with a kernel that waits for this
+ * launch. */
 static hipError_t clear(struct device *device, void *heap)
 {
     struct stream *stream = NULL;

@@ -49,7 +49,7 @@ static bool add_messages(void)
     return true;
 }
 
-/* Without memory, an ID that no message has. */
+/* Returns a new message's ID. If the host has no memory, it returns an ID that no message has. */
 static uint64_t open_message(void)
 {
     while (first_free >= message_count) {
@@ -79,7 +79,8 @@ static bool append(struct message *message, const uint64_t *words, size_t count)
     return true;
 }
 
-/* Returns printf's result. One write, so that the host's own output does not cut into it. */
+/* Returns printf's result. A message is one write, so that the host's output does not cut into
+ * it. */
 static int64_t print(const struct message *message)
 {
     char *text = NULL;

@@ -14,8 +14,8 @@ void printf_serve(uint64_t words[8]);
  * left, is printed as it stands. */
 void printf_format(FILE *out, const uint64_t *words, size_t count);
 
-/* Prints the records of buffered printf. `formats` is the metadata's list of the literal ones.
- * False if it had to stop early. */
+/* Prints the records of buffered printf. `formats` is the metadata's list of literal formats. False
+ * if a record is damaged, and the rest were not printed. */
 bool printf_records(FILE *out, FILE *errors, struct bytes records, struct bytes formats);
 
 #endif

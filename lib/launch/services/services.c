@@ -4,7 +4,8 @@
 #include "lib/launch/services/hostcall.h"
 #include "lib/launch/services/malloc.h"
 
-/* One of each for a device, not for a ring, so that a dispatch can go to any ring. */
+/* A device has one buffer for each service, which its rings share, so a dispatch can go to any
+ * ring. */
 static struct provided {
     void *_Atomic hostcall_buffer;
     void *_Atomic heap;

@@ -163,7 +163,7 @@ static void expect_of_copies(hipError_t error, struct transfer t, hipStream_t st
 {
     const hipMemcpyKind kind = hipMemcpyDeviceToDevice;
     hip_Memcpy2D flat = as_2d(t);
-    hipMemcpy3DParms box = as_3d(t);
+    hipMemcpy3DParms pitched = as_3d(t);
     EXPECT(error, hipMemcpyAsync(t.to, t.from, t.size, kind, stream));
     EXPECT(error, hipMemcpyWithStream(t.to, t.from, t.size, kind, stream));
     EXPECT(error, hipMemcpyHtoDAsync(t.to, t.from, t.size, stream));
@@ -172,7 +172,7 @@ static void expect_of_copies(hipError_t error, struct transfer t, hipStream_t st
     EXPECT(error, hipMemcpyPeerAsync(t.to, 0, t.from, 0, t.size, stream));
     EXPECT(error, hipMemcpy2DAsync(t.to, t.size, t.from, t.size, t.size, 1, kind, stream));
     EXPECT(error, hipMemcpyParam2DAsync(&flat, stream));
-    EXPECT(error, hipMemcpy3DAsync(&box, stream));
+    EXPECT(error, hipMemcpy3DAsync(&pitched, stream));
     if (stream)
         return;
     EXPECT(error, hipMemcpy(t.to, t.from, t.size, kind));
@@ -182,7 +182,7 @@ static void expect_of_copies(hipError_t error, struct transfer t, hipStream_t st
     EXPECT(error, hipMemcpyPeer(t.to, 0, t.from, 0, t.size));
     EXPECT(error, hipMemcpy2D(t.to, t.size, t.from, t.size, t.size, 1, kind));
     EXPECT(error, hipMemcpyParam2D(&flat));
-    EXPECT(error, hipMemcpy3D(&box));
+    EXPECT(error, hipMemcpy3D(&pitched));
 }
 
 static void expect_of_fills(hipError_t error, uint8_t *to, size_t size, hipStream_t stream)

@@ -152,7 +152,7 @@ static int load_code_beside_an_idle_slab(uint32_t unused)
     return (int)calls;
 }
 
-/* Another thread's calls come between the two steps of hipMallocAsync. Returns the second's result.
+/* Another thread's calls come between pools_current and pool_allocate, whose result this returns.
  */
 static int allocate_from_a_recycled_pool(uint32_t unused)
 {
