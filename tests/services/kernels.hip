@@ -10,7 +10,7 @@ texture<float, 1, hipReadModeElementType> unused_texture;
 template <typename, int> struct __attribute__((device_builtin_surface_type)) surface_reference {
     void *object;
 };
-__device__ surface_reference<float, 1> unused_surface;
+surface_reference<float, 1> unused_surface;
 
 __global__ void greet(int *lengths)
 {
