@@ -71,8 +71,10 @@ static bool ask_drm(const struct agent *agent, uint32_t what, void *answer, uint
     /* Acquire pairs with the release below. Threads that race get one handle from libdrm. */
     amdgpu_device_handle device =
         atomic_load_explicit(&drm_devices[agent->ordinal], memory_order_acquire);
-    if (!device && (device = open_device(agent)))
+    if (!device) {
+        device = open_device(agent);
         atomic_store_explicit(&drm_devices[agent->ordinal], device, memory_order_release);
+    }
     return device && amdgpu_query_info(device, what, size, answer) == 0;
 }
 

@@ -56,8 +56,8 @@ hipError_t api_hipGetProcAddress_spt(const char *name, void **function, int vers
         flags == hipEnableDefault ? hipEnablePerThreadDefaultStream : flags, status);
 }
 
-/* A name means what it means in this ABI's headers. The two kinds of status have the same values.
- */
+/* A name is resolved as this ABI's headers would resolve it. hipDriverEntryPointQueryResult and
+ * hipDriverProcAddressQueryResult have equal values. */
 hipError_t api_hipGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
                                       hipDriverEntryPointQueryResult *status)
 {

@@ -27,7 +27,10 @@ static struct pool_entry *obtain_entry(struct device *device, struct heap *heap)
             !atomic_load_explicit(&entry->pool.has_excess, memory_order_relaxed))
             spare = entry;
     }
-    if (!spare && (spare = malloc(sizeof(*spare)))) {
+    if (spare)
+        return spare;
+    spare = malloc(sizeof(*spare));
+    if (spare) {
         pool_init(&spare->pool, heap);
         spare->device = device;
         spare->next = first_of(device);

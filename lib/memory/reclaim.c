@@ -21,12 +21,15 @@ void reclaim_after_wait(struct device *device)
 
 hipError_t devices_synchronize(uint64_t gpus)
 {
-    hipError_t error = hipSuccess;
-    for (uint32_t i = 0; i < agent_count && !error; i++) {
-        if (gpus & agent_bit(&agents[i]) && !(error = gate_synchronize_device(&devices[i].streams)))
-            reclaim_after_wait(&devices[i]);
+    for (uint32_t i = 0; i < agent_count; i++) {
+        if (!(gpus & agent_bit(&agents[i])))
+            continue;
+        hipError_t error = gate_synchronize_device(&devices[i].streams);
+        if (error)
+            return error;
+        reclaim_after_wait(&devices[i]);
     }
-    return error;
+    return hipSuccess;
 }
 
 bool reclaim_idle(const struct heap *heap)

@@ -6,6 +6,7 @@
 #include <cstring>
 
 // Old CUDA code often declares these without using them. The compiler registers them before main.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 texture<float, 1, hipReadModeElementType> unused_texture;
 template <typename, int> struct __attribute__((device_builtin_surface_type)) surface_reference {
     void *object;
