@@ -188,6 +188,9 @@ table += {
     'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM'],
     'deps': basic_graph_dep,
   },
+  'api/progress': {
+    'runs': stock, 'gpus': 2, 'deps': graph_dep, 'args': module, 'timeout': 300,
+  },
   'api/refusals': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
   'api/rtc': {'runs': ['on simgpu'] + gpu, 'deps': [api_dep, hiprtc_dep], 'env': keeps_memory},
   'api/scale': {

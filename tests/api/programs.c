@@ -12,6 +12,7 @@ enum {
     WORDS = 6000,
     OPERATIONS = 250,
     THREADS = 3,
+    SPINNERS = 2,
     NAP_MICROSECONDS = 2000,
 };
 
@@ -174,15 +175,12 @@ static void perform(struct program *program, enum action action, hipStream_t str
     case CALLBACK:
         OK(hipStreamAddCallback(stream, step_first_word, to->memory, 0));
         to->model[0] = stepped(to->model[0], 0);
-        if (value % 2)
-            read_after_wait(program, to);
         break;
     case GRAPH:
         launch_and_destroy(make_graph(to, from, count, value), stream);
         break;
     case EMPTY_GRAPH:
         launch_and_destroy(new_graph(), stream);
-        read_after_wait(program, to);
         break;
     default:
         read_by_copy(program, stream, to);
@@ -210,7 +208,10 @@ static void *run_program(void *argument)
         if (action == STEP || action == COPY || action == GRAPH)
             begin_use(program, stream, from);
         perform(program, action, program->streams[stream], to, from);
-        if (action != EMPTY_GRAPH && random_below(&program->random, 2))
+        bool follows_up = random_below(&program->random, 2);
+        if (action == EMPTY_GRAPH || (action == CALLBACK && follows_up))
+            read_after_wait(program, to);
+        else if (follows_up)
             record_use(program, to);
     }
     for (size_t i = 0; i < BUFFERS; i++) {
@@ -256,45 +257,86 @@ static void destroy_program(struct program *program)
     free(program);
 }
 
-static void check_programs(uint64_t seed, size_t count)
+/* A spinning kernel with work of several kinds behind it, which no program depends on. */
+static hipStream_t start_spinner(struct latch *latch, struct program *owner)
+{
+    static const enum action actions[] = {COPY, GRAPH, FILL, STEP, COPY, CALLBACK};
+    hipStream_t stream = new_stream(hipStreamNonBlocking);
+    latch_hold(latch, stream);
+    for (size_t i = 0; i < LENGTH(actions); i++)
+        perform(owner, actions[i], stream, &owner->buffers[1], &owner->buffers[BUFFERS - 1]);
+    return stream;
+}
+
+static void check_programs(uint64_t seed, size_t count, size_t spinner_count)
 {
     hipStream_t streams[STREAMS] = {NULL};
     for (uint32_t i = 1; i < STREAMS; i++)
         streams[i] = new_stream(is_blocking(i) ? hipStreamDefault : hipStreamNonBlocking);
-    struct program *programs[THREADS];
-    pthread_t threads[THREADS];
-    for (size_t i = 0; i < count; i++)
+    struct program *programs[THREADS + SPINNERS];
+    for (size_t i = 0; i < count + spinner_count; i++)
         programs[i] = create_program(seed + i, streams);
-    for (size_t i = 1; i < count; i++)
+    struct latch *latch = latch_create();
+    hipStream_t spinners[SPINNERS];
+    for (size_t i = 0; i < spinner_count; i++)
+        spinners[i] = start_spinner(latch, programs[count + i]);
+
+    pthread_t threads[THREADS];
+    bool have_ended = true;
+    for (size_t i = 0; i < count; i++)
         require(pthread_create(&threads[i], NULL, run_program, programs[i]) == 0);
-    run_program(programs[0]);
-    for (size_t i = 1; i < count; i++)
-        pthread_join(threads[i], NULL);
+    for (size_t i = 0; i < count; i++)
+        have_ended &= ends_before_latch_opens(threads[i], latch) || spinner_count == 0;
+    latch_open(latch);
+    for (size_t i = 0; i < spinner_count; i++)
+        OK(hipStreamDestroy(spinners[i]));
+    latch_destroy(latch);
 
     uint32_t wrong_reads = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count + spinner_count; i++) {
         wrong_reads += programs[i]->wrong_reads;
         destroy_program(programs[i]);
     }
     for (size_t i = 1; i < STREAMS; i++)
         OK(hipStreamDestroy(streams[i]));
     assert_int_equal(wrong_reads, 0);
+    if (!have_ended)
+        fail_msg("seed %d hung until the spinning kernels were released", (int)seed);
 }
 
 TEST(random_programs_match_a_sequential_model)
 {
     for (uint64_t seed = 1; seed <= 3; seed++)
-        check_programs(seed, 1);
+        check_programs(seed, 1, 0);
 }
 
 TEST(so_do_programs_of_threads_that_share_the_streams)
 {
     for (uint64_t seed = 10; seed <= 20; seed += 10)
-        check_programs(seed, THREADS);
+        check_programs(seed, THREADS, 0);
 }
 
-int main(void)
+TEST(programs_end_beside_one_spinning_kernel)
 {
+    check_programs(30, 1, 1);
+    check_programs(40, THREADS, 1);
+}
+
+TEST(programs_end_beside_two_spinning_kernels)
+{
+    check_programs(50, 1, SPINNERS);
+    check_programs(60, THREADS, SPINNERS);
+}
+
+/* With the argument "spinners" it needs more hardware queues than there are spinning kernels. */
+int main(int count, char **arguments)
+{
+    const struct CMUnitTest beside_spinners[] = {
+        cmocka_unit_test(programs_end_beside_one_spinning_kernel),
+        cmocka_unit_test(programs_end_beside_two_spinning_kernels),
+    };
+    if (count > 1 && strcmp(arguments[1], "spinners") == 0)
+        return cmocka_run_group_tests(beside_spinners, NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_match_a_sequential_model),
         cmocka_unit_test(so_do_programs_of_threads_that_share_the_streams),

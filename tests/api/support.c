@@ -171,6 +171,19 @@ void latch_destroy(struct latch *latch)
     OK(hipHostFree(latch));
 }
 
+bool ends_before_latch_opens(pthread_t thread, struct latch *latch)
+{
+    const char *patience = getenv("TEST_PATIENCE");
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += patience ? strtol(patience, NULL, 10) : 20;
+    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+        return true;
+    latch_open(latch);
+    pthread_join(thread, NULL);
+    return false;
+}
+
 void wait_until_at_least(const uint32_t *word, uint32_t value)
 {
     /* Acquire pairs with the release of whoever stores the word. */

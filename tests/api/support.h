@@ -7,6 +7,8 @@
 #include "tests/random.h"
 #include "tests/test.h"
 
+#include <pthread.h>
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
@@ -73,6 +75,9 @@ void latch_open(struct latch *latch);
 /* Opens it from another thread after a moment, for a test whose own thread will be blocked. */
 void latch_open_soon(struct latch *latch);
 void latch_destroy(struct latch *latch);
+/* Joins a thread that should not depend on the latch. If it hangs for TEST_PATIENCE seconds, by
+ * default 20, this opens the latch and returns false. */
+bool ends_before_latch_opens(pthread_t thread, struct latch *latch);
 
 void wait_until_at_least(const uint32_t *word, uint32_t value);
 
