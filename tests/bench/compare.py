@@ -1,16 +1,14 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks on stock HIP and on Aquila in turn, with the floor, and prints tables.
+"""Runs the benchmarks on stock HIP and on Aquila in turn, with the floor, and prints tables."""
 
-usage: compare.py AQUILA_RUN TARGET COSTS GRAPHS FLOOR KERNELS CHART
-"""
-
+import argparse
+import shutil
 import sys
 from pathlib import Path
 
 import chart
 from runs import medians, start_ups
 
-ROUNDS = 25
 # Times cheaper than stock.
 GOALS = {
     "Launch": 12,
@@ -71,8 +69,8 @@ def threads_and_transfers(stock, aquila):
         yield f"Two threads should each be within {THREADS_LIMIT} times of one."
 
 
-def growth(sim, graphs):
-    some, many = medians([[*sim, graphs, "10240"], [*sim, graphs, "102400"]], ROUNDS)
+def growth(sim, graphs, rounds):
+    some, many = medians([[*sim, graphs, "10240"], [*sim, graphs, "102400"]], rounds)
     print("\n| A graph's whole life, ns for each node | 10,240 nodes | 102,400 nodes |\n|---|--:|--:|")
     for name, (cost,) in some.items():
         print(f"| {name} | {cost:,.0f} | {many[name][0]:,.0f} |")
@@ -80,9 +78,9 @@ def growth(sim, graphs):
             yield f"{name}: a node should cost at most {GROWTH_LIMIT} times as much in the larger graph."
 
 
-def start_up(sim, costs, floor, kernels):
+def start_up(sim, costs, floor, kernels, rounds):
     commands = [[*sim, "--stock", costs, "once"], [*sim, costs, "once"], [*sim, floor, kernels, "once"]]
-    results = start_ups(commands, ROUNDS)
+    results = start_ups(commands, rounds)
     print("\n| From start to one kernel done and exit | Stock | Aquila | ROCr alone |\n|---|--:|--:|--:|")
     for what, figures in zip(("Time, ms", "Peak memory, MB"), zip(*results)):
         print(f"| {what} | " + " | ".join(f"{figure:.1f}" for figure in figures) + " |")
@@ -90,23 +88,48 @@ def start_up(sim, costs, floor, kernels):
             yield f"{what} at start-up: should be within {START_UP_LIMIT} times of ROCr alone."
 
 
-def main(aquila_run, target, costs, graphs, floor, kernels, chart_path):
-    sim = [aquila_run, f"--sim={target}", "--null"]
-    commands = [[*sim, *runtime, program] for runtime in (["--stock"], []) for program in (costs, graphs)]
-    *halves, bare = medians([*commands, [*sim, floor, kernels]], ROUNDS)
-    stock, aquila = {**halves[0], **halves[1]}, {**halves[2], **halves[3]}
+def builds(baseline, aquila):
+    print("\n| Operation | Baseline, ns | This build, ns | Times cheaper |\n|---|--:|--:|--:|")
+    for name, (ours, *_) in aquila.items():
+        print(f"| {name} | {baseline[name][0]:,.0f} | {ours:,.0f} | {baseline[name][0] / ours:.2f} |")
 
-    print(f"Host cost on a simulated {target} that skips kernels; medians of {ROUNDS} rounds.")
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("aquila_run", "target", "costs", "graphs", "floor", "kernels", "chart"):
+        parser.add_argument(name)
+    parser.add_argument("--baseline", metavar="AQUILA_RUN", help="compare with that build of Aquila too")
+    parser.add_argument("--rounds", type=int, default=25)
+    given = parser.parse_args()
+    if given.baseline is not None and not shutil.which(given.baseline):
+        parser.error(f"--baseline takes the absolute path of an aquila-run, and {given.baseline!r} is no program")
+    if given.rounds < 1:
+        parser.error("--rounds takes 1 or more")
+    return given
+
+
+def main():
+    given = parse_arguments()
+    sim = [given.aquila_run, f"--sim={given.target}", "--null"]
+    # The baseline's aquila-run runs inside ours, so both builds have the same simgpu.
+    runtimes = [["--stock"], [], *([["--stock", given.baseline]] if given.baseline else [])]
+    commands = [[*sim, *runtime, program] for runtime in runtimes for program in (given.costs, given.graphs)]
+    *halves, bare = medians([*commands, [*sim, given.floor, given.kernels]], given.rounds)
+    stock, aquila, *baseline = ({**costs, **graphs} for costs, graphs in zip(halves[::2], halves[1::2]))
+
+    print(f"Host cost on a simulated {given.target} that skips kernels; medians of {given.rounds} rounds.")
     misses = [
-        *operations(stock, aquila, bare, chart_path),
+        *operations(stock, aquila, bare, given.chart),
         *threads_and_transfers(stock, aquila),
-        *growth(sim, graphs),
-        *start_up(sim, costs, floor, kernels),
+        *growth(sim, given.graphs, given.rounds),
+        *start_up(sim, given.costs, given.floor, given.kernels, given.rounds),
     ]
-    print(f"\nThe chart is in {chart_path}.")
+    if baseline:
+        builds(*baseline, aquila)
+    print(f"\nThe chart is in {given.chart}.")
     if misses:
         sys.exit("\n".join(misses))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

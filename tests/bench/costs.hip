@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <string>
 #include <thread>
 
 namespace
@@ -19,7 +20,22 @@ void launch(hipStream_t stream)
     axpy<<<1, 64, 0, stream>>>(y, x, 2.0F, 64);
 }
 
-void measure_launches(hipStream_t stream)
+void measure_module_launch(hipStream_t stream, const std::string &file)
+{
+    hipModule_t module = nullptr;
+    hipFunction_t function = nullptr;
+    check(hipModuleLoad(&module, file.c_str()));
+    check(hipModuleGetFunction(&function, module, "axpy"));
+    measure("Launch with hipModuleLaunchKernel", [=] {
+        float factor = 2;
+        size_t count = 64;
+        void *arguments[] = {&y, &x, &factor, &count};
+        check(hipModuleLaunchKernel(function, 1, 1, 1, 64, 1, 1, 0, stream, arguments, nullptr));
+    });
+    check(hipModuleUnload(module));
+}
+
+void measure_launches(hipStream_t stream, const std::string &module_file)
 {
     std::vector<hipStream_t> others;
     auto add_others = [&](size_t count) {
@@ -30,6 +46,7 @@ void measure_launches(hipStream_t stream)
     };
     add_others(5);
     measure("Launch", [=] { launch(stream); });
+    measure_module_launch(stream, module_file);
     measure("Launch on the null stream", [=] { launch(nullptr); });
     add_others(500);
     measure("Launch, 500 streams", [=] { launch(stream); });
@@ -123,7 +140,7 @@ int main(int count, char **arguments)
     check(hipMalloc(&x, buffer_bytes));
     check(hipMalloc(&y, buffer_bytes));
     hipStream_t stream = new_stream();
-    measure_launches(stream);
+    measure_launches(stream, std::string(arguments[0]) + ".co");
     measure_events(stream);
     measure_copies(stream);
     measure("Create and destroy a stream", [] { check(hipStreamDestroy(new_stream())); },

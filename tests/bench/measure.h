@@ -12,7 +12,7 @@
 #include <chrono>
 #include <vector>
 
-__global__ void axpy(float *y, const float *x, float a, size_t count)
+extern "C" __global__ void axpy(float *y, const float *x, float a, size_t count)
 {
     size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (i < count)

@@ -1,11 +1,20 @@
 bench_programs = {'floor': executable('floor', 'floor.c', dependencies: rocr_dep)}
-foreach name : ['costs', 'graphs', 'judge']
+compile = [hip_compile, has_gpu ? offload_flags : '--offload-arch=' + sim_target, counters_flag]
+bench_headers = files('bench.h', 'measure.h')
+# costs loads its own kernel from here, to launch it as a module's.
+costs_module = custom_target(
+  input: 'costs.hip',
+  output: 'costs.co',
+  depend_files: bench_headers,
+  command: [compile, '--genco', '@INPUT@', '-o', '@OUTPUT@'],
+)
+foreach name : ['costs', 'device', 'graphs', 'judge']
   bench_programs += {name: custom_target(
     input: name + '.hip',
     output: name,
-    depend_files: ['bench.h', 'measure.h'],
-    command: [hip_compile, has_gpu ? offload_flags : '--offload-arch=' + sim_target,
-              counters_flag, '-pthread', '@INPUT@', '-o', '@OUTPUT@'],
+    depend_files: bench_headers,
+    depends: name == 'costs' ? costs_module : [],
+    command: [compile, '-pthread', '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )}
 endforeach

@@ -5,12 +5,19 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
+
+MEANINGLESS = "The GPU is simulated, so these figures are meaningless: they show only that the benchmark runs."
+
+
+def is_inside_simgpu():
+    return b"libsimgpu" in Path("/proc/self/maps").read_bytes()
 
 
 def run(command):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", timeout=300, check=False)
     if result.returncode != 0:
-        sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
+        sys.exit(f"{' '.join(command)} failed with status {result.returncode}:\n{result.stderr}")
     rows = (line.split("\t") for line in result.stdout.splitlines())
     return {name: [float(value) for value in values] for name, *values in rows}
 

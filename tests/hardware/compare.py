@@ -5,13 +5,15 @@ usage: compare.py AQUILA_RUN PROGRAM ROUNDS
 
 import sys
 
-from runs import medians
+from runs import MEANINGLESS, is_inside_simgpu, medians
 
 
 def main(aquila_run, program, rounds):
     stock, aquila = medians([[aquila_run, "--stock", program], [aquila_run, program]], int(rounds))
     if not aquila:
         sys.exit(f"{program} measured nothing")
+    if is_inside_simgpu():
+        print(MEANINGLESS)
     print(f"The calling thread's time, with kernels running; rounds: {rounds}.\n")
     print("| Operation | Stock, ns | Aquila, ns | Times cheaper |")
     print("|---|--:|--:|--:|")
