@@ -58,6 +58,7 @@ without_both_targets = ('gfx90a' in blit_objects and 'gfx942' in blit_objects
   ? [] : ['it needs a runtime for both gfx90a and gfx942'])
 before_rocm_6 = hip_major >= 6 ? [] : ['it needs ROCm 6']
 before_rocm_6_4 = hip_version.version_compare('>= 6.4') ? [] : ['it needs ROCm 6.4']
+before_rocm_7 = hip_major >= 7 ? [] : ['it needs ROCm 7']
 if_sanitized = sanitized ? ['it cannot run under a sanitizer'] : []
 under_tsan = 'thread' in get_option('b_sanitize') ? ['it cannot run under ThreadSanitizer'] : []
 # Stock HIP before that has too many faults of its own to be an oracle.
@@ -70,6 +71,7 @@ foreach folder : ['api', 'clients', 'failures', 'faults', 'fuzz', 'ledger', 'loa
   subdir(folder)
 endforeach
 
+on_stock = {'suite': 'stock', 'options': ['--stock'], 'env': {'EXPECT_STOCK': '1'}}
 # The ways to run a program through aquila-run. A run joins one or more with ", ". A way has the
 # fields of a row, whose own it replaces; `options`, `env` and `skip` add up.
 ways = {
@@ -92,9 +94,8 @@ ways = {
   'two queues': {'env': {'GPU_MAX_HW_QUEUES': '2'}},
   'queues in VRAM': {'seed': 2, 'env': {'HSA_ALLOCATE_QUEUE_DEV_MEM': '1'}, 'skip': before_rocm_6},
   'null mode': {'options': ['--null']},
-  'on stock': {
-    'suite': 'stock', 'options': ['--stock'], 'env': {'EXPECT_STOCK': '1'}, 'skip': without_oracle,
-  },
+  'on stock': on_stock + {'skip': without_oracle},
+  'on stock 7': on_stock + {'skip': before_rocm_7 + if_sanitized},
   'fails without kernels': {
     'suite': 'null', 'options': ['--null'], 'script': files('expect_wrong_results.py'),
     'skip': if_sanitized,
@@ -157,7 +158,7 @@ table += {
   'unit/trail': {},
 
   'api/abi6': {'runs': usual, 'gpus': 2, 'skip': before_rocm_6_4},
-  'api/abi7': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
+  'api/abi7': {'runs': ['seed 1', 'two GPUs', 'on stock 7'] + gpu, 'deps': rocm_7_dep, 'args': module},
   'api/context': {'runs': usual, 'gpus': 2},
   'api/copy': {'runs': on_either_gpu + placements + chips + null},
   # It replaces malloc and forbids system calls.
@@ -232,7 +233,7 @@ table += {
     'skip': if_sanitized, 'timeout': 300,
   },
 
-  'api/pools/abi7': {'runs': ['on simgpu'], 'deps': abi7_dep},
+  'api/pools/abi7': {'runs': ['on simgpu', 'on stock 7'], 'deps': rocm_7_dep},
   'api/pools/bad_input': {'runs': ['seed 1', 'two GPUs, SVM'] + gpu},
   # It has one thread and many processes, each of which ThreadSanitizer starts slowly.
   'api/pools/failures': {

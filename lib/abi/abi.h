@@ -22,7 +22,9 @@ extern const struct abi {
     bool keeps_last_error;
     /* For a launch whose grid or block is empty, or whose block is too large for the device. */
     hipError_t bad_shape_error;
-    hipError_t unknown_limit_error;   /* for a hipLimit_t above the known ones */
+    /* For more launches of stubs than devices, and hipMemCreate on a device that is not there. */
+    hipError_t missing_device_error;
+    int limit_range; /* hipLimitRange: a hipLimit_t from here on is invalid, not unsupported */
     hipError_t bad_reservation_error; /* for hipMemAddressReserve's size or alignment */
     uint32_t first_node_type;         /* the value of hipGraphNodeTypeKernel */
     int registers_per_block;          /* as stock reports them, which tuners read */
@@ -35,7 +37,7 @@ extern const struct abi {
     bool has_uncached_host_flags;  /* for hipHostMalloc and hipHostRegister */
     bool capture_is_strict;        /* a capture also forbids hipEventQuery, hipMemAdvise and more */
     bool frees_null_async;         /* hipFreeAsync accepts NULL */
-    bool registers_twice;          /* hipHostRegister accepts a range that it has already */
+    bool counts_smallest_blocks;   /* maxBlocksPerMultiProcessor is of blocks of one wave */
 } abi __attribute__((visibility("hidden")));
 
 /* Reads a HIP_MEMCPY3D of this ABI's layout. */

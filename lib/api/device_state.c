@@ -46,7 +46,7 @@ static hipError_t refuse_limit(hipLimit_t limit)
 {
     if (limit == hipLimitPrintfFifoSize)
         return fail(hipErrorUnsupportedLimit, "printf has no buffer whose size could be chosen");
-    return fail((int)limit < 0 ? hipErrorUnsupportedLimit : abi.unknown_limit_error,
+    return fail((int)limit < abi.limit_range ? hipErrorUnsupportedLimit : hipErrorInvalidValue,
                 "limit %d is unknown or not supported", (int)limit);
 }
 

@@ -4,13 +4,15 @@
 #include "lib/checks.h"
 #include "lib/module/fat_binary.h"
 
-static hipError_t check_list(const void *launches, int64_t count, uint32_t flags)
+static hipError_t check_list(const void *launches, int64_t count, hipError_t excess_error,
+                             uint32_t flags)
 {
     if (!launches)
         return fail_null(launches);
     if (count < 1 || count > agent_count)
-        return fail(hipErrorInvalidValue, "%lld launches were given, and there are %u devices",
-                    (long long)count, agent_count);
+        return fail(count ? excess_error : hipErrorInvalidValue,
+                    "%lld launches were given, and there are %u devices", (long long)count,
+                    agent_count);
     return check_flags(flags, hipCooperativeLaunchMultiDeviceNoPreSync |
                                   hipCooperativeLaunchMultiDeviceNoPostSync);
 }
@@ -32,7 +34,7 @@ static hipError_t launch_stubs(const hipLaunchParams *list, int count, bool is_c
                                uint32_t flags)
 {
     struct device_launch launches[AGENT_LIMIT];
-    hipError_t error = check_list(list, count, flags);
+    hipError_t error = check_list(list, count, abi.missing_device_error, flags);
     for (size_t i = 0; !error && i < (size_t)count; i++) {
         struct device_launch *one = &launches[i];
         one->launch = launch_of_grid(list[i].gridDim, list[i].blockDim, list[i].sharedMem);
@@ -61,7 +63,7 @@ hipError_t api_hipModuleLaunchCooperativeKernelMultiDevice(hipFunctionLaunchPara
                                                            unsigned int count, unsigned int flags)
 {
     struct device_launch resolved[AGENT_LIMIT];
-    hipError_t error = check_list(launches, count, flags);
+    hipError_t error = check_list(launches, count, hipErrorInvalidValue, flags);
     for (size_t i = 0; !error && i < count; i++) {
         const hipFunctionLaunchParams *given = &launches[i];
         resolved[i].launch = launch_of_grid(

@@ -122,8 +122,8 @@ static void fill_compute(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->maxThreadsPerBlock = number(agent, HSA_AGENT_INFO_WORKGROUP_MAX_SIZE);
     out->maxThreadsPerMultiProcessor =
         out->warpSize * number(agent, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU);
-    out->maxBlocksPerMultiProcessor =
-        out->maxThreadsPerBlock ? out->maxThreadsPerMultiProcessor / out->maxThreadsPerBlock : 0;
+    int block = abi.counts_smallest_blocks ? out->warpSize : out->maxThreadsPerBlock;
+    out->maxBlocksPerMultiProcessor = block ? out->maxThreadsPerMultiProcessor / block : 0;
     for (size_t axis = 0; axis < 3; axis++) {
         out->maxThreadsDim[axis] = out->maxThreadsPerBlock;
         out->maxGridSize[axis] = axis == 0 ? INT32_MAX : GRID_LIMIT_YZ;

@@ -2,7 +2,6 @@
 
 #include "base/hsa/memory.h"
 #include "base/log.h"
-#include "lib/abi/abi.h"
 #include "lib/memory/reclaim.h"
 
 /* Makes the check for an overlap and the entry into the address map one step. */
@@ -60,13 +59,13 @@ static hipError_t pin(const struct agent *agent, enum memory_kind kind, void *ho
     return error;
 }
 
-/* Stock HIP 5 and 6 let programs free registered memory, get it again and register it again. The
+/* Stock HIP lets programs free registered memory, get it again and register it again. The
  * driver follows the addresses and not the pages, so the first registration still serves. */
 static bool is_repeated(uintptr_t base, size_t size)
 {
     struct allocation earlier;
-    return abi.registers_twice && address_map_find(base, &earlier) &&
-           earlier.origin == ORIGIN_REGISTERED && earlier.base == base && earlier.size == size;
+    return address_map_find(base, &earlier) && earlier.origin == ORIGIN_REGISTERED &&
+           earlier.base == base && earlier.size == size;
 }
 
 static hipError_t register_range(const struct agent *agent, enum memory_kind kind, void *host,

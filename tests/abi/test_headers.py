@@ -8,7 +8,8 @@ from facts import OURS, ROOT, SYSTEM, evaluate, expressions
 HIP_VERSION = tuple(int(part) for part in os.environ["HIP_VERSION"].split(".")[:2])
 # Our headers are ABI 6's.
 OLD_LAYOUTS = {"hipDeviceProp_t": "hipDeviceProp_tR0000", "HIP_MEMCPY3D": "HIP_MEMCPY3D_ABI5"}
-HEADERS = (OURS[0] + f'#include "{ROOT}/lib/abi/5/layouts.h"\n' * (HIP_VERSION < (6, 0)), OURS[1])
+OTHER_ABIS = {5: f'#include "{ROOT}/lib/abi/5/layouts.h"\n', 7: "#include <aquila/hip7.h>\n"}
+HEADERS = (OURS[0] + OTHER_ABIS.get(HIP_VERSION[0], ""), OURS[1])
 CHANGED_IN_6 = (
     # lib/abi/5 has the old values.
     "hipMemoryType",
@@ -23,6 +24,20 @@ CHANGED_IN_6 = (
     # These were 0 and 0x16, which ABI 5 accepts too.
     "hipIpcMemLazyEnablePeerAccess", "hipDeviceLmemResizeToMax",
 )
+CHANGED_IN_7 = (
+    # It only ends its enumeration.
+    "hipLimitRange",
+    # It was padded to 64 bytes. hipLaunchAttribute has that room, and the runtime touches only members.
+    "sizeof hipLaunchAttributeValue", "sizeof hipLaunchAttribute.val", "sizeof hipLaunchAttribute.value",
+)
+NOT_IN_7_2 = (
+    # ROCm 7 dropped it.
+    "HIP_MEMSET_NODE_PARAMS", "sizeof HIP_MEMSET_NODE_PARAMS",
+    # These came later.
+    "hipLaunchAttributeCluster", "hipLaunchAttributeIgnore",
+    # This is our own way to read those.
+    "hipLaunchAttribute.words", "sizeof hipLaunchAttribute.words",
+)
 
 
 class Headers(unittest.TestCase):
@@ -35,6 +50,12 @@ class Headers(unittest.TestCase):
             theirs = {label: e for label, e in theirs.items() if not label.startswith(CHANGED_IN_6)}
         elif HIP_VERSION == (6, 4):
             self.assertEqual(ours.keys() - theirs.keys(), set())
+        elif HIP_VERSION >= (7, 0):
+            unmatched = {label for label in ours.keys() - theirs.keys() if not label.startswith(NOT_IN_7_2)}
+            if HIP_VERSION == (7, 2):
+                self.assertEqual(unmatched, set())
+            self.assertIn("hipLaunchConfig_t.numAttrs", ours.keys() & theirs.keys())
+            theirs = {label: e for label, e in theirs.items() if label not in CHANGED_IN_7}
 
         common = ours.keys() & theirs.keys()
         self.assertGreater(len(common), 300)

@@ -98,20 +98,33 @@ static void expect_entry_point(const char *name, unsigned long long flags, const
 __typeof__(hipGetDriverEntryPoint) hipGetDriverEntryPoint_spt;
 __typeof__(hipGetProcAddress) hipGetProcAddress_spt;
 
+/* These came after ROCm 7.2, whose library the program may be linked with. */
+#pragma weak hipGetProcAddress_spt
+#pragma weak hipKernelGetAttribute
+#pragma weak hipKernelGetFunction
+#pragma weak hipKernelGetParamInfo
+#pragma weak hipLibraryGetGlobal
+#pragma weak hipLibraryGetModule
+#pragma weak hipModuleEnumerateFunctions
+
 TEST(entry_points_are_found_for_either_default_stream)
 {
     expect_entry_point("hipMemcpy", hipEnableDefault, "hipMemcpy");
     expect_entry_point("hipMemcpy", hipEnablePerThreadDefaultStream, "hipMemcpy_spt");
     expect_entry_point("hipMalloc", hipEnablePerThreadDefaultStream, "hipMalloc");
-    expect_entry_point("hipGetDeviceProperties", hipEnableDefault, "hipGetDevicePropertiesR0600");
+    if (on_aquila())
+        expect_entry_point("hipGetDeviceProperties", hipEnableDefault,
+                           "hipGetDevicePropertiesR0600");
 
     void *function = NULL;
     OK(hipGetDriverEntryPoint_spt("hipMemcpy", &function, hipEnableDefault, NULL));
     assert_ptr_equal(function, dlsym(RTLD_DEFAULT, "hipMemcpy_spt"));
     OK(hipGetDriverEntryPoint_spt("hipMemcpy", &function, hipEnableLegacyStream, NULL));
     assert_ptr_equal(function, dlsym(RTLD_DEFAULT, "hipMemcpy"));
-    OK(hipGetProcAddress_spt("hipMemcpy", &function, 700, 0, NULL));
-    assert_ptr_equal(function, dlsym(RTLD_DEFAULT, "hipMemcpy_spt"));
+    if (on_aquila()) {
+        OK(hipGetProcAddress_spt("hipMemcpy", &function, 700, 0, NULL));
+        assert_ptr_equal(function, dlsym(RTLD_DEFAULT, "hipMemcpy_spt"));
+    }
 
     hipDriverEntryPointQueryResult status = hipDriverEntryPointSuccess;
     EXPECT(hipErrorInvalidValue, hipGetDriverEntryPoint("hipNothing", &function, 0, &status));
@@ -134,35 +147,45 @@ TEST(a_launch_takes_a_list_of_attributes)
     hipFunction_t function = NULL;
     OK(hipGetFuncBySymbol(&function, kernels.measure));
     hipLaunchAttribute attributes[] = {
-        {hipLaunchAttributeClusterDimension, .words = {1, 1, 1}},
         {hipLaunchAttributeCooperative, .val.cooperative = 0},
+        {hipLaunchAttributeClusterDimension, .words = {1, 1, 1}},
         {hipLaunchAttributeIgnore},
     };
-    hipLaunchConfig_t config = {{3, 2, 1}, {4, 1, 5}, 0, stream, attributes, LENGTH(attributes)};
-    HIP_LAUNCH_CONFIG driver = {3, 2, 1, 4, 1, 5, 0, stream, attributes, LENGTH(attributes)};
-    void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &seen, HIP_LAUNCH_PARAM_BUFFER_SIZE,
-                     &(size_t){sizeof(void *)}, HIP_LAUNCH_PARAM_END};
+    /* Stock HIP 7.2 takes no attribute but a request to be cooperative. */
+    uint32_t count = on_aquila() ? LENGTH(attributes) : 0;
+    hipLaunchConfig_t config = {{3, 2, 1}, {4, 1, 5}, 0, stream, attributes, count};
+    HIP_LAUNCH_CONFIG driver = {3, 2, 1, 4, 1, 5, 0, stream, attributes, count};
+    void *buffer[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &seen, HIP_LAUNCH_PARAM_BUFFER_SIZE,
+                      &(size_t){sizeof(void *)}, HIP_LAUNCH_PARAM_END};
+    /* Stock HIP 7.2 refuses a buffer of arguments here. */
+    void **extra = on_aquila() ? buffer : NULL;
+    void **pointers = on_aquila() ? NULL : (void *[]){&seen};
     OK(hipLaunchKernelExC(&config, kernels.measure, (void *[]){&seen}));
     expect_geometry(seen);
     OK(hipDrvLaunchKernelEx(&driver, function, (void *[]){&seen}, NULL));
     expect_geometry(seen);
-    OK(hipDrvLaunchKernelEx(&driver, function, NULL, extra));
+    OK(hipDrvLaunchKernelEx(&driver, function, pointers, extra));
     expect_geometry(seen);
 
     /* Only a cooperative grid has a limit on its blocks that run at once. */
-    attributes[1].val.cooperative = 1;
+    attributes[0].val.cooperative = 1;
+    config.numAttrs = driver.numAttrs = count ? count : 1;
     OK(hipLaunchKernelExC(&config, kernels.measure, (void *[]){&seen}));
     expect_geometry(seen);
-    OK(hipDrvLaunchKernelEx(&driver, function, NULL, extra));
+    OK(hipDrvLaunchKernelEx(&driver, function, pointers, extra));
     expect_geometry(seen);
     config.gridDim.x = driver.gridDimX = 1000000;
     EXPECT(hipErrorCooperativeLaunchTooLarge,
            hipLaunchKernelExC(&config, kernels.measure, (void *[]){&seen}));
-    EXPECT(hipErrorCooperativeLaunchTooLarge, hipDrvLaunchKernelEx(&driver, function, NULL, extra));
+    EXPECT(hipErrorCooperativeLaunchTooLarge,
+           hipDrvLaunchKernelEx(&driver, function, pointers, extra));
 
-    attributes[0].words[0] = 3;
-    EXPECT(hipErrorInvalidConfiguration, hipDrvLaunchKernelEx(&driver, function, NULL, extra));
-    assert_contains(last_message(), "no clusters");
+    if (on_aquila()) {
+        attributes[1].words[0] = 3;
+        EXPECT(hipErrorInvalidConfiguration,
+               hipDrvLaunchKernelEx(&driver, function, pointers, extra));
+        assert_contains(last_message(), "no clusters");
+    }
     assert_int_equal(read_word(&seen->visits), 0);
     OK(hipStreamDestroy(stream));
     OK(hipFree(seen));
@@ -177,7 +200,9 @@ TEST(the_available_shared_memory_is_the_most_that_keeps_the_occupancy)
         OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks[0], kernels.reverse, 128, bytes));
         OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks[1], kernels.reverse, 128,
                                                         bytes + 1));
-        assert_true(blocks[0] == wanted && blocks[1] == wanted - 1);
+        assert_int_equal(blocks[0], wanted);
+        /* Stock HIP rounds the size down to a multiple of 512. */
+        assert_true(blocks[1] == wanted - 1 || !on_aquila());
     }
 }
 
@@ -193,6 +218,7 @@ static void expect_combine(const void *kernel)
 
 TEST(a_module_lists_its_functions)
 {
+    only_on_aquila();
     struct blob image = blob_read(module_file);
     hipModule_t module = NULL;
     hipFunction_t functions[2] = {NULL};
@@ -208,6 +234,27 @@ TEST(a_module_lists_its_functions)
     free(image.data);
 }
 
+static void check_calls_after_7_2(hipLibrary_t library, hipKernel_t kernel)
+{
+    hipModule_t module = NULL;
+    hipFunction_t functions[2] = {NULL};
+    OK(hipLibraryGetModule(&module, library));
+    OK(hipModuleGetFunction(&functions[0], module, "combine"));
+    OK(hipKernelGetFunction(&functions[1], kernel));
+    assert_ptr_equal(functions[0], functions[1]);
+
+    void *variable = NULL;
+    size_t offset = 0;
+    size_t size = 0;
+    int threads = 0;
+    OK(hipKernelGetParamInfo(kernel, 1, &offset, &size));
+    assert_true(offset == 8 && size == 1);
+    OK(hipKernelGetAttribute(&threads, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel, 0));
+    assert_int_equal(threads, 1024);
+    OK(hipLibraryGetGlobal(&variable, &size, library, "offset"));
+    assert_int_equal(read_word(variable), 1000);
+}
+
 static void check_and_unload(hipLibrary_t library)
 {
     hipKernel_t kernel = NULL;
@@ -219,26 +266,11 @@ static void check_and_unload(hipLibrary_t library)
     assert_true(count == 1 && listed == kernel);
     expect_combine(kernel);
 
-    hipModule_t module = NULL;
-    hipFunction_t functions[2] = {NULL};
-    OK(hipLibraryGetModule(&module, library));
-    OK(hipModuleGetFunction(&functions[0], module, "combine"));
-    OK(hipKernelGetFunction(&functions[1], kernel));
-    assert_ptr_equal(functions[0], functions[1]);
-
     const char *name = NULL;
-    void *variable = NULL;
-    size_t offset = 0;
-    size_t size = 0;
-    int threads = 0;
     OK(hipKernelGetName(&name, kernel));
     assert_string_equal(name, "combine");
-    OK(hipKernelGetParamInfo(kernel, 1, &offset, &size));
-    assert_true(offset == 8 && size == 1);
-    OK(hipKernelGetAttribute(&threads, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel, 0));
-    assert_int_equal(threads, 1024);
-    OK(hipLibraryGetGlobal(&variable, &size, library, "offset"));
-    assert_int_equal(read_word(variable), 1000);
+    if (on_aquila())
+        check_calls_after_7_2(library, kernel);
     OK(hipLibraryUnload(library));
 }
 
@@ -247,8 +279,11 @@ TEST(a_library_gives_its_kernels_and_variables)
     struct blob image = blob_read(module_file);
     hipLibrary_t library = NULL;
     OK(hipLibraryLoadData(&library, image.data, NULL, NULL, 0, NULL, NULL, 0));
-    free(image.data);
+    /* Stock HIP reads the image only at the library's first use. */
+    if (on_aquila())
+        memset(image.data, 0, image.size);
     check_and_unload(library);
+    free(image.data);
     OK(hipLibraryLoadFromFile(&library, module_file, NULL, NULL, 0,
                               &(hipLibraryOption){hipLibraryBinaryIsPreserved}, &(void *){NULL},
                               1));
@@ -257,6 +292,7 @@ TEST(a_library_gives_its_kernels_and_variables)
 
 TEST(a_fat_binary_of_external_archives_is_refused_with_the_reason)
 {
+    only_on_aquila();
     static const struct {
         char magic[4];
         uint32_t version;

@@ -80,7 +80,7 @@ TEST(a_device_that_is_not_there_is_refused)
     assert_int_equal(device, 0);
 }
 
-TEST(the_last_error_lasts_until_it_is_read_or_a_call_succeeds)
+TEST(the_last_error_lasts_until_it_is_read_or_before_abi_7_a_call_succeeds)
 {
     EXPECT(hipErrorInvalidDevice, hipSetDevice(-1));
     EXPECT(hipErrorInvalidDevice, hipPeekAtLastError());
@@ -88,7 +88,7 @@ TEST(the_last_error_lasts_until_it_is_read_or_a_call_succeeds)
     OK(hipGetLastError());
     EXPECT(hipErrorInvalidDevice, hipSetDevice(-1));
     OK(hipSetDevice(0));
-    OK(hipGetLastError());
+    EXPECT(TEST_ABI >= 7 ? hipErrorInvalidDevice : hipSuccess, hipGetLastError());
 }
 
 TEST(errors_have_names_and_descriptions)
@@ -135,7 +135,7 @@ int main(void)
         cmocka_unit_test(properties_describe_an_mi_gpu_and_agree_with_the_other_queries),
         cmocka_unit_test(a_pci_address_leads_back_to_its_device),
         cmocka_unit_test(a_device_that_is_not_there_is_refused),
-        cmocka_unit_test(the_last_error_lasts_until_it_is_read_or_a_call_succeeds),
+        cmocka_unit_test(the_last_error_lasts_until_it_is_read_or_before_abi_7_a_call_succeeds),
         cmocka_unit_test(errors_have_names_and_descriptions),
         cmocka_unit_test(an_unsupported_call_says_so),
         cmocka_unit_test(a_forked_child_gets_an_error),

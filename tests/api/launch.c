@@ -163,6 +163,8 @@ TEST(a_launch_records_its_start_and_stop_events)
     OK(hipHostFree(word));
 }
 
+#define BAD_SHAPE (TEST_ABI >= 7 ? hipErrorInvalidConfiguration : hipErrorInvalidValue)
+
 TEST(impossible_launches_are_refused_and_run_nothing)
 {
     uint32_t *word = device_alloc(sizeof(*word));
@@ -171,19 +173,18 @@ TEST(impossible_launches_are_refused_and_run_nothing)
            hipLaunchKernel(kernels.store, DIM(1U << 24), DIM(256), arguments, 0, NULL));
     if (on_aquila())
         assert_contains(last_message(), "the limit is 4294967295");
-    EXPECT(hipErrorInvalidValue,
-           hipLaunchKernel(kernels.store, DIM(0), DIM(1), arguments, 0, NULL));
-    EXPECT(hipErrorInvalidValue,
-           hipLaunchKernel(kernels.store, DIM(1), DIM(0), arguments, 0, NULL));
-    EXPECT(hipErrorInvalidValue,
+    EXPECT(BAD_SHAPE, hipLaunchKernel(kernels.store, DIM(0), DIM(1), arguments, 0, NULL));
+    EXPECT(BAD_SHAPE, hipLaunchKernel(kernels.store, DIM(1), DIM(0), arguments, 0, NULL));
+    EXPECT(BAD_SHAPE,
            hipLaunchKernel(kernels.store, DIM(1), (dim3){32, 32, 2}, arguments, 0, NULL));
     EXPECT(hipErrorInvalidValue,
            hipLaunchKernel(kernels.store, DIM(1), DIM(1), arguments, MIB, NULL));
     EXPECT(hipErrorInvalidValue, hipLaunchKernel(kernels.store, DIM(1), DIM(1), NULL, 0, NULL));
     EXPECT(hipErrorLaunchFailure,
            hipLaunchKernel(kernels.bounded, DIM(1), DIM(128), arguments, 0, NULL));
-    EXPECT(hipErrorInvalidDeviceFunction,
-           hipLaunchKernel(arguments, DIM(1), DIM(1), arguments, 0, NULL));
+    if (!ON_STOCK_7)
+        EXPECT(hipErrorInvalidDeviceFunction,
+               hipLaunchKernel(arguments, DIM(1), DIM(1), arguments, 0, NULL));
     assert_int_equal(read_word(word), 0);
     OK(hipFree(word));
 }
@@ -192,7 +193,7 @@ TEST(sizes_that_wrap_are_refused)
 {
     only_on_aquila();
     void *arguments[] = {&(void *){NULL}, &(uint32_t){1}};
-    EXPECT(hipErrorInvalidValue,
+    EXPECT(BAD_SHAPE,
            hipLaunchKernel(kernels.store, DIM(1), (dim3){65536, 65536, 1}, arguments, 0, NULL));
     EXPECT(hipErrorInvalidValue,
            hipLaunchKernel(kernels.store, DIM(1), DIM(1), arguments, (size_t)1 << 32, NULL));

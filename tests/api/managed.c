@@ -224,6 +224,8 @@ TEST(copies_of_plain_memory_follow_the_kernels_that_write_it)
 
 TEST(a_managed_variable_is_shared_with_host_code)
 {
+    if (ON_STOCK_7 && !device_attribute(hipDeviceAttributeManagedMemory))
+        skip();
     uint32_t *tally = tally_on_host();
     assert_int_equal(tally[0], 40);
     tally[1]++;

@@ -219,6 +219,8 @@ TEST(contiguous_memory_has_a_slab_to_itself)
 TEST(the_extended_spelling_gives_pinned_memory)
 {
     only_on_aquila();
+    if (TEST_ABI != 6)
+        skip();
     __typeof__(hipHostMalloc) *allocate =
         (__typeof__(hipHostMalloc) *)dlsym(RTLD_DEFAULT, "hipExtHostAlloc");
     void *host = NULL;
@@ -238,7 +240,8 @@ TEST(rocr_knows_every_device_pointer)
     for (size_t i = 0; i < 3 * LENGTH(sizes); i++) {
         size_t size = sizes[i / 3];
         uint8_t *block = NULL;
-        if (i % 3 == 2)
+        /* Stock HIP 7's pools are virtual memory, which ROCr describes otherwise. */
+        if (i % 3 == 2 && !ON_STOCK_7)
             OK(hipMallocAsync((void **)&block, size, NULL));
         else
             OK(hipExtMallocWithFlags((void **)&block, size,

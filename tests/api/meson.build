@@ -13,6 +13,11 @@ abi7_dep = declare_dependency(
   link_with: [api_support, drop_ins['7']],
   dependencies: test_dep,
 )
+# Those headers with the system's library where it has ABI 7, so that stock HIP can run the program.
+rocm_7_dep = hip_major < 7 ? abi7_dep : declare_dependency(
+  compile_args: '-DTEST_ABI_7',
+  dependencies: api_dep,
+)
 
 # The first is a plain bundle that this lane's ROCr loads.
 module_flags = [['v4', [offload_flags, '-mcode-object-version=4']]]

@@ -79,7 +79,8 @@ static int on_event(uint32_t domain, uint32_t id, void *data)
     }
     if (domain != DOMAIN_WORK || !(seen.classes >> id & 1))
         return -1;
-    if (data) {
+    /* NULL asks whether records are wanted, and with 1 stock HIP 7.2 announces one. */
+    if ((uintptr_t)data > 1) {
         pthread_mutex_lock(&mutex);
         struct activity *kept = &seen.activities[seen.activity_count];
         *kept = *(const struct activity *)data;

@@ -209,6 +209,7 @@ TEST(bad_arguments_about_devices)
     REFUSED(InvalidValue, hipDeviceGetLimit(NULL, hipLimitStackSize));
     REFUSED(UnsupportedLimit, hipDeviceGetLimit(&out.size, BAD_FLAGS));
     REFUSED(UnsupportedLimit, hipDeviceSetLimit(BAD_FLAGS, 1));
+    REFUSED(InvalidValue, hipDeviceGetLimit(&out.size, INT_MAX));
     REFUSED(InvalidValue, hipDeviceSetLimit(hipLimitStackSize, SIZE_MAX));
     REFUSED(InvalidValue, hipDeviceSetLimit(hipLimitMallocHeapSize, SIZE_MAX));
     REFUSED(InvalidValue, hipDeviceGetCacheConfig(NULL));
@@ -522,8 +523,9 @@ TEST(bad_lists_of_launches_and_of_writes)
     hipLaunchParams pair[] = {sound, sound};
     REFUSED(InvalidValue, hipExtLaunchMultiKernelMultiDevice(NULL, 1, 0));
     REFUSED(InvalidValue, hipExtLaunchMultiKernelMultiDevice(pair, 1, BAD_FLAGS));
-    REFUSED(InvalidValue, hipLaunchCooperativeKernelMultiDevice(pair, -1, 0));
-    REFUSED(InvalidValue, hipLaunchCooperativeKernelMultiDevice(pair, INT_MAX, 0));
+    REFUSED(InvalidValue, hipLaunchCooperativeKernelMultiDevice(pair, 0, 0));
+    REFUSED(InvalidDevice, hipLaunchCooperativeKernelMultiDevice(pair, -1, 0));
+    REFUSED(InvalidDevice, hipLaunchCooperativeKernelMultiDevice(pair, INT_MAX, 0));
     REFUSED(InvalidValue, hipModuleLaunchCooperativeKernelMultiDevice(NULL, 1, 0));
     if (bad_devices[1] > 1)
         REFUSED(InvalidDevice, hipExtLaunchMultiKernelMultiDevice(pair, 2, 0));

@@ -37,9 +37,12 @@ TEST(bad_streams_are_refused)
     EXPECT(hipErrorInvalidValue, hipStreamCreateWithFlags(&stream, 0x80));
     EXPECT(hipErrorInvalidHandle, hipStreamDestroy(NULL));
     EXPECT(hipErrorInvalidHandle, hipStreamDestroy(hipStreamPerThread));
-    only_on_aquila();
+}
 
-    OK(hipStreamCreate(&stream));
+TEST(stale_and_foreign_handles_are_refused)
+{
+    only_on_aquila();
+    hipStream_t stream = new_stream(0);
     OK(hipStreamDestroy(stream));
     hipStream_t successor = new_stream(0);
     hipEvent_t event = new_event(0);
@@ -55,11 +58,12 @@ TEST(a_query_is_not_ready_until_the_work_is_done)
 {
     hipStream_t stream = new_stream(hipStreamDefault);
     struct latch *latch = latch_create();
+    (void)hipGetLastError();
     OK(hipStreamQuery(stream));
     latch_hold(latch, stream);
     EXPECT(hipErrorNotReady, hipStreamQuery(stream));
     EXPECT(hipErrorNotReady, hipStreamQuery(NULL));
-    if (on_aquila())
+    if (on_aquila() || TEST_ABI >= 7)
         OK(hipGetLastError());
     latch_open(latch);
     while (hipStreamQuery(stream) == hipErrorNotReady)
@@ -320,6 +324,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_reports_how_it_was_made),
         cmocka_unit_test(bad_streams_are_refused),
+        cmocka_unit_test(stale_and_foreign_handles_are_refused),
         cmocka_unit_test(a_query_is_not_ready_until_the_work_is_done),
         cmocka_unit_test(the_null_stream_and_blocking_streams_take_turns),
         cmocka_unit_test(the_null_stream_does_not_wait_for_a_non_blocking_one),

@@ -63,6 +63,7 @@ __attribute__((constructor)) static void check_runtime(void)
             "Run this through aquila-run, and set EXPECT_STOCK=1 exactly when --stock is given.\n");
         _exit(EXIT_FAILURE);
     }
+    cmocka_set_test_filter(getenv("TEST_CASE"));
     if (test_device() != 0)
         use_test_device();
 }

@@ -25,7 +25,9 @@ void expect_result(hipError_t expected, hipError_t actual, const char *call, con
     hipLaunchKernel(kernels.kernel, DIM(blocks), DIM(threads), (void *[]){__VA_ARGS__}, 0, stream)
 
 bool on_aquila(void);
-/* Skips a test of something that only Aquila promises. */
+/* For what changed in stock HIP 7 and not in Aquila. Each case is in docs/differences.md. */
+#define ON_STOCK_7 (TEST_ABI >= 7 && !on_aquila())
+/* Skips a test of something that only Aquila promises. It must be the test's first statement. */
 void only_on_aquila(void);
 /* The cause of the latest failure. Aquila only. */
 const char *last_message(void);

@@ -246,10 +246,9 @@ void exhaust_memory()
     static void *blocks[1000];
     size_t count = 0;
     add<<<1, 1>>>(word, 1);
-    hipError_t error = hipSuccess;
-    while (count < 1000 && (error = hipMalloc(&blocks[count], block_bytes)) == hipSuccess)
+    while (count < 1000 && hipMalloc(&blocks[count], block_bytes) == hipSuccess)
         count++;
-    std::printf("%s\n", hipGetErrorName(error));
+    std::printf("%s\n", hipGetErrorName(hipGetLastError()));
 
     hipStream_t stream = nullptr;
     check(hipStreamCreate(&stream));

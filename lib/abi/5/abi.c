@@ -12,13 +12,13 @@ const struct abi abi = {
     .unified_memory_type = 3,
     .describes_unregistered = false,
     .bad_shape_error = hipErrorInvalidValue,
-    .unknown_limit_error = hipErrorInvalidValue,
+    .missing_device_error = hipErrorInvalidValue,
+    .limit_range = 3,
     .bad_reservation_error = hipErrorOutOfMemory,
     .first_node_type = 1,
     .registers_per_block = 65536,
     .has_early_flags = true,
     .has_driver_memset_params = true,
-    .registers_twice = true,
 };
 
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy)

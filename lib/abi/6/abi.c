@@ -12,12 +12,12 @@ const struct abi abi = {
     .unified_memory_type = hipMemoryTypeUnified,
     .describes_unregistered = true,
     .bad_shape_error = hipErrorInvalidValue,
-    .unknown_limit_error = hipErrorInvalidValue,
+    .missing_device_error = hipErrorInvalidValue,
+    .limit_range = 3,
     .bad_reservation_error = hipErrorOutOfMemory,
     .registers_per_block = 65536,
     .has_stable_layouts = true,
     .has_driver_memset_params = true,
-    .registers_twice = true,
 };
 
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy)

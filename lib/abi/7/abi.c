@@ -4,7 +4,7 @@
 
 const struct abi abi = {
     .major = 7,
-    .version = 70226015,
+    .version = 70253211,
     .host_memory_type = hipMemoryTypeHost,
     .device_memory_type = hipMemoryTypeDevice,
     .managed_memory_type = hipMemoryTypeManaged,
@@ -14,7 +14,8 @@ const struct abi abi = {
     .describes_null = true,
     .keeps_last_error = true,
     .bad_shape_error = hipErrorInvalidConfiguration,
-    .unknown_limit_error = hipErrorUnsupportedLimit,
+    .missing_device_error = hipErrorInvalidDevice,
+    .limit_range = 0x1003,
     .bad_reservation_error = hipErrorInvalidValue,
     .registers_per_block = 131072,
     .has_stable_layouts = true,
@@ -22,6 +23,7 @@ const struct abi abi = {
     .has_uncached_host_flags = true,
     .capture_is_strict = true,
     .frees_null_async = true,
+    .counts_smallest_blocks = true,
 };
 
 HIP_MEMCPY3D abi_read_copy_3d(const void *copy)

@@ -142,7 +142,8 @@ TEST(grids_on_two_devices_synchronise)
 
     hipLaunchParams twice[] = {pair.launches[0], pair.launches[0]};
     EXPECT(hipErrorInvalidDevice, hipLaunchCooperativeKernelMultiDevice(twice, 2, 0));
-    EXPECT(hipErrorInvalidValue, hipLaunchCooperativeKernelMultiDevice(pair.launches, 65, 0));
+    EXPECT(TEST_ABI >= 7 ? hipErrorInvalidDevice : hipErrorInvalidValue,
+           hipLaunchCooperativeKernelMultiDevice(pair.launches, 65, 0));
     EXPECT(hipErrorInvalidValue, hipLaunchCooperativeKernelMultiDevice(pair.launches, 2, 4));
     pair_finish(&pair);
 }

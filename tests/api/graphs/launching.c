@@ -18,6 +18,8 @@ static hipGraph_t chain_of(uint32_t length, uint32_t *word, uint32_t term)
 
 TEST(roots_wait_for_the_stream_and_later_work_for_every_leaf)
 {
+    if (ON_STOCK_7)
+        skip();
     enum {
         WIDTH = 11
     };
@@ -125,7 +127,8 @@ TEST(no_stale_data_passes_between_the_host_and_a_graph)
     uint32_t *pinned = pinned_alloc(sizeof(uint32_t), hipHostMallocNonCoherent);
     uint32_t pageable = 0;
     uint32_t *hosts[] = {pinned, &pageable};
-    for (size_t variant = 0; variant < 4; variant++) {
+    /* Stock HIP 7 does not wait for a host node at the end. */
+    for (size_t variant = 0; variant < (ON_STOCK_7 ? 2U : 4U); variant++) {
         uint32_t *host = hosts[variant % 2];
         bool ends_on_host = variant >= 2;
         hipGraph_t graph = new_graph();

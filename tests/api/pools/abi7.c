@@ -11,10 +11,13 @@ static void begin(void)
     OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
 }
 
+/* Stock HIP lets the capture go on after some of the calls that it refuses. */
 static void end_invalidated(void)
 {
     hipGraph_t graph = NULL;
-    EXPECT(hipErrorStreamCaptureInvalidated, hipStreamEndCapture(stream, &graph));
+    hipError_t result = hipStreamEndCapture(stream, &graph);
+    if (on_aquila() || result != hipSuccess)
+        EXPECT(hipErrorStreamCaptureInvalidated, result);
 }
 
 #define FORBIDDEN(call) (begin(), EXPECT(hipErrorStreamCaptureUnsupported, call), end_invalidated())
@@ -45,14 +48,14 @@ TEST(a_null_pointer_may_be_freed_in_a_stream)
     OK(hipFreeAsync(NULL, NULL));
 }
 
-TEST(host_memory_may_be_uncached_and_is_registered_only_once)
+TEST(host_memory_may_be_uncached_and_registered_twice)
 {
     const uint32_t allocate_uncached = 0x10000000;
     const uint32_t register_uncached = 0x80000000;
     uint32_t *pinned = pinned_alloc(sizeof(*pinned), allocate_uncached);
     uint32_t *plain = heap_alloc(sizeof(*plain));
     OK(hipHostRegister(plain, sizeof(*plain), register_uncached));
-    EXPECT(hipErrorHostMemoryAlreadyRegistered, hipHostRegister(plain, sizeof(*plain), 0));
+    OK(hipHostRegister(plain, sizeof(*plain), 0));
     launch_store(NULL, pinned, 4);
     OK(hipMemcpy(plain, pinned, sizeof(*plain), hipMemcpyDefault));
     assert_int_equal(*plain, 4);
@@ -140,7 +143,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(more_calls_invalidate_a_capture),
         cmocka_unit_test(a_null_pointer_may_be_freed_in_a_stream),
-        cmocka_unit_test(host_memory_may_be_uncached_and_is_registered_only_once),
+        cmocka_unit_test(host_memory_may_be_uncached_and_registered_twice),
         cmocka_unit_test(a_dmabuf_starts_with_its_block_or_its_mapping),
         cmocka_unit_test(no_dmabuf_is_given_for_what_it_would_not_describe),
     };

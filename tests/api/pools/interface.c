@@ -171,18 +171,20 @@ TEST(statistics_follow_the_blocks)
     assert_int_equal(statistic(pool, hipMemPoolAttrUsedMemHigh), 8 * MIB + 1000);
     OK(hipDeviceSynchronize());
     uint64_t most = reserved(pool);
-    assert_true(most >= 8 * MIB + 1000 && most <= 10 * MIB);
+    /* Stock HIP 7 has both blocks in one chunk of 32 MiB. */
+    uint64_t kept = ON_STOCK_7 ? most : most - 8 * MIB;
+    assert_true(most >= 8 * MIB + 1000 && most <= (ON_STOCK_7 ? 32 : 10) * MIB);
 
     OK(hipMemPoolTrimTo(pool, most));
     assert_int_equal(reserved(pool), most);
     OK(hipMemPoolTrimTo(pool, 0));
-    assert_int_equal(reserved(pool), most - 8 * MIB);
+    assert_int_equal(reserved(pool), kept);
     assert_int_equal(statistic(pool, hipMemPoolAttrReservedMemHigh), most);
 
     OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReservedMemHigh, &(uint64_t){0}));
     OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrUsedMemHigh, &(uint64_t){0}));
     if (on_aquila()) {
-        assert_int_equal(statistic(pool, hipMemPoolAttrReservedMemHigh), most - 8 * MIB);
+        assert_int_equal(statistic(pool, hipMemPoolAttrReservedMemHigh), kept);
         assert_int_equal(statistic(pool, hipMemPoolAttrUsedMemHigh), 1000);
     }
     OK(hipFreeAsync(small, NULL));
@@ -292,7 +294,7 @@ TEST(bad_allocations_and_frees_change_nothing)
     EXPECT(hipErrorOutOfMemory, hipMallocFromPoolAsync(&other, SIZE_MAX, pool, NULL));
     EXPECT(hipErrorOutOfMemory, hipMallocFromPoolAsync(&other, (size_t)1 << 46, pool, NULL));
     assert_null(other);
-    EXPECT(hipErrorInvalidValue, hipFreeAsync(NULL, NULL));
+    EXPECT(TEST_ABI >= 7 ? hipSuccess : hipErrorInvalidValue, hipFreeAsync(NULL, NULL));
     EXPECT(hipErrorInvalidValue, hipFreeAsync((void *)&other, NULL));
     EXPECT(hipErrorInvalidValue, hipFreeAsync(block + 64, NULL));
     EXPECT(hipErrorInvalidHandle, hipFreeAsync(block, gone));

@@ -265,7 +265,8 @@ TEST(bad_requests_for_addresses_and_memory_are_refused)
     wrong[1].type = hipMemAllocationTypeInvalid;
     wrong[2].location.type = hipMemLocationTypeInvalid;
     for (size_t i = 0; i < LENGTH(wrong); i++) {
-        EXPECT(hipErrorInvalidValue, hipMemCreate(&memory, PIECE, &wrong[i], 0));
+        EXPECT(TEST_ABI >= 7 && i == 0 ? hipErrorInvalidDevice : hipErrorInvalidValue,
+               hipMemCreate(&memory, PIECE, &wrong[i], 0));
         EXPECT(hipErrorInvalidValue, hipMemGetAllocationGranularity(&size, &wrong[i], 0));
     }
     EXPECT(hipErrorInvalidValue, hipMemGetAllocationGranularity(&size, &good, 2));
@@ -276,9 +277,10 @@ TEST(bad_requests_for_addresses_and_memory_are_refused)
     EXPECT(hipErrorOutOfMemory, hipMemCreate(&memory, SIZE_MAX - PIECE + 1, &good, 0));
     EXPECT(hipErrorInvalidValue, hipMemAddressReserve(NULL, PIECE, 0, NULL, 0));
     EXPECT(hipErrorInvalidValue, hipMemAddressReserve(&base, PIECE, 0, NULL, 1));
-    EXPECT(hipErrorOutOfMemory, hipMemAddressReserve(&base, 0, 0, NULL, 0));
-    EXPECT(hipErrorOutOfMemory, hipMemAddressReserve(&base, PIECE, 3, NULL, 0));
-    EXPECT(hipErrorOutOfMemory, hipMemAddressReserve(&base, SIZE_MAX - PIECE + 1, 0, NULL, 0));
+    const hipError_t bad_shape = TEST_ABI >= 7 ? hipErrorInvalidValue : hipErrorOutOfMemory;
+    EXPECT(bad_shape, hipMemAddressReserve(&base, 0, 0, NULL, 0));
+    EXPECT(bad_shape, hipMemAddressReserve(&base, PIECE, 3, NULL, 0));
+    EXPECT(bad_shape, hipMemAddressReserve(&base, SIZE_MAX - PIECE + 1, 0, NULL, 0));
     EXPECT(hipErrorInvalidValue, hipMemRelease(NULL));
     EXPECT(hipErrorInvalidValue, hipMemRelease((physical)&memory));
     EXPECT(hipErrorInvalidValue,
