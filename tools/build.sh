@@ -23,17 +23,30 @@ install_build_packages() {
         zlib1g-dev)
     if ! has_vendor_rocm; then
         packages+=(hipcc libamdhip64-dev libhsa-runtime-dev "$@")
-        # Debian 12's hipcc has a clang that does not know gfx942.
-        grep -qs bookworm /etc/os-release && packages+=(clang-22 lld-22)
+        # The hipcc of Debian 12 and 13 has a clang that does not know gfx950.
+        grep -qsE 'bookworm|trixie' /etc/os-release && packages+=(clang-22 lld-22)
     fi
     install_packages "${packages[@]}"
+}
+
+# simgpu's tests take the newest of these clangs, and need the tools of the very same release.
+llvm_for_tests() {
+    local version
+    for version in 22 21 20 19; do
+        command -v "clang-$version" >/dev/null && break
+    done
+    echo "$version"
 }
 
 install_test_packages() {
     [[ -z ${AQUILA_LANE:-} ]] || return 0
     install_build_packages librocprim-dev librocrand-dev || return
+    local packages=() llvm
+    if ! has_vendor_rocm; then
+        llvm=$(llvm_for_tests)
+        packages+=("clang-$llvm" "lld-$llvm" "llvm-$llvm" "libclang-rt-$llvm-dev")
+    fi
     # A cluster has its own of these.
-    local packages=()
     command -v cmake >/dev/null || packages+=(cmake)
     command -v git >/dev/null || packages+=(git)
     command -v mpicc >/dev/null || packages+=(bubblewrap libopenmpi-dev openmpi-bin)

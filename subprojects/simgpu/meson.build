@@ -35,6 +35,7 @@ endif
 amdgpu_clang = find_program('clang-22', 'clang-21', 'clang-20', 'clang-19',
     rocm_path / 'llvm/bin/clang', required: false)
 cmocka_dep = dependency('cmocka', required: false)
+skip = find_program('tests/skip')
 
 subdir('isa')
 

@@ -1,4 +1,5 @@
 if not cmocka_dep.found()
+    test('all', skip, args: 'cmocka is not installed', suite: 'simgpu')
     subdir_done()
 endif
 
@@ -17,6 +18,7 @@ if not rocr_dep.found()
 endif
 amdgpu_dep = dependency('libdrm_amdgpu', required: false)
 if not (rocr_dep.found() and amdgpu_dep.found() and amdgpu_clang.found())
+    test('scenarios', skip, args: 'it needs ROCr, libdrm and clang 19 or later', suite: 'simgpu')
     subdir_done()
 endif
 

@@ -110,7 +110,7 @@ def main() -> int:
         check = check_sweep if arguments.sweep else check_libraries
         results = list(check(arguments, Path(folder) / "code.o"))
     if not results:
-        print("no gfx90a or gfx942 code was found")
+        print("skipped: no gfx90a or gfx942 code was found")
         return SKIPPED
     return 0 if all(results) else 1
 

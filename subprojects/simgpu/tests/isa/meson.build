@@ -1,5 +1,5 @@
 isa_targets = ['gfx90a', 'gfx942']
-isa_python = find_program('python3', required: false)
+isa_python = import('python').find_installation()
 isa_machine_dep = declare_dependency(
     link_with: static_library('isa_machine', 'machine.c', dependencies: isa_dep),
     dependencies: isa_dep,
@@ -12,38 +12,45 @@ if cmocka_dep.found()
     test('matrix',
         executable('test_matrix', 'test_matrix.c', dependencies: [isa_machine_dep, cmocka_dep]),
         suite: 'isa')
+else
+    test('tables, matrix and dispatch', skip, args: 'cmocka is not installed', suite: 'isa')
 endif
 
 if not amdgpu_clang.found()
+    test('decoder and kernels', skip, args: 'it needs clang 19 or later', suite: 'isa')
     subdir_done()
 endif
 
-# The LLVM tools that belong to this clang. It prints a bare name for one that is missing.
+# Only the tools beside this clang will do: those on the path may be of an older LLVM.
+isa_resources = run_command(amdgpu_clang, '-print-resource-dir', check: true).stdout().strip()
 isa_tools = {}
 foreach tool : ['ld.lld', 'llvm-objdump']
-    found = run_command(amdgpu_clang, '-print-prog-name=' + tool, check: true).stdout().strip()
-    isa_tools += {tool: find_program(found, required: false)}
+    isa_tools += {tool: find_program(isa_resources / '../../../bin' / tool, required: false)}
 endforeach
 
-if isa_tools['llvm-objdump'].found() and isa_python.found()
-    isa_decoder_args = [
-        files('check_decoder.py'),
-        executable('check_listing', 'check_listing.c', dependencies: isa_machine_dep),
-        isa_tools['llvm-objdump'].full_path(),
-    ]
-    test('decoder-sweep', isa_python, args: [isa_decoder_args, '--sweep', amdgpu_clang.full_path()],
-        suite: 'isa', timeout: 120)
-    foreach folder : ['/usr/lib' / host_machine.cpu_family() + '-linux-gnu', rocm_path / 'lib']
-        rocrand = folder / 'librocrand.so.1'
-        if import('fs').exists(rocrand)
-            test('decoder-rocrand', isa_python, args: [isa_decoder_args, rocrand, '--megabytes=2'],
-                suite: 'isa', timeout: 120)
-            break
-        endif
-    endforeach
-endif
+# For each test of the decoder, the arguments of check_decoder.py.
+isa_listings = {'decoder-sweep': ['--sweep', amdgpu_clang.full_path()], 'decoder-rocrand': []}
+foreach folder : ['/usr/lib' / host_machine.cpu_family() + '-linux-gnu', rocm_path / 'lib']
+    if import('fs').exists(folder / 'librocrand.so.1')
+        isa_listings += {'decoder-rocrand': [folder / 'librocrand.so.1', '--megabytes=2']}
+    endif
+endforeach
+isa_checker = executable('check_listing', 'check_listing.c', dependencies: isa_machine_dep)
+foreach name, arguments : isa_listings
+    if not isa_tools['llvm-objdump'].found()
+        test(name, skip, args: 'the llvm-objdump of this clang is not installed', suite: 'isa')
+    elif arguments == []
+        test(name, skip, args: 'rocRAND is not installed', suite: 'isa')
+    else
+        test(name, isa_python,
+            args: [files('check_decoder.py'), isa_checker, isa_tools['llvm-objdump'].full_path(),
+                arguments],
+            suite: 'isa', timeout: 120)
+    endif
+endforeach
 
 if not isa_tools['ld.lld'].found()
+    test('kernels', skip, args: 'the lld of this clang is not installed', suite: 'isa')
     subdir_done()
 endif
 
@@ -74,10 +81,8 @@ isa_cases = {}
 foreach name : ['compiled', 'crosslane', 'floats', 'memory', 'scalar', 'vector']
     isa_cases += {name: files('cases' / name + '.c')}
 endforeach
-if isa_python.found()
-    isa_cases += {'random': custom_target(input: 'cases/generate_random.py', output: 'random.c',
-        command: [isa_python, '@INPUT@', '0', '16'], capture: true)}
-endif
+isa_cases += {'random': custom_target(input: 'cases/generate_random.py', output: 'random.c',
+    command: [isa_python, '@INPUT@', '0', '16'], capture: true)}
 
 isa_test_cases = executable('test_cases', 'test_cases.c',
     dependencies: [isa_machine_dep, cc.find_library('dl', required: false)])
