@@ -93,6 +93,7 @@ static uint32_t word_in_dmabuf(int descriptor, size_t index)
 
 TEST(a_dmabuf_starts_with_its_block_or_its_mapping)
 {
+    only_on_aquila();
     require_dmabufs();
     hipMemAllocationProp properties = {.type = hipMemAllocationTypePinned,
                                        .location.type = hipMemLocationTypeDevice};
@@ -120,6 +121,7 @@ TEST(a_dmabuf_starts_with_its_block_or_its_mapping)
 
 TEST(no_dmabuf_is_given_for_what_it_would_not_describe)
 {
+    only_on_aquila();
     require_dmabufs();
     void *blocks[] = {device_alloc(100), device_alloc(100), pinned_alloc(100, 0)};
     int descriptor = -1;
