@@ -19,4 +19,12 @@ KERNEL(use_scratch);
 /* Stores the address of its kernargs. */
 KERNEL(find_kernargs);
 
+/* Reads word 0, says that it is ready, waits with no fence, and then reads word `value`. */
+KERNEL(receive);
+enum {
+    RECEIVE_READY = 64,
+    RECEIVE_GO = 128,
+    RECEIVE_RESULT = 192,
+};
+
 #endif

@@ -35,3 +35,13 @@ KERNEL(find_kernargs)
     static_cast<void>(words);
 #endif
 }
+
+KERNEL(receive)
+{
+    __hip_atomic_store(&words[RECEIVE_READY], words[0] + 1, __ATOMIC_RELAXED,
+                       __HIP_MEMORY_SCOPE_SYSTEM);
+    while (!__hip_atomic_load(&words[RECEIVE_GO], __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM))
+        __builtin_amdgcn_s_sleep(100);
+    asm volatile("" : : : "memory");
+    words[RECEIVE_RESULT] = words[value];
+}

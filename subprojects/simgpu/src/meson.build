@@ -22,6 +22,7 @@ simgpu_sources = container_sources + files(
     'check/hidden_writes.c',
     'check/history.c',
     'check/inputs.c',
+    'check/kept_lines.c',
     'check/knowledge.c',
     'check/order.c',
     'check/waits.c',

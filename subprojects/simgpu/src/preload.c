@@ -101,11 +101,19 @@ int replace_openat(int directory, const char *path, int flags, ...)
     return NEXT(openat)(directory, path, flags, mode);
 }
 
+static ssize_t refuse_read(void *cookie UNUSED, char *bytes UNUSED, size_t size UNUSED)
+{
+    return to_errno(-EPERM);
+}
+
 FILE *replace_fopen(const char *path, const char *mode)
 {
     if (!files_claim(path))
         return NEXT(fopen)(path, mode);
     bool reads_only = mode[0] == 'r' && !strchr(mode, '+');
+    /* libhsakmt passes over a GPU whose ID it cannot read, but gives up if it cannot open it. */
+    if (reads_only && files_fails_on_read(path))
+        return fopencookie(NULL, mode, (cookie_io_functions_t){.read = refuse_read});
     int fd = to_errno(files_open(path, (reads_only ? O_RDONLY : O_RDWR) | O_CLOEXEC));
     if (fd < 0)
         return NULL;

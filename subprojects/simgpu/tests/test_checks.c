@@ -240,22 +240,22 @@ static void scattered_stale_read(int variant)
 {
     gpu_start();
     hsa_queue_t *queue = queue_new(0);
-    uint32_t *data = coarse_host_alloc((size_t)2 * BYTES);
+    uint32_t *data = coarse_host_alloc((size_t)4 * BYTES);
     uint32_t *result = fine_host_alloc(BYTES);
     hsa_signal_t cached = signal_new(1);
     data[80] = 4;
     launch(queue, "gather", (struct arguments){result, data, 2}, IN_ORDER, cached);
     signal_wait(cached);
-    data[variant == BROKEN ? 80 : 81] = 5;
+    data[variant == BROKEN ? 80 : 200] = 5;
     /* Reading a byte must not refresh its neighbours. */
     launch(queue, "gather", (struct arguments){result, data + 1, 2}, IN_ORDER, no_signal);
     launch(queue, "gather", (struct arguments){fine_host_alloc(BYTES), data, 2}, IN_ORDER,
            no_signal);
     drain(queue);
-    REQUIRE(variant == BROKEN || result[40] == 5);
+    REQUIRE(result[40] == 0);
 }
 
-TEST(a_scattered_read_is_stale_in_its_own_bytes_alone)
+TEST(a_scattered_read_is_stale_where_the_host_has_written)
 {
     expect_twins(scattered_stale_read, "",
                  "weak fence: kernel \"gather\"*reads 0x*140*changed since this GPU cached it");
@@ -633,7 +633,7 @@ int main(void)
         cmocka_unit_test(a_kernel_needs_a_system_acquire_after_the_host),
         cmocka_unit_test(the_host_reads_stale_bytes_until_a_system_release),
         cmocka_unit_test(a_scattered_read_races_in_its_own_bytes_alone),
-        cmocka_unit_test(a_scattered_read_is_stale_in_its_own_bytes_alone),
+        cmocka_unit_test(a_scattered_read_is_stale_where_the_host_has_written),
         cmocka_unit_test(scattered_writes_stay_hidden_until_a_system_release),
         cmocka_unit_test(a_release_within_a_kernel_reveals_what_came_before_it),
         cmocka_unit_test(kernargs_must_not_change_in_use),

@@ -420,6 +420,93 @@ TEST(some_seeds_start_a_packet_before_its_doorbell)
     expect_clean(no_doorbell, true, "SIMGPU_SEED=2");
 }
 
+static void barrier_values(ANY_VARIANT)
+{
+    static const struct {
+        hsa_signal_condition_t compare;
+        hsa_signal_value_t fails;
+        hsa_signal_value_t passes;
+    } cases[] = {
+        {HSA_SIGNAL_CONDITION_EQ, 0x500000006, 0x1500000005},
+        {HSA_SIGNAL_CONDITION_NE, 0x1500000005, 0x5},
+        {HSA_SIGNAL_CONDITION_LT, 0x500000005, 0x1500000004},
+        {HSA_SIGNAL_CONDITION_GTE, 0x1500000004, 0x500000005},
+    };
+    const uint32_t header = HSA_PACKET_TYPE_VENDOR_SPECIFIC | HSA_AMD_PACKET_TYPE_BARRIER_VALUE
+                                                                  << 16;
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    hsa_queue_t *other = queue_new(0);
+    uint32_t *data = vram_alloc(0, BYTES);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        hsa_signal_t remaining = signal_new(2);
+        const struct barrier_value_packet packet = {
+            .signal = signal_new(cases[i].fails),
+            .mask = 0xfffffffff,
+            .value = 0x500000005,
+            .compare = cases[i].compare,
+            .completion_signal = remaining,
+        };
+        publish(queue, &packet, header | SYSTEM_FENCES);
+        /* Even without the barrier bit, what follows is held back. */
+        launch(queue, "add", (struct arguments){data, data, 1}, SYSTEM_FENCES, remaining);
+        let_time_pass(other);
+        REQUIRE(hsa_signal_load_scacquire(remaining) == 2);
+        hsa_signal_store_screlease(packet.signal, cases[i].passes);
+        signal_wait(remaining);
+    }
+    publish(queue, &(struct barrier_value_packet){.value = 1, .mask = 1}, header);
+    drain(queue);
+    REQUIRE(peek(data) == COUNT_OF(cases));
+}
+
+TEST(barrier_value_packets_compare_in_every_way)
+{
+    expect_clean_on_seeds(barrier_values, 0, "");
+}
+
+static void sdma_engines(int engines)
+{
+#if HAVE_ROCR_6
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    const char *from = (char *)fine_host_alloc(BYTES);
+    char *to = (char *)vram_alloc(0, BYTES);
+    uint32_t free_engines;
+    HSA(hsa_amd_memory_copy_engine_status(gpus[0].agent, cpu, &free_engines));
+    REQUIRE(free_engines == (1U << engines) - 1);
+
+    /* Each engine gets a copy that waits, and behind it one that does not. */
+    hsa_signal_t gates[16];
+    hsa_signal_t remaining[16];
+    for (int i = 0; i < engines; i++) {
+        gates[i] = signal_new(1);
+        remaining[i] = signal_new(2);
+        for (uint32_t waits = 2; waits-- > 0;)
+            HSA(hsa_amd_memory_async_copy_on_engine(to + i, gpus[0].agent, from, cpu, 1, waits,
+                                                    waits ? &gates[i] : NULL, remaining[i],
+                                                    (hsa_amd_sdma_engine_id_t)(1U << i), false));
+    }
+    for (int i = engines; i-- > 0;) {
+        let_time_pass(queue);
+        for (int waiting = 0; waiting <= i; waiting++)
+            REQUIRE(hsa_signal_load_scacquire(remaining[waiting]) == 2);
+        hsa_signal_store_screlease(gates[i], 0);
+        signal_wait(remaining[i]);
+    }
+#else
+    (void)engines;
+    scenario_skip();
+#endif
+}
+
+TEST(each_sdma_engine_waits_for_itself_alone)
+{
+    expect_clean(sdma_engines, 5, "");
+    expect_clean(sdma_engines, 16, "SIMGPU_TARGET=gfx942");
+    expect_clean(sdma_engines, 12, "SIMGPU_TARGET=mi300a");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -442,6 +529,8 @@ int main(void)
         cmocka_unit_test(odd_seeds_reorder_packets_without_the_barrier_bit),
         cmocka_unit_test(some_seeds_move_the_read_index_before_a_kernel_has_run),
         cmocka_unit_test(some_seeds_start_a_packet_before_its_doorbell),
+        cmocka_unit_test(barrier_value_packets_compare_in_every_way),
+        cmocka_unit_test(each_sdma_engine_waits_for_itself_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -71,6 +71,11 @@ TEST(eight_gpus_reach_each_other)
     expect_clean(ring_of_gpus, HSA_AMD_LINK_INFO_TYPE_PCIE, "SIMGPU_GPUS=8 SIMGPU_PEERS=pcie");
 }
 
+TEST(so_they_do_by_the_engines_that_kfd_recommends)
+{
+    expect_clean(ring_of_gpus, HSA_AMD_LINK_INFO_TYPE_XGMI, "SIMGPU_GPUS=8 SIMGPU_TARGET=gfx942");
+}
+
 static void host_link(int has_atomics)
 {
     gpu_start();
@@ -409,6 +414,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(eight_gpus_reach_each_other),
+        cmocka_unit_test(so_they_do_by_the_engines_that_kfd_recommends),
         cmocka_unit_test(a_slot_may_lack_pcie_atomics),
         cmocka_unit_test(gpus_without_links_do_not),
         cmocka_unit_test(the_host_reaches_vram_through_a_large_bar_alone),

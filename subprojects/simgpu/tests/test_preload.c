@@ -92,6 +92,8 @@ TEST(a_bad_setting_is_refused_by_name)
         {"SIMGPU_SEED=99999999999999999999", "expected a whole number"},
         {"SIMGPU_VRAM=4", "SIMGPU_VRAM=4: expected a size"},
         {"SIMGPU_VRAM=4Gx", "SIMGPU_VRAM=4Gx: expected a size"},
+        {"SIMGPU_DENY=1", "SIMGPU_DENY=1: expected"},
+        {"SIMGPU_DENY=0x", "SIMGPU_DENY=0x: expected"},
         {"SIMGPU_NULL=maybe", "SIMGPU_NULL=maybe: expected"},
         {"SIMGPU_FAIL_IOCTL=create_queue", "SIMGPU_FAIL_IOCTL=create_queue: expected"},
         {"SIMGPU_FAIL_IOCTL=reboot:1", "no ioctl named reboot"},
@@ -365,6 +367,38 @@ TEST(a_repeated_report_does_not_use_up_the_limit)
                         "simgpu: unsupported: KFD ioctl 0x7f (unknown)\n");
 }
 
+static void all_but_two_denied(ANY_VARIANT)
+{
+    REQUIRE(open("/dev/dri/renderD128", O_RDWR) < 0 && errno == EPERM);
+    FILE *properties = fopen("/sys/class/kfd/kfd/topology/nodes/1/properties", "r");
+    REQUIRE(properties && fgetc(properties) == EOF && errno == EPERM);
+    fclose(properties);
+
+    gpu_start();
+    REQUIRE(gpu_count == 2);
+    for (unsigned gpu = 0; gpu < gpu_count; gpu++) {
+        uint32_t node;
+        uint32_t location;
+        HSA(hsa_agent_get_info(gpus[gpu].agent, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_DRIVER_NODE_ID,
+                               &node));
+        HSA(hsa_agent_get_info(gpus[gpu].agent, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_BDFID,
+                               &location));
+        /* ROCr numbers the nodes afresh, so they no longer match those in sysfs. */
+        REQUIRE(node == gpu + 1 && location == 0x1000 * (2 * gpu + 2));
+        uint32_t *data = vram_alloc(gpu, BYTES);
+        allow_all_gpus(data);
+        hsa_queue_t *queue = queue_new(gpu);
+        launch(queue, "fill", (struct arguments){data, NULL, 5}, IN_ORDER, no_signal);
+        drain(queue);
+        REQUIRE(data[0] == 5);
+    }
+}
+
+TEST(single_gpus_can_be_denied)
+{
+    expect_clean(all_but_two_denied, 0, "SIMGPU_GPUS=4 SIMGPU_DENY=0,2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -381,6 +415,7 @@ int main(void)
         cmocka_unit_test(rocr_can_start_again_in_the_process_and_in_a_child),
         cmocka_unit_test(a_buffers_metadata_crosses_processes),
         cmocka_unit_test(a_repeated_report_does_not_use_up_the_limit),
+        cmocka_unit_test(single_gpus_can_be_denied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

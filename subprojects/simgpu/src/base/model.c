@@ -68,6 +68,7 @@ static const struct model models[] = {
         .target = "gfx950",
         .product = "mi350x",
         .isa = ISA_GFX942,
+        .caches_host_memory = true,
         .target_version = 90500,
         .device_id = 0x75a0,
         .firmware_version = 20,

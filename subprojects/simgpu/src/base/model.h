@@ -10,6 +10,9 @@
 enum {
     MAX_GPUS = 8,
     GPU_CLOCK_HZ = 100000000,
+    L2_LINE_BYTES = 128,
+    /* Engines 0 and 1 serve the host, and the xGMI engines follow them. */
+    HOST_SDMA_ENGINES = 2,
     AMD_VENDOR_ID = 0x1002,
 };
 
@@ -23,6 +26,7 @@ struct model {
     enum isa_target isa;
     bool runs_kernels;
     bool is_apu;
+    bool caches_host_memory; /* even where it is fine-grained */
 
     uint32_t target_version;
     uint32_t device_id;

@@ -132,6 +132,12 @@ static bool parse_svm(const char *text)
     return true;
 }
 
+static bool parse_cache_host(const char *text)
+{
+    settings.caches_host_memory = settings.model->caches_host_memory;
+    return strcasecmp(text, "auto") == 0 || read_switch(text, &settings.caches_host_memory);
+}
+
 static bool parse_seed(const char *text)
 {
     return read_whole_number(text, &settings.seed);
@@ -169,7 +175,15 @@ static bool parse_deny(const char *text)
     int choice = FIND_WORD(text, "none", "kfd", "render");
     if (choice >= 0)
         settings.deny = (enum denied_device)choice;
-    return choice >= 0;
+    while (choice < 0 && *text) {
+        uint64_t gpu;
+        text = read_number(text, &gpu);
+        if (!text || gpu >= settings.gpus)
+            return false;
+        settings.denied_gpus |= 1U << gpu;
+        text += strspn(text, ", ");
+    }
+    return true;
 }
 
 static bool parse_fail_ioctl(const char *text)
@@ -204,12 +218,14 @@ static const struct setting {
     {PREFIX "BAR", "large", parse_bar, "large or small"},
     {PREFIX "ATOMICS", "1", parse_atomics, "1 or 0"},
     {PREFIX "SVM", "auto", parse_svm, "1, 0 or auto"},
+    {PREFIX "CACHE_HOST", "auto", parse_cache_host, "1, 0 or auto"},
     {PREFIX "SEED", "0", parse_seed, "a whole number"},
     {PREFIX "NULL", "0", parse_null, "1 or 0"},
     {PREFIX "CHECKS", "1", parse_checks, "1 or 0"},
     {PREFIX "COUNTING", "0", parse_counting, "1 or 0"},
     {PREFIX "REPORT_FILE", "", parse_report_file, "a path"},
-    {PREFIX "DENY", "none", parse_deny, "kfd, render or none"},
+    {PREFIX "DENY", "none", parse_deny,
+     "kfd, render, none, or GPUs below " PREFIX "GPUS such as 0,2"},
     {PREFIX "FAIL_IOCTL", "0", parse_fail_ioctl,
      "N, N+, NAME:N or NAME:N+, such as alloc_memory_of_gpu:20"},
 };

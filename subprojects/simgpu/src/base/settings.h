@@ -35,6 +35,7 @@ struct settings {
     bool large_bar;
     bool pcie_atomics;
     bool svm;
+    bool caches_host_memory;
 
     uint64_t seed;
     bool null;
@@ -43,11 +44,17 @@ struct settings {
     char *report_file; /* or NULL */
 
     enum denied_device deny;
+    unsigned denied_gpus; /* a bit for each */
     struct ioctl_failure fail_ioctl;
 };
 
 /* Constant once settings_load() has returned. */
 extern struct settings settings;
+
+static inline bool gpu_is_denied(unsigned gpu)
+{
+    return settings.denied_gpus >> gpu & 1;
+}
 
 /* Reads the environment, the first time. A bad value ends the process. */
 void settings_load(void);

@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "check/check.h"
 #include "check/hidden_writes.h"
+#include "check/kept_lines.h"
 #include "check/record.h"
 
 /* What an access does, as bits. An atomic both reads and writes. */
@@ -59,7 +60,7 @@ static struct shortcut *find_shortcut(const struct isa_range *range, unsigned in
 
 static bool hides_writes(const struct region *region)
 {
-    return region->in_host_memory && !region->fine_grained;
+    return region->in_host_memory && region->grain == GRAIN_COARSE;
 }
 
 /* Fine-grained memory is meant for live sharing, so it orders work and has no races. */
@@ -71,6 +72,23 @@ static void touch_fine_grained(struct work *work, unsigned intent, uint64_t addr
         order_shared_write(work);
         waits_overwritten(address, size);
     }
+}
+
+static void touch_kept_lines(const struct work *work, unsigned intent, const struct region *region,
+                             uint64_t address, uint64_t size)
+{
+    const unsigned char *host = region_at(region, address);
+    if (intent & (WRITES | SYNCHRONISES)) {
+        kept_drop(work_gpu(work), host, size);
+        return;
+    }
+    uint64_t stale = kept_read(work_gpu(work), host, size);
+    const struct work_label *label = &work->record->actor->label;
+    if (stale < size && finding_is_new(FINDING_KEPT_LINE, label, label))
+        report("stale line: %s reads %#" PRIx64
+               "\n  which is fine-grained memory that has changed since this GPU cached it"
+               "\n  it is not uncached memory, the read is not atomic, and no acquire precedes it",
+               label_name(label).text, address + stale);
 }
 
 static void report_stale_read(const struct work *work, uint64_t address)
@@ -110,16 +128,15 @@ static void take_shortcut(const struct work *work, unsigned intent, struct short
 static void touch_coarse_page(struct work *work, unsigned intent, const struct region *region,
                               uint64_t address, unsigned size)
 {
-    void *host = region_at(region, address);
     bool synchronises = intent & SYNCHRONISES;
     struct touch_result read = {.page_is_harmless = true};
     struct touch_result write = {.page_is_harmless = true};
     if (intent & READS)
         read =
-            history_touch(work, synchronises ? TOUCH_SYNC_READ : TOUCH_READ, address, host, size);
+            history_touch(work, synchronises ? TOUCH_SYNC_READ : TOUCH_READ, region, address, size);
     if (intent & WRITES)
-        write =
-            history_touch(work, synchronises ? TOUCH_SYNC_WRITE : TOUCH_WRITE, address, host, size);
+        write = history_touch(work, synchronises ? TOUCH_SYNC_WRITE : TOUCH_WRITE, region, address,
+                              size);
     if (!(intent & USES_CACHE))
         return;
 
@@ -144,7 +161,9 @@ static void touch_coarse_page(struct work *work, unsigned intent, const struct r
 static void touch(struct work *work, unsigned intent, const struct region *region, uint64_t address,
                   uint64_t size)
 {
-    if (region->fine_grained) {
+    if (region->grain != GRAIN_COARSE) {
+        if ((intent & USES_CACHE) && region_is_kept_in_l2(work_gpu(work), region))
+            touch_kept_lines(work, intent, region, address, size);
         touch_fine_grained(work, intent, address, size);
         return;
     }

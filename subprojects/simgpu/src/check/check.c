@@ -7,6 +7,7 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "check/hidden_writes.h"
+#include "check/kept_lines.h"
 #include "check/record.h"
 #include "chip/engine.h"
 
@@ -120,8 +121,12 @@ void check_discarded(struct work *work)
 
 void check_unmap(unsigned gpu, const struct region *region)
 {
-    if (!settings.checks || region->fine_grained)
+    if (!settings.checks)
         return;
+    if (region->grain != GRAIN_COARSE) {
+        kept_invalidate(gpu);
+        return;
+    }
     access_drop_shortcuts();
     uint64_t size = region->end - region->start;
     history_erase(region->host, size);
@@ -136,4 +141,6 @@ void check_forget(void)
     access_drop_shortcuts();
     history_erase(NULL, UINT64_MAX);
     hidden_forget();
+    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++)
+        kept_invalidate(gpu);
 }

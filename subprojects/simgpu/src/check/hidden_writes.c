@@ -16,7 +16,7 @@
 #define BLOCK_BYTES (32 * MIB)
 
 enum {
-    PAGE_LINES = PAGE_BYTES / LINE_BYTES,
+    PAGE_LINES = PAGE_BYTES / MARKED_BYTES,
 };
 
 struct entry {
@@ -90,38 +90,51 @@ static void copy_marked(unsigned char *to, const unsigned char *from, uint64_t m
     while (marks) {
         uint64_t rest = marks & (marks + (marks & -marks)); /* without the first run of bits */
         int first = __builtin_ctzll(marks);
-        int end = LINE_BYTES - __builtin_clzll(marks ^ rest);
+        int end = MARKED_BYTES - __builtin_clzll(marks ^ rest);
         memcpy(to + first, from + first, (size_t)(end - first));
         marks = rest;
     }
 }
 
-/* The first marked byte in which two lines differ, or LINE_BYTES. */
+/* The first marked byte in which two lines differ, or MARKED_BYTES. */
 static unsigned find_difference(const unsigned char *a, const unsigned char *b, uint64_t marks)
 {
-    if (!marks || memcmp(a, b, LINE_BYTES) == 0)
-        return LINE_BYTES;
+    if (!marks || memcmp(a, b, MARKED_BYTES) == 0)
+        return MARKED_BYTES;
     for (; marks; marks &= marks - 1) {
         unsigned i = (unsigned)__builtin_ctzll(marks);
         if (a[i] != b[i])
             return i;
     }
-    return LINE_BYTES;
+    return MARKED_BYTES;
+}
+
+/* A read that misses brings in all of its line. */
+static void fill_line(const struct page_copy *copy, unsigned inside)
+{
+    unsigned start = inside - inside % L2_LINE_BYTES;
+    for (unsigned at = start; at < start + L2_LINE_BYTES; at += MARKED_BYTES) {
+        struct line_marks *line = &copy->lines[at / MARKED_BYTES];
+        copy_marked(copy->bytes + at, copy->host + at, ~(line->cached | line->written));
+        line->cached = UINT64_MAX;
+    }
 }
 
 unsigned hidden_prepare_any(const struct page_copy *copy, unsigned start, unsigned end, bool writes)
 {
     unsigned stale = end;
-    for (unsigned at = start - start % LINE_BYTES; at < end; at += LINE_BYTES) {
-        struct line_marks *line = &copy->lines[at / LINE_BYTES];
+    for (unsigned at = start - start % MARKED_BYTES; at < end; at += MARKED_BYTES) {
+        struct line_marks *line = &copy->lines[at / MARKED_BYTES];
         uint64_t mask =
-            byte_set_mask((unsigned)max_u64(start, at), (unsigned)min_u64(end, at + LINE_BYTES));
+            byte_set_mask((unsigned)max_u64(start, at), (unsigned)min_u64(end, at + MARKED_BYTES));
         uint64_t clean = mask & ~line->written;
         if (!writes && stale == end) {
             unsigned first =
                 find_difference(copy->bytes + at, copy->host + at, clean & line->cached);
-            stale = first < LINE_BYTES ? at + first : end;
+            stale = first < MARKED_BYTES ? at + first : end;
         }
+        if (!writes && (clean & ~line->cached))
+            fill_line(copy, at);
         copy_marked(copy->bytes + at, copy->host + at, clean);
         line->cached |= mask;
         if (writes)
@@ -138,7 +151,7 @@ void hidden_invalidate(unsigned gpu)
 static void write_back(const struct page_copy *copy)
 {
     for (size_t i = 0; i < PAGE_LINES; i++) {
-        copy_marked(copy->host + i * LINE_BYTES, copy->bytes + i * LINE_BYTES,
+        copy_marked(copy->host + i * MARKED_BYTES, copy->bytes + i * MARKED_BYTES,
                     copy->lines[i].written);
         copy->lines[i].written = 0;
     }

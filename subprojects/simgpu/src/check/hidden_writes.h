@@ -1,7 +1,7 @@
 /*
  * A GPU's L2, as far as it holds coarse-grained host memory. Kernels work on private copies of such
  * pages, and what they write reaches the host, SDMA and other GPUs only with a system release.
- * What they have read counts as cached until a system acquire.
+ * What they have read counts as cached, in whole lines, until a system acquire.
  */
 #ifndef SIMGPU_HIDDEN_WRITES_H
 #define SIMGPU_HIDDEN_WRITES_H
@@ -16,12 +16,12 @@
 #include "memory/vm.h"
 
 enum {
-    LINE_BYTES = 64,
+    MARKED_BYTES = 64,
 };
 
-/* A bit for each byte of a line. */
+/* A bit for each byte of half a line. */
 struct line_marks {
-    uint64_t cached; /* accessed since the last invalidation */
+    uint64_t cached; /* written, or in a line that was read, since the last invalidation */
     uint64_t written;
 };
 
@@ -54,28 +54,20 @@ static inline unsigned hidden_prepare(const struct page_copy *copy, unsigned sta
     if (writes || end > word + 8)
         return hidden_prepare_any(copy, start, end, writes);
 
-    struct line_marks *line = &copy->lines[start / LINE_BYTES];
+    struct line_marks *line = &copy->lines[start / MARKED_BYTES];
     uint64_t mask = byte_set_mask(start, end);
-    if (~line->written & mask) {
-        uint64_t copied;
-        uint64_t current;
-        memcpy(&copied, copy->bytes + word, sizeof(copied));
-        memcpy(&current, copy->host + word, sizeof(current));
-        uint64_t changes = (copied ^ current) & byte_set_mask(8 * (start - word), 8 * (end - word));
-        if (changes) {
-            if ((line->cached | line->written) & mask)
-                return hidden_prepare_any(copy, start, end, writes);
-            copied ^= changes;
-            memcpy(copy->bytes + word, &copied, sizeof(copied));
-        }
-    }
-    line->cached |= mask;
-    return end;
+    uint64_t copied;
+    uint64_t current;
+    memcpy(&copied, copy->bytes + word, sizeof(copied));
+    memcpy(&current, copy->host + word, sizeof(current));
+    uint64_t changes = (copied ^ current) & byte_set_mask(8 * (start - word), 8 * (end - word));
+    bool is_current = !(~line->written & mask) || (!changes && !(~line->cached & mask));
+    return is_current ? end : hidden_prepare_any(copy, start, end, writes);
 }
 
 static PREFETCHES void hidden_prefetch(const struct page_copy *copy, unsigned offset)
 {
-    __builtin_prefetch(&copy->lines[offset / LINE_BYTES]);
+    __builtin_prefetch(&copy->lines[offset / MARKED_BYTES]);
     __builtin_prefetch(copy->bytes + offset);
     if (!copy->is_hiding)
         __builtin_prefetch(copy->host + offset);

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/model.h"
 #include "base/page_map.h"
 #include "base/report.h"
 #include "check/byte_set.h"
@@ -181,9 +182,25 @@ static struct footprint *add_footprint(struct page *page, struct actor *actor, e
     return footprint;
 }
 
-struct touch_result history_touch(struct work *work, enum touch touch, uint64_t gpu_address,
-                                  const void *host, unsigned size)
+/* A GPU that has read a peer's memory holds whole lines of it, and is not told of writes. */
+static bool holds_peers_line(const struct actor *writer, const struct footprint *earlier,
+                             const struct region *region)
 {
+    return earlier->touch == TOUCH_READ && !region->in_host_memory &&
+           earlier->actor->label.gpu != region->gpu && !share_caches(writer, earlier->actor) &&
+           actor_may_be_cached(earlier->actor);
+}
+
+static bool shares_line(const struct footprint *earlier, unsigned start, unsigned end)
+{
+    unsigned last = (end - 1) | (L2_LINE_BYTES - 1);
+    return byte_set_find(&earlier->bytes, start - start % L2_LINE_BYTES, last + 1, true) <= last;
+}
+
+struct touch_result history_touch(struct work *work, enum touch touch, const struct region *region,
+                                  uint64_t gpu_address, unsigned size)
+{
+    const void *host = region_at(region, gpu_address);
     uint64_t key = page_floor((uintptr_t)host);
     struct page *page = page_map_get(&pages, key);
     if (!page) {
@@ -206,6 +223,9 @@ struct touch_result history_touch(struct work *work, enum touch touch, uint64_t 
         if (verdict == HARMLESS)
             continue;
         harmless = false;
+        if (touch == TOUCH_WRITE && holds_peers_line(record->actor, earlier, region) &&
+            shares_line(earlier, start, end))
+            stale_gpus |= 1U << earlier->actor->label.gpu;
         unsigned first = byte_set_find(&earlier->bytes, start, end, true);
         if (first == end)
             continue;

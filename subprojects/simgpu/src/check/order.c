@@ -9,6 +9,7 @@
 #include "base/model.h"
 #include "base/util.h"
 #include "check/hidden_writes.h"
+#include "check/kept_lines.h"
 #include "check/record.h"
 
 static struct knowledge *host;
@@ -36,6 +37,8 @@ void order_publish(struct work *work)
 void order_acquire(struct work *work, hsa_fence_scope_t scope)
 {
     knowledge_acquire(&work->record->knowledge, work_gpu(work), scope);
+    if (scope != HSA_FENCE_SCOPE_NONE)
+        kept_invalidate(work_gpu(work));
     if (scope == HSA_FENCE_SCOPE_SYSTEM) {
         system_acquires[work_gpu(work)]++;
         hidden_invalidate(work_gpu(work));

@@ -9,6 +9,7 @@
 #include "check/knowledge.h"
 #include "chip/queue.h"
 #include "isa.h"
+#include "memory/vm.h"
 
 /* A kernel or transfer, for as long as any memory remembers it. */
 struct actor {
@@ -69,6 +70,7 @@ enum finding {
     FINDING_RACE,
     FINDING_WEAK_FENCE,
     FINDING_STALE_READ,
+    FINDING_KEPT_LINE,
     FINDING_UNFLUSHED_KERNARGS,
     FINDING_CHANGED_PACKET,
     FINDING_CHANGED_KERNARGS,
@@ -113,8 +115,8 @@ struct touch_result {
     struct byte_set *bytes; /* where it was remembered; NULL for TOUCH_SYNC_READ */
 };
 /* Judges and remembers an access within one page. The result holds while no other actor runs. */
-struct touch_result history_touch(struct work *work, enum touch touch, uint64_t gpu_address,
-                                  const void *host, unsigned size);
+struct touch_result history_touch(struct work *work, enum touch touch, const struct region *region,
+                                  uint64_t gpu_address, unsigned size);
 void history_erase(const void *host, uint64_t size);
 
 /* waits.c */

@@ -77,7 +77,7 @@ const struct buffer *events_mailboxes(void)
 static int make_mailboxes(void)
 {
     struct buffer *page;
-    int error = buffer_create(BUFFER_REGISTERS, 0, MAILBOX_BYTES, true, &page);
+    int error = buffer_create(BUFFER_REGISTERS, 0, MAILBOX_BYTES, GRAIN_UNCACHED, &page);
     if (!error) {
         error = events_set_mailboxes(page);
         buffer_unref(page);

@@ -84,8 +84,8 @@ static int gem_create(unsigned gpu, void *argument)
         return -EINVAL;
     bool in_vram = args->in.domains & AMDGPU_GEM_DOMAIN_VRAM;
     struct buffer *buffer;
-    int error =
-        buffer_create(in_vram ? BUFFER_VRAM : BUFFER_GTT, gpu, args->in.bo_size, !in_vram, &buffer);
+    int error = buffer_create(in_vram ? BUFFER_VRAM : BUFFER_GTT, gpu, args->in.bo_size,
+                              in_vram ? GRAIN_COARSE : GRAIN_FINE, &buffer);
     if (!error)
         args->out.handle = handles_add(&gem_handles[gpu], buffer);
     return error;

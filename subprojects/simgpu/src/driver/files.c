@@ -20,6 +20,7 @@
 
 #define KFD_CLASS "/sys/class/kfd"
 #define KFD_DEVICE "/sys/devices/virtual/kfd"
+#define KFD_NODES KFD_DEVICE "/kfd/topology/nodes/"
 #define DRM_CHAR_DEVICES "/sys/dev/char/226:"
 
 enum {
@@ -152,6 +153,23 @@ static bool is_denied(const struct device_file *device)
     return settings.deny == (device->is_kfd ? DENY_KFD : DENY_RENDER);
 }
 
+/* A device cgroup keeps a process from a GPU's render node, and from its part of the topology. */
+static bool is_of_denied_gpu(const struct node *node)
+{
+    if (node->type == S_IFCHR)
+        return !node->device.is_kfd && gpu_is_denied(node->device.gpu);
+    if (node->type != S_IFREG || strncmp(node->path, KFD_NODES, strlen(KFD_NODES)) != 0)
+        return false;
+    unsigned number = (unsigned)(node->path[strlen(KFD_NODES)] - '0');
+    return number > 0 && gpu_is_denied(number - 1);
+}
+
+bool files_fails_on_read(const char *path)
+{
+    const struct node *node = find(path);
+    return node && node->type == S_IFREG && is_of_denied_gpu(node);
+}
+
 static int close_after_error(int fd)
 {
     int error = -errno;
@@ -178,6 +196,8 @@ int files_open(const char *path, int flags)
         return -ENOENT;
     if (node->type == S_IFDIR)
         return -EISDIR;
+    if (is_of_denied_gpu(node))
+        return -EPERM;
     if (node->type == S_IFCHR ? is_denied(&node->device) : (flags & O_ACCMODE) != O_RDONLY)
         return -EACCES;
 
@@ -216,6 +236,8 @@ int files_access(const char *path, int mode)
     const struct node *node = find(path);
     if (!node)
         return -ENOENT;
+    if (node->type == S_IFCHR && mode != F_OK && is_of_denied_gpu(node))
+        return -EPERM;
     if (node->type == S_IFCHR)
         return mode != F_OK && is_denied(&node->device) ? -EACCES : 0;
     return mode & W_OK ? -EACCES : 0;

@@ -43,4 +43,7 @@ bool files_recognise(const struct stat *status, struct device_file *device);
 /* Turns that into what fstat() says of the device. */
 void files_describe_device(const struct device_file *device, struct stat *status);
 
+/* Whether the real file would open, and refuse each read with EPERM. files_open refuses at once. */
+bool files_fails_on_read(const char *path);
+
 #endif

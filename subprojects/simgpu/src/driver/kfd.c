@@ -16,7 +16,7 @@ static bool runtime_enabled;
 bool kfd_find_gpu(uint32_t gpu_id, unsigned *gpu)
 {
     *gpu = gpu_id - kfd_gpu_id(0);
-    return *gpu < settings.gpus;
+    return *gpu < settings.gpus && !gpu_is_denied(*gpu);
 }
 
 bool kfd_runtime_is_enabled(void)
@@ -59,9 +59,11 @@ static int get_clock_counters(unsigned unused UNUSED, void *argument)
 
 static uint32_t describe_apertures(struct kfd_process_device_apertures *apertures, uint32_t room)
 {
-    uint32_t count = (uint32_t)min_u64(room, settings.gpus);
-    for (unsigned gpu = 0; gpu < count; gpu++) {
-        apertures[gpu] = (struct kfd_process_device_apertures){
+    uint32_t count = 0;
+    for (unsigned gpu = 0; gpu < settings.gpus && count < room; gpu++) {
+        if (gpu_is_denied(gpu))
+            continue;
+        apertures[count++] = (struct kfd_process_device_apertures){
             .lds_base = LDS_APERTURE,
             .lds_limit = LDS_APERTURE + UINT32_MAX,
             .scratch_base = SCRATCH_APERTURE,
@@ -85,8 +87,9 @@ static int get_apertures_new(unsigned unused UNUSED, void *argument)
 {
     struct kfd_ioctl_get_process_apertures_new_args *args = argument;
     void *apertures = (void *)(uintptr_t)args->kfd_process_device_apertures_ptr;
-    args->num_of_nodes =
-        args->num_of_nodes ? describe_apertures(apertures, args->num_of_nodes) : settings.gpus;
+    args->num_of_nodes = args->num_of_nodes
+                             ? describe_apertures(apertures, args->num_of_nodes)
+                             : settings.gpus - (unsigned)__builtin_popcount(settings.denied_gpus);
     return 0;
 }
 

@@ -16,6 +16,13 @@ enum {
 
 #define KFD_RUNTIME_DUMPS_CORE UINT32_C(0x80000000)
 
+/* The arguments of create_queue for KFD_QUEUE_SDMA_BY_ENGINE. */
+struct kfd_create_queue_by_engine {
+    uint64_t as_for_any_queue[11];
+    uint32_t engine;
+    uint32_t padding;
+};
+
 struct kfd_available_memory {
     uint64_t available;
     uint32_t gpu_id;

@@ -56,20 +56,20 @@ struct buffer *kfd_buffer_of_handle(uint64_t handle)
 static int make_buffer(const struct kfd_ioctl_alloc_memory_of_gpu_args *args, unsigned gpu,
                        struct buffer **buffer)
 {
-    bool fine_grained =
-        args->flags & (KFD_IOC_ALLOC_MEM_FLAGS_COHERENT | KFD_IOC_ALLOC_MEM_FLAGS_UNCACHED |
-                       KFD_ALLOC_EXTENDED_COHERENT);
+    enum grain grain = args->flags & KFD_IOC_ALLOC_MEM_FLAGS_COHERENT ? GRAIN_FINE : GRAIN_COARSE;
+    if (args->flags & (KFD_IOC_ALLOC_MEM_FLAGS_UNCACHED | KFD_ALLOC_EXTENDED_COHERENT))
+        grain = GRAIN_UNCACHED;
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) {
         if ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) && !settings.large_bar)
             return -EINVAL;
-        return buffer_create(BUFFER_VRAM, gpu, args->size, fine_grained, buffer);
+        return buffer_create(BUFFER_VRAM, gpu, args->size, grain, buffer);
     }
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_GTT)
-        return buffer_create(BUFFER_GTT, gpu, args->size, fine_grained, buffer);
+        return buffer_create(BUFFER_GTT, gpu, args->size, grain, buffer);
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR)
-        return buffer_wrap_user_pages(gpu, args->mmap_offset, args->size, fine_grained, buffer);
+        return buffer_wrap_user_pages(gpu, args->mmap_offset, args->size, grain, buffer);
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP)
-        return buffer_create(BUFFER_FLUSH_REGISTERS, gpu, args->size, true, buffer);
+        return buffer_create(BUFFER_FLUSH_REGISTERS, gpu, args->size, GRAIN_UNCACHED, buffer);
     if (!(args->flags & KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL))
         return -EINVAL;
     *buffer = kfd_doorbells(gpu);

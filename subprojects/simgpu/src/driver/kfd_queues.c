@@ -24,7 +24,7 @@ static struct buffer *doorbell_pages[MAX_GPUS];
 struct buffer *kfd_doorbells(unsigned gpu)
 {
     if (!doorbell_pages[gpu]) {
-        buffer_create(BUFFER_REGISTERS, gpu, DOORBELLS_PER_GPU * sizeof(uint64_t), true,
+        buffer_create(BUFFER_REGISTERS, gpu, DOORBELLS_PER_GPU * sizeof(uint64_t), GRAIN_UNCACHED,
                       &doorbell_pages[gpu]);
     }
     return doorbell_pages[gpu];
@@ -80,6 +80,10 @@ int kfd_create_queue(unsigned unused UNUSED, void *argument)
     int error = find_kind(args->queue_type, &setup.kind);
     if (error)
         return error;
+    if (args->queue_type == KFD_QUEUE_SDMA_BY_ENGINE &&
+        ((const struct kfd_create_queue_by_engine *)argument)->engine >=
+            HOST_SDMA_ENGINES + settings.model->xgmi_sdma_engines)
+        return -EINVAL;
     struct buffer *doorbells = kfd_doorbells(setup.gpu);
     if (!doorbells || queue_count + 1 >= DOORBELLS_PER_GPU)
         return -ENOMEM;

@@ -87,6 +87,22 @@ static void add_node(add_file_fn *add_file, unsigned node, uint32_t gpu_id, cons
     add_properties(add_file, name, properties, count);
 }
 
+static uint64_t recommended_engines(unsigned node, struct link link)
+{
+    /* On a full board of eight cards, KFD names the one engine that is nearest to each link. */
+    static const uint8_t nearest[MAX_GPUS][MAX_GPUS] = {
+        {0, 14, 12, 2, 4, 8, 10, 6}, {14, 0, 2, 10, 8, 4, 6, 12}, {10, 2, 0, 12, 14, 6, 4, 8},
+        {2, 12, 10, 0, 6, 14, 8, 4}, {4, 8, 14, 6, 0, 10, 12, 2}, {8, 4, 6, 14, 12, 0, 2, 10},
+        {10, 6, 4, 8, 12, 2, 0, 14}, {6, 12, 8, 4, 2, 10, 14, 0},
+    };
+    const struct model *model = settings.model;
+    if (node == 0 || link.to == 0 || link.type != LINK_XGMI)
+        return (1U << HOST_SDMA_ENGINES) - 1;
+    if (settings.gpus == MAX_GPUS && model->isa != ISA_GFX90A && !model->is_apu)
+        return 1U << nearest[node - 1][link.to - 1];
+    return ((1U << model->xgmi_sdma_engines) - 1) << HOST_SDMA_ENGINES;
+}
+
 static void add_link(add_file_fn *add_file, unsigned node, const char *group, unsigned index,
                      struct link link)
 {
@@ -104,6 +120,7 @@ static void add_link(add_file_fn *add_file, unsigned node, const char *group, un
         {"min_bandwidth", megabytes_per_second},
         {"max_bandwidth", megabytes_per_second},
         {"recommended_transfer_size", 0},
+        {"recommended_sdma_engine_id_mask", recommended_engines(node, link)},
         {"flags", LINK_FLAG_ENABLED | (lacks_atomics ? LINK_FLAG_NO_ATOMICS : 0)},
     };
     add_part(add_file, node, group, index, properties, ARRAY_SIZE(properties));
@@ -214,7 +231,7 @@ static void add_gpu(add_file_fn *add_file, unsigned gpu)
         {"domain", 0},
         {"drm_render_minor", FIRST_RENDER_MINOR + gpu},
         {"hive_id", xgmi_peers > 0 ? HIVE_ID : 0},
-        {"num_sdma_engines", 2},
+        {"num_sdma_engines", HOST_SDMA_ENGINES},
         {"num_sdma_xgmi_engines", model->xgmi_sdma_engines},
         {"num_sdma_queues_per_engine", 8},
         {"num_cp_queues", 24},

@@ -85,7 +85,7 @@ static int enrol_file(struct buffer fields, int fd, struct buffer **enrolled)
     return 0;
 }
 
-int buffer_create(enum buffer_kind kind, unsigned gpu, uint64_t size, bool fine_grained,
+int buffer_create(enum buffer_kind kind, unsigned gpu, uint64_t size, enum grain grain,
                   struct buffer **created)
 {
     if (size == 0)
@@ -97,17 +97,17 @@ int buffer_create(enum buffer_kind kind, unsigned gpu, uint64_t size, bool fine_
         return -ENOMEM;
 
     char name[64];
-    snprintf(name, sizeof(name), NAME_PREFIX "%d%u%d", (int)kind, gpu, fine_grained);
+    snprintf(name, sizeof(name), NAME_PREFIX "%d%u%d", (int)kind, gpu, (int)grain);
     int fd = memfd_create(name, MFD_CLOEXEC);
     if (fd < 0)
         return -ENOMEM;
-    struct buffer fields = {.kind = kind, .gpu = gpu, .fine_grained = fine_grained};
+    struct buffer fields = {.kind = kind, .gpu = gpu, .grain = grain};
     int error = ftruncate(fd, (off_t)size) == 0 ? enrol_file(fields, fd, created) : -ENOMEM;
     close(fd);
     return error;
 }
 
-int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, bool fine_grained,
+int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, enum grain grain,
                            struct buffer **created)
 {
     if (size == 0 || address != page_floor(address))
@@ -118,7 +118,7 @@ int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, bool f
     *created = enrol(&(struct buffer){
         .kind = BUFFER_USER,
         .gpu = gpu,
-        .fine_grained = fine_grained,
+        .grain = grain,
         .size = page_ceil(size),
         .host = (unsigned char *)address,
         .fd = -1,
@@ -137,7 +137,7 @@ static bool read_name(int fd, struct buffer *fields)
     const char *digits = name + strlen(prefix);
     fields->kind = (enum buffer_kind)(digits[0] - '0');
     fields->gpu = (unsigned)(digits[1] - '0');
-    fields->fine_grained = digits[2] == '1';
+    fields->grain = (enum grain)(digits[2] - '0');
     return (fields->kind == BUFFER_VRAM || fields->kind == BUFFER_GTT) &&
            fields->gpu < settings.gpus;
 }

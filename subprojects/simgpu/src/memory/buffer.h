@@ -19,12 +19,19 @@ enum buffer_kind {
     BUFFER_FLUSH_REGISTERS, /* the page that flushes the host data path (HDP) */
 };
 
+/* How coherent the driver was asked to keep memory. */
+enum grain {
+    GRAIN_COARSE,
+    GRAIN_FINE,
+    GRAIN_UNCACHED, /* or coherent at extended scope: no other GPU's L2 keeps it */
+};
+
 struct buffer {
     unsigned references;
     uint32_t id;
     enum buffer_kind kind;
     unsigned gpu;
-    bool fine_grained;
+    enum grain grain;
     bool foreign; /* allocated, and accounted for, elsewhere */
     uint64_t size;
     unsigned char *host; /* where simgpu reaches it */
@@ -33,9 +40,9 @@ struct buffer {
 };
 
 /* These return 0 or a negative errno. A new buffer has one reference. */
-int buffer_create(enum buffer_kind kind, unsigned gpu, uint64_t size, bool fine_grained,
+int buffer_create(enum buffer_kind kind, unsigned gpu, uint64_t size, enum grain grain,
                   struct buffer **created);
-int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, bool fine_grained,
+int buffer_wrap_user_pages(unsigned gpu, uint64_t address, uint64_t size, enum grain grain,
                            struct buffer **created);
 int buffer_import(int fd, struct buffer **imported);
 

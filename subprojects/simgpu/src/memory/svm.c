@@ -14,7 +14,8 @@
 #endif
 
 enum {
-    DEFAULT_GRANULARITY = 9, /* log2 of pages */
+    DEFAULT_GRANULARITY = 9,       /* log2 of pages */
+    FLAG_EXTENDED_COHERENT = 0x80, /* newer than some systems' header */
 };
 
 static struct spans ranges; /* of struct svm_attributes */
@@ -50,13 +51,20 @@ struct svm_attributes svm_get(uint64_t address, uint64_t *end)
     return defaults;
 }
 
+static enum grain grain_of(const struct svm_attributes *range)
+{
+    if (range->flags & FLAG_EXTENDED_COHERENT)
+        return GRAIN_UNCACHED;
+    return range->flags & KFD_IOCTL_SVM_FLAG_COHERENT ? GRAIN_FINE : GRAIN_COARSE;
+}
+
 static struct region region_of(uint64_t start, uint64_t end, const struct svm_attributes *range)
 {
     return (struct region){
         .start = start,
         .end = end,
         .host = (unsigned char *)start,
-        .fine_grained = range->flags & KFD_IOCTL_SVM_FLAG_COHERENT,
+        .grain = grain_of(range),
         .in_host_memory = true,
     };
 }

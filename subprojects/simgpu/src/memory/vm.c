@@ -19,10 +19,21 @@ static struct region region_of(const struct span *span)
         .start = span->start,
         .end = span->end,
         .host = mapping->buffer->host + mapping->offset,
-        .fine_grained = mapping->buffer->fine_grained,
+        .grain = mapping->buffer->grain,
         .in_host_memory = mapping->buffer->kind != BUFFER_VRAM,
         .gpu = mapping->buffer->gpu,
     };
+}
+
+/* These are the cases in which Linux's gmc_v9_0_get_coherence_flags chooses MTYPE_NC. */
+bool region_is_kept_in_l2(unsigned gpu, const struct region *region)
+{
+    if (region->grain != GRAIN_FINE)
+        return false;
+    if (!region->in_host_memory)
+        return region->gpu != gpu && settings.model->isa != ISA_GFX90A;
+    /* The host's memory is taken to be on the first APU's socket. */
+    return settings.caches_host_memory || (settings.model->is_apu && gpu > 0);
 }
 
 static bool can_reach(unsigned gpu, const struct buffer *buffer)

@@ -22,7 +22,7 @@ struct region {
     uint64_t start;
     uint64_t end;
     unsigned char *host;
-    bool fine_grained;
+    enum grain grain;
     bool in_host_memory;
     unsigned gpu; /* whose VRAM it is, unless it is in host memory */
 };
@@ -31,6 +31,9 @@ static inline unsigned char *region_at(const struct region *region, uint64_t add
 {
     return region->host + (address - region->start);
 }
+
+/* Whether the driver's table of cache types lets this GPU's L2 keep a fine-grained region. */
+bool region_is_kept_in_l2(unsigned gpu, const struct region *region);
 
 struct mapping {
     const void *owner; /* whatever made the mapping, and may remove it */

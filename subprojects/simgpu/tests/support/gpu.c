@@ -44,7 +44,7 @@ static hsa_status_t match_pool(hsa_amd_memory_pool_t pool, void *data)
     return HSA_STATUS_INFO_BREAK;
 }
 
-static hsa_amd_memory_pool_t find_pool(hsa_agent_t agent, uint32_t flag)
+hsa_amd_memory_pool_t find_pool(hsa_agent_t agent, uint32_t flag)
 {
     struct pool_search search = {.flag = flag};
     REQUIRE(hsa_amd_agent_iterate_memory_pools(agent, match_pool, &search) ==

@@ -57,6 +57,9 @@ extern _Atomic uint64_t fault_address;
 /* Skips the scenario if this ROCr does not know the simulated GPU. */
 void gpu_start(void);
 
+/* The first with this global flag. */
+hsa_amd_memory_pool_t find_pool(hsa_agent_t agent, uint32_t flag);
+
 /* Zeroed. Host memory is open to every GPU, and VRAM to its own. */
 uint32_t *vram_alloc(unsigned gpu, size_t size);
 uint32_t *fine_host_alloc(size_t size);

@@ -61,6 +61,17 @@ kernel void consume(ARGUMENTS)
     out[1] = out[0];
 }
 
+/* Reads in[0], says so in out[0], waits for out[64] with no fence, and copies in[value] to out[1].
+ */
+kernel void reread(ARGUMENTS)
+{
+    __atomic_store_n(out, in[0] + 1, __ATOMIC_RELAXED);
+    while (!__atomic_load_n(&out[64], __ATOMIC_RELAXED))
+        ;
+    __asm__ volatile("" : : : "memory");
+    out[1] = in[value];
+}
+
 #define USE_SCRATCH(words)                                    \
     volatile uint table[words];                               \
     for (uint i = 0; i < 64; i++)                             \
