@@ -8,6 +8,25 @@ from pathlib import Path
 from harness import HIP_MAJOR, INFO, ROOT, RUN, TestCase, run
 
 LAYERS = ["base", "aql", "pool", "graph", "lib"]
+# From the bottom up. A file has the rank of the longest entry that its path begins with.
+PARTS = [
+    "base/", "aql/", "pool/map/", "pool/",
+    "graph/stream/", "graph/model/", "graph/exec/", "graph/site.",
+    "lib/revision.h", "lib/table_sizes.h", "lib/abi/abi.h", "lib/abi/error_names.", "lib/abi/rtc.",
+    "lib/runtime.h", "lib/exit.", "lib/checks.h",
+    "lib/code/", "lib/device/", "lib/memory/", "lib/copy/", "lib/launch/", "lib/module/",
+    "lib/tools/", "lib/api", "lib/runtime.c", "lib/abi/",
+]
+# hipGetProcAddress and the calls for tools give programs the dispatch table itself.
+UPWARD = {
+    ("lib/api/lookup.c", "lib/abi/entry.h"),
+    ("lib/api/tools.c", "lib/abi/dispatch.h"),
+    ("lib/api/tools.c", "lib/abi/entry.h"),
+}
+
+
+def rank(path):
+    return PARTS.index(max((part for part in PARTS if path.startswith(part)), key=len))
 
 
 def sources(folder):
@@ -48,10 +67,14 @@ class Tree(TestCase):
                 self.assertIn(option, text.split(".SH OPTIONS")[1].split(".SH")[0], page)
 
     def test_includes_point_one_way(self):
-        for rank, layer in enumerate(LAYERS):
-            for path in sources(layer):
-                for folder in re.findall(r'#include "([^"/]+)/', path.read_text()):
-                    self.assertIn(folder, LAYERS[: rank + 1], path)
+        includes = {
+            (str(path.relative_to(ROOT)), header)
+            for layer in LAYERS
+            for path in sources(layer)
+            for header in re.findall(r'#include "([^"/]+/[^"]+)"', path.read_text())
+        }
+        upward = {(path, header) for path, header in includes if rank(header) > rank(path)}
+        self.assertEqual(upward - UPWARD, set())
 
     def test_the_runtime_and_simgpu_do_not_know_of_each_other(self):
         for path in (path for layer in LAYERS for path in sources(layer)):
