@@ -1,9 +1,10 @@
-#include "lib/api/graph/alloc_node.h"
+#include "graph/model/graph_alloc.h"
 
 #include "base/settings.h"
 #include "graph/model/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
+#include "lib/api/graph/nodes.h"
 #include "lib/checks.h"
 #include "lib/memory/allocate.h"
 #include "lib/memory/host_register.h"
@@ -145,7 +146,7 @@ hipError_t api_hipFree(void *pointer)
         return hipSuccess;
     struct allocation allocation;
     hipError_t error = capture_forbid("hipFree");
-    if (!error && allocation_is_of_graph(pointer))
+    if (!error && graph_alloc_exists_at(pointer))
         return allocation_free(pointer, NULL);
     if (!error)
         error = memory_find_freeable(pointer, &allocation);

@@ -1,6 +1,6 @@
+#include "graph/model/graph_alloc.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/graph/alloc_node.h"
 #include "lib/checks.h"
 #include "lib/code/kernel.h"
 #include "lib/memory/allocate.h"
@@ -19,7 +19,7 @@ hipError_t api_hipDeviceReset(void)
     if (!error)
         error = stream_destroy_adopted(&device->streams);
     if (!error) {
-        allocation_free_all(device);
+        graph_allocs_free_all(device->agent->ordinal);
         error = memory_free_all(device);
     }
     if (error)

@@ -1,8 +1,8 @@
 #include "aql/fault.h"
+#include "graph/model/graph_alloc.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/enqueue.h"
-#include "lib/api/graph/alloc_node.h"
 #include "lib/checks.h"
 #include "lib/memory/allocate.h"
 #include "lib/memory/pool_list.h"
@@ -100,7 +100,7 @@ static hipError_t find_last_use(struct stream *stream, const struct allocation *
 
 static hipError_t free_other_memory(void *pointer, struct stream *stream)
 {
-    if (allocation_is_of_graph(pointer))
+    if (graph_alloc_exists_at(pointer))
         return allocation_free(pointer, stream);
     struct allocation block;
     struct point point;

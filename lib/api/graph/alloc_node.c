@@ -1,5 +1,4 @@
-#include "lib/api/graph/alloc_node.h"
-
+#include "graph/model/graph_alloc.h"
 #include "graph/stream/gate.h"
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"

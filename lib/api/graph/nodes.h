@@ -34,6 +34,9 @@ hipError_t value_node_capture(struct stream *stream, const struct value_step *st
 hipError_t allocation_node_capture(struct stream *stream, struct pool_entry *entry, size_t size,
                                    void **pointer) COLD;
 
+/* Frees what a launch left allocated: in the stream's order, or else after all devices' work. */
+hipError_t allocation_free(void *pointer, struct stream *stream);
+
 hipError_t record_task_create(struct event *event, struct task **task);
 
 /* Gives a GetParams call a reference to the node's task. `answer` is only checked for NULL. */
