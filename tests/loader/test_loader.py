@@ -152,7 +152,14 @@ class OwnRocr(Loader):
         super().setUp()
         self.opener = shutil.copy(OPENER, self.folder)
         found = self.succeed("ldd", os.environ["STOCK_LIBRARY"])
-        self.system = dict(re.findall(r"(lib(?:hsa|drm)\S+) => (\S+)", found))
+        self.system = dict(re.findall(r"(lib(?:hsa|drm|rocprofiler)\S+) => (\S+)", found))
+
+    def system_rocr(self):
+        """The one that the loader finds by itself."""
+        found = re.search(r"^mapped (.*/libhsa-runtime64.*)", self.succeed(self.opener, ROCR), re.M)
+        if not found:
+            self.skipTest("ROCr is not in the loader's cache")
+        return Path(found[1])
 
     def copy_rocr(self, folder, rename=lambda name: name, sonames=True):
         """A new name is no longer than the old, so that it can be written over it."""
@@ -217,7 +224,18 @@ class OwnRocr(Loader):
 
     def test_a_rocr_that_stock_would_not_find_is_not_taken(self):
         hip = self.private_hip(f"rocm/{HIP}", self.copy_rocr("rocm"))
-        self.expect_own(Path(self.system[ROCR]).resolve().parent, self.opener, hip)
+        self.expect_own(self.system_rocr().parent, self.opener, hip)
+
+    def test_the_rocr_that_aquila_was_built_for_serves_only_without_stock(self):
+        built_for = self.copy_rocr("vendor")
+        self.private_hip("aquila/libamdhip64.so.99", built_for, f"{RUNPATH}{built_for.parent}",
+                         "-Wl,-soname,libamdhip64.so.99")
+        for name in ("aquila-run", "libaquila-audit.so"):
+            shutil.copy(Path(RUN).with_name(name), self.folder / "aquila")
+        stock = self.library("libamdhip64.so.99", "", self.system_rocr())
+        for hip, rocr in ((stock.name, built_for.resolve()), (stock, self.system_rocr())):
+            files = self.rocm_of(self.succeed(self.folder / "aquila/aquila-run", self.opener, hip))
+            self.assertEqual([path for path in files if "runtime" in path.name], [rocr])
 
     def wheel(self, sonames=True, rename=lambda name: name.rstrip(".0123456789")):
         """As PyTorch's: files without versions, and two libraries that need ROCr. It returns those."""
@@ -263,7 +281,7 @@ class OwnRocr(Loader):
 
     def test_never_a_second_rocr(self):
         torch, rccl = self.wheel()
-        own, system = torch.with_name("libhsa-runtime64.so"), Path(self.system[ROCR]).resolve()
+        own, system = torch.with_name("libhsa-runtime64.so"), self.system_rocr()
         for steps, only in (
             ([torch, ROCR, system], own),
             ([HIP, rccl, torch, own], system),
