@@ -27,7 +27,7 @@ bench_programs += {'pools': executable('pools', 'pools.c', kwargs: in_c)}
 # It measures sizes and not times.
 training = executable('training', 'training.c', kwargs: in_c)
 
-common = {'depends': runtime_files, 'verbose': true, 'timeout': 900}
+common = {'depends': runtime_files, 'verbose': true, 'timeout': 3600}
 benchmark('host-costs', find_program('compare.py'),
   args: [aquila_run, sim_target, bench_programs['costs'], bench_programs['graphs'],
          bench_programs['floor'], blit_objects[sim_target], meson.current_build_dir() / 'costs.svg'],

@@ -11,6 +11,7 @@ from runs import medians, run
 
 ROUNDS = 25
 SEEDS = 5
+TRACES = 6
 # Times cheaper than stock.
 GOALS = {"Pair of 64 KiB": 50, "Churn among 1000 blocks": 40}
 PACKET_LIMIT = 0.01
@@ -39,9 +40,12 @@ def costs(sim, pools):
         yield f"Ten times the blocks should cost at most {SCALE_LIMIT} times as much."
 
 
-def worst_of_seeds(command):
+def worst_of_seeds(command, crashes_allowed=0):
     """For each trace: the highest peak live, the worst ratio, and the mean calls to the driver."""
-    runs = [run([*command, str(seed)]) for seed in range(1, SEEDS + 1)]
+    runs = [{} for _ in range(SEEDS)]
+    for seed, rows in enumerate(runs, 1):
+        for trace in range(TRACES):
+            rows.update(run([*command, str(seed), str(trace)], crashes_allowed))
     return {
         name: (max(rows[name][0] for rows in runs),
                max(rows[name][1] / rows[name][0] for rows in runs),
@@ -51,7 +55,9 @@ def worst_of_seeds(command):
 
 
 def footprints(sim, training):
-    stock, aquila = worst_of_seeds([*sim, "--stock", training]), worst_of_seeds([*sim, training])
+    # Now and then, stock HIP 7.2 crashes on these traces.
+    stock = worst_of_seeds([*sim, "--stock", training], crashes_allowed=3)
+    aquila = worst_of_seeds([*sim, training])
     print("\n| Trace | Peak live, GiB | Stock's reserve | Aquila's | Stock's driver calls | Aquila's |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, (live, ratio, calls) in aquila.items():

@@ -14,8 +14,11 @@ def is_inside_simgpu():
     return b"libsimgpu" in Path("/proc/self/maps").read_bytes()
 
 
-def run(command):
+def run(command, crashes_allowed=0):
     result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", timeout=300, check=False)
+    if result.returncode < 0 and crashes_allowed > 0:
+        print(f"Repeating {' '.join(command)}, which died of signal {-result.returncode}.", file=sys.stderr)
+        return run(command, crashes_allowed - 1)
     if result.returncode != 0:
         sys.exit(f"{' '.join(command)} failed with status {result.returncode}:\n{result.stderr}")
     rows = (line.split("\t") for line in result.stdout.splitlines())

@@ -2,7 +2,7 @@
  * Prints a row for each case: name, peak MiB live, peak MiB reserved, and the driver's allocations
  * for one step of the second half.
  *
- * usage: training [SEED] */
+ * usage: training [SEED [CASE]]    The cases count from 0; by default it runs all. */
 #include "tests/bench/bench.h"
 #include "tests/random.h"
 
@@ -142,9 +142,11 @@ int main(int argc, char **argv)
         {"never waits", 0, false},
     };
     check(hipStreamCreate(&stream));
-    for (size_t i = 0; i < sizeof(models) / sizeof(*models); i++) {
-        for (size_t j = 0; j < sizeof(habits) / sizeof(*habits); j++)
-            train(&models[i], habits[j], argc > 1 ? strtoull(argv[1], NULL, 10) : 1);
+    const size_t habit_count = sizeof(habits) / sizeof(*habits);
+    for (size_t i = 0; i < sizeof(models) / sizeof(*models) * habit_count; i++) {
+        if (argc <= 2 || strtoul(argv[2], NULL, 10) == i)
+            train(&models[i / habit_count], habits[i % habit_count],
+                  argc > 1 ? strtoull(argv[1], NULL, 10) : 1);
     }
     return EXIT_SUCCESS;
 }
