@@ -25,6 +25,12 @@ hip_dep = declare_dependency(dependencies: hip_lib, compile_args: hip_args)
 # Ends a command that compiles HIP for a program which the C compiler links.
 to_object = ['-fPIC', '-fno-exceptions', '-c', '@INPUT@', '-o', '@OUTPUT@']
 
+# For such a program if it uses the C++ library. hipcc would leave out the runtimes of the C
+# compiler's sanitizers.
+linked_as_cxx = {
+  'dependencies': [hip_dep, dl_dep, threads_dep], 'link_args': '-lstdc++', 'build_by_default': false,
+}
+
 # By path, since some tests only skip a case in a build without simgpu.
 counters_flag = '-I' + meson.project_source_root() / 'subprojects/simgpu/include'
 counters_dep = declare_dependency(compile_args: counters_flag)
@@ -268,7 +274,7 @@ table += {
 
   'scenes/shared': {
     'runs': ['seed 1'] + gpu, 'script': [files('scenes/test_scenes.py'), scenes['shared']],
-    'suite': 'api', 'skip': if_sanitized,
+    'suite': 'api',
   },
   'scenes/static': {
     'runs': ['seed 1'] + gpu, 'script': [files('scenes/test_scenes.py'), scenes['static']],

@@ -1,7 +1,10 @@
-probe = custom_target(
-  input: 'probe.hip',
-  output: 'probe',
-  command: [hip_compile, '--offload-arch=gfx908', '@INPUT@', '-o', '@OUTPUT@'],
+probe = executable('probe',
+  custom_target(
+    input: 'probe.hip',
+    output: 'probe.o',
+    command: [hip_compile, '--offload-arch=gfx908', to_object],
+  ),
+  kwargs: linked_as_cxx,
 )
 
 programs = {
@@ -24,5 +27,5 @@ endforeach
 tools = {
   'env': tool_env,
   'depends': tool_depends,
-  'skip': without_simgpu + if_sanitized + without_both_targets,
+  'skip': without_simgpu + without_both_targets,
 }
