@@ -1,9 +1,31 @@
-"""Succeeds if a command runs to its end and reports wrong results. A crash does not count."""
+"""usage: expect_wrong_results.py COMMAND..., where the command runs a program without its kernels.
 
+Each KERNEL_TEST in the file that $TEST_SOURCE names is run alone, and must fail by an assertion.
+A program of another kind must report a failure. A crash or a hang does not count.
+"""
+
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
-result = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                        errors="replace", check=False)
-print(result.stdout)
-sys.exit(not (0 < result.returncode < 100 and "FAIL" in result.stdout))
+
+def fails(report, **settings):
+    result = subprocess.run(
+        sys.argv[1:], env={**os.environ, **settings}, stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT, text=True, errors="replace", check=False,
+    )
+    failed = 0 < result.returncode < 100 and report in result.stdout
+    if failed and "failed with exception" not in result.stdout:
+        return True
+    print(f'Expected "{report}", but the status is {result.returncode}:\n{result.stdout}', flush=True)
+    return False
+
+
+source = Path(os.environ["TEST_SOURCE"])
+text = source.read_text() if source.exists() else ""
+cases = re.findall(r"^KERNEL_TEST\((\w+)\)", text, re.MULTILINE)
+outcomes = [fails(f"[  FAILED  ] {case}", TEST_CASE=case) for case in cases] or [fails("FAIL")]
+print(f"{sum(outcomes)} of {len(outcomes)} fail without kernels, as they must")
+sys.exit(not all(outcomes))

@@ -163,9 +163,11 @@ table += {
   'unit/tlsf': {},
   'unit/trail': {},
 
-  'api/abi6': {'runs': usual, 'gpus': 2, 'skip': before_rocm_6_4},
-  'api/abi7': {'runs': ['seed 1', 'two GPUs', 'on stock 7'] + gpu, 'deps': rocm_7_dep, 'args': module},
-  'api/context': {'runs': usual, 'gpus': 2},
+  'api/abi6': {'runs': usual + null, 'gpus': 2, 'skip': before_rocm_6_4},
+  'api/abi7': {
+    'runs': ['seed 1', 'two GPUs', 'on stock 7'] + gpu + null, 'deps': rocm_7_dep, 'args': module,
+  },
+  'api/context': {'runs': usual + null, 'gpus': 2},
   'api/copy': {'runs': on_either_gpu + placements + chips + null},
   # It replaces malloc and forbids system calls.
   'api/cost': {'runs': ['null mode'], 'skip': if_sanitized},
@@ -175,24 +177,25 @@ table += {
     'runs': ['on simgpu'], 'program': dispatch, 'depends': rocr_tool,
     'env': {'HSA_TOOLS_LIB': rocr_tool.full_path()},
   },
-  'api/event': {'runs': on_either_gpu},
+  'api/event': {'runs': on_either_gpu + null},
   'api/fault memory': faulting + {'args': 'memory'},
   'api/fault trap': faulting + {'args': 'trap'},
-  'api/function': {'runs': on_either_gpu, 'args': module},
+  'api/function': {'runs': on_either_gpu + null, 'args': module},
   'api/ipc': {'runs': usual + 'two GPUs'},
   'api/launch': {'runs': on_either_gpu + placements + chips + null},
-  'api/lifetime': {'runs': on_either_gpu},
+  'api/lifetime': {'runs': on_either_gpu + null},
   'api/managed': {
-    'runs': on_either_gpu + unified + 'XNACK', 'sources': managed_kernels, 'args': managed_module,
+    'runs': on_either_gpu + unified + 'XNACK' + null, 'sources': managed_kernels,
+    'args': managed_module,
   },
-  'api/memory': {'runs': on_either_gpu + unified},
+  'api/memory': {'runs': on_either_gpu + unified + null},
   'api/module': {'runs': on_either_gpu + chips + null, 'args': module_files},
   'api/null_stream': {'runs': ['seed 1', 'two GPUs'] + stock + gpu, 'deps': graph_dep},
-  'api/peers': {'runs': usual + 'no links', 'gpus': 2},
+  'api/peers': {'runs': usual + 'no links' + null, 'gpus': 2},
   'api/precompiled': {'runs': ['on simgpu'] + gpu, 'args': hipcc.full_path(), 'env': keeps_memory},
-  'api/profiler': {'runs': usual, 'deps': [api_dep, rocr_dep], 'skip': before_rocm_6_4},
+  'api/profiler': {'runs': usual + null, 'deps': [api_dep, rocr_dep], 'skip': before_rocm_6_4},
   'api/programs': {
-    'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM'],
+    'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM'] + null,
     'deps': basic_graph_dep,
   },
   'api/progress': {
@@ -209,29 +212,30 @@ table += {
     'skip': if_sanitized, 'suite': 'heavy', 'timeout': 1200,
   },
   'api/shared_event': {'runs': seeds + 'two GPUs' + gpu},
-  'api/stream': {'runs': on_either_gpu},
-  'api/strided': {'runs': usual + 'no links', 'gpus': 2},
+  'api/stream': {'runs': on_either_gpu + null},
+  'api/strided': {'runs': usual + 'no links' + null, 'gpus': 2},
   'api/tensile': {'runs': ['on simgpu'], 'target': 'gfx90a', 'args': tensile_object},
   'api/tools': {'runs': usual, 'sources': revision_header, 'exports': true},
-  'api/value': {'runs': on_either_gpu},
+  'api/value': {'runs': on_either_gpu + null},
   'api/visible': {'runs': ['on simgpu'], 'gpus': 3, 'skip': if_sanitized},
 
-  'api/graphs/allocation': {'runs': ['seed 1'] + graph_peers, 'deps': graph_dep},
-  'api/graphs/capture': {'runs': ['seed 1', 'seed 2'] + graph_peers, 'deps': graph_dep},
+  'api/graphs/allocation': {'runs': ['seed 1'] + graph_peers + null, 'deps': graph_dep},
+  'api/graphs/capture': {'runs': ['seed 1', 'seed 2'] + graph_peers + null, 'deps': graph_dep},
   'api/graphs/cooperative': {
-    'runs': ['seed 1', 'two GPUs'] + graph_peers, 'deps': graph_dep, 'sources': cooperative_kernels,
+    'runs': ['seed 1', 'two GPUs', 'two GPUs, fails without kernels'] + graph_peers,
+    'deps': graph_dep, 'sources': cooperative_kernels,
   },
   'api/graphs/launching': {
-    'runs': ['seed 1, other kernargs', 'two GPUs', 'no links, one queue'] + graph_peers,
+    'runs': ['seed 1, other kernargs', 'two GPUs', 'no links, one queue'] + graph_peers + null,
     'deps': basic_graph_dep,
   },
   'api/graphs/nodes': {
-    'runs': ['seed 1'] + graph_peers, 'deps': graph_dep,
+    'runs': ['seed 1'] + graph_peers + null, 'deps': graph_dep,
     'env': {'NAMED_MODULE': named_module.full_path()}, 'depends': named_module,
   },
   'api/graphs/plans': {'suite': 'unit'},
   'api/graphs/random': {
-    'runs': ['seed 1', 'seed 2, other kernargs', 'seed 3, two queues'] + gpu, 'deps': graph_dep,
+    'runs': ['seed 1', 'seed 2, other kernargs', 'seed 3, two queues'] + gpu + null, 'deps': graph_dep,
   },
   # It measures the heap and limits its stack.
   'api/graphs/scale': {
@@ -239,14 +243,16 @@ table += {
     'skip': if_sanitized, 'timeout': 300,
   },
 
-  'api/pools/abi7': {'runs': ['on simgpu', 'on stock 7'], 'deps': rocm_7_dep},
+  'api/pools/abi7': {'runs': ['on simgpu', 'on stock 7'] + null, 'deps': rocm_7_dep},
   'api/pools/bad_input': {'runs': ['seed 1', 'two GPUs, SVM'] + gpu},
   # It has one thread and many processes, each of which ThreadSanitizer starts slowly.
   'api/pools/failures': {
     'runs': ['on simgpu'], 'gpus': 2, 'deps': unit_deps, 'sources': files('../lib/abi/6/abi.c'),
     'skip': under_tsan,
   },
-  'api/pools/interface': {'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu},
+  'api/pools/interface': {
+    'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu + null,
+  },
   'api/pools/kinds': {
     'runs': ['seed 1', 'on stock'] + gpu, 'deps': [api_dep, rocr_dep.partial_dependency(compile_args: true)],
     'exports': true, 'env': {'HSA_FORCE_FINE_GRAIN_PCIE': '1'},
@@ -263,18 +269,19 @@ table += {
   'api/pools/pressure': {
     'runs': ['seed 1'] + gpu, 'env': {'SIMGPU_VRAM': '1G', 'HSA_ENABLE_IPC_MODE_LEGACY': '1'},
   },
-  'api/pools/reuse': {'runs': ['seed 1', 'seed 2'] + gpu},
+  'api/pools/reuse': {'runs': ['seed 1', 'seed 2'] + gpu + null},
   'api/pools/sharing': {'runs': ['seed 1', 'two GPUs'] + gpu},
   'api/pools/small_blocks': {'runs': ['seed 1'] + gpu},
   'api/pools/topology': {
     'runs': ['on simgpu'], 'gpus': 2, 'deps': unit_deps, 'sources': files('../lib/abi/6/abi.c'),
   },
-  'api/pools/traffic': {'runs': ['seed 1', 'seed 2', 'seed 3, two queues'] + gpu},
-  'api/pools/virtual': {'runs': ['seed 1', 'two GPUs, on stock'] + with_peers + gpu},
+  'api/pools/traffic': {'runs': ['seed 1', 'seed 2', 'seed 3, two queues'] + gpu + null},
+  'api/pools/virtual': {'runs': ['seed 1', 'two GPUs, on stock'] + with_peers + gpu + null},
 
+  # ThreadSanitizer does not follow a fork of a process that has threads.
   'scenes/shared': {
     'runs': ['seed 1'] + gpu, 'script': [files('scenes/test_scenes.py'), scenes['shared']],
-    'suite': 'api',
+    'suite': 'api', 'skip': under_tsan,
   },
   'scenes/static': {
     'runs': ['seed 1'] + gpu, 'script': [files('scenes/test_scenes.py'), scenes['static']],
@@ -341,8 +348,8 @@ table += {
   'loader/TLS': loader + {'script': [test_loader, 'ThreadLocalStorage']},
   'tools/info': tools + {'script': files('tools/test_info.py')},
   'tools/messages': tools + {'script': files('tools/test_messages.py')},
-  'tools/run': tools + {'script': files('tools/test_run.py')},
-  'tools/tree': tools + {'script': files('tools/test_tree.py')},
+  'tools/run': unsanitized_tools + {'script': files('tools/test_run.py')},
+  'tools/tree': unsanitized_tools + {'script': files('tools/test_tree.py')},
 
   'packaging/installed': packaging + {'script': [test_packaging, 'Installed'], 'timeout': 300},
   'distribution/archive': packaging + {'script': [test_packaging, 'FromArchive'], 'timeout': 1800},
@@ -398,7 +405,10 @@ foreach name, row : table
     endif
     test(title, first,
       args: rest,
-      env: run['env'] + {'TEST_SEED': run.get('seed', 0).to_string()},
+      env: run['env'] + {
+        'TEST_SEED': run.get('seed', 0).to_string(),
+        'TEST_SOURCE': meson.current_source_dir() / source + '.c',
+      },
       depends: [runtime_files, row.get('depends', [])],
       is_parallel: not run.get('alone', false),
       suite: suite,

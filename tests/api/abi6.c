@@ -34,7 +34,7 @@ TEST(the_driver_spellings_name_errors)
     EXPECT(hipErrorInvalidDevice, hipExtGetLastError());
 }
 
-TEST(a_stub_gives_a_function_and_a_host_function_follows_it)
+KERNEL_TEST(a_stub_gives_a_function_and_a_host_function_follows_it)
 {
     uint32_t *word = pinned_alloc(sizeof(*word), 0);
     hipFunction_t function = NULL;
@@ -194,7 +194,7 @@ TEST(the_first_valid_device_serves_until_the_thread_chooses)
     assert_memory_equal(seen, ((int[]){count - 1, 0, 0}), sizeof(seen));
 }
 
-TEST(a_packed_buffer_of_arguments_may_exceed_4_kib)
+KERNEL_TEST(a_packed_buffer_of_arguments_may_exceed_4_kib)
 {
     struct {
         uint32_t *out;

@@ -140,7 +140,7 @@ static void expect_geometry(struct geometry *seen)
                         sizeof(actual));
 }
 
-TEST(a_launch_takes_a_list_of_attributes)
+KERNEL_TEST(a_launch_takes_a_list_of_attributes)
 {
     struct geometry *seen = device_alloc(sizeof(*seen));
     hipStream_t stream = new_stream(hipStreamDefault);
@@ -216,7 +216,7 @@ static void expect_combine(const void *kernel)
     OK(hipFree(out));
 }
 
-TEST(a_module_lists_its_functions)
+KERNEL_TEST(a_module_lists_its_functions)
 {
     only_on_aquila();
     struct blob image = blob_read(module_file);
@@ -274,7 +274,7 @@ static void check_and_unload(hipLibrary_t library)
     OK(hipLibraryUnload(library));
 }
 
-TEST(a_library_gives_its_kernels_and_variables)
+KERNEL_TEST(a_library_gives_its_kernels_and_variables)
 {
     struct blob image = blob_read(module_file);
     hipLibrary_t library = NULL;

@@ -99,7 +99,7 @@ TEST(a_context_names_its_device)
     OK(hipSetDevice(0));
 }
 
-TEST(contexts_nest_and_share_their_devices_state)
+KERNEL_TEST(contexts_nest_and_share_their_devices_state)
 {
     only_on_aquila();
     hipCtx_t first = NULL;

@@ -59,7 +59,7 @@ static void check_copy(enum place to_place, enum place from_place, uint32_t size
     free(expected);
 }
 
-TEST(every_route_moves_exactly_its_bytes)
+KERNEL_TEST(every_route_moves_exactly_its_bytes)
 {
     uint64_t random = 1;
     for (size_t i = 0; i < LENGTH(sizes); i++) {
@@ -69,7 +69,7 @@ TEST(every_route_moves_exactly_its_bytes)
     }
 }
 
-TEST(kernels_and_engines_see_each_others_writes)
+KERNEL_TEST(kernels_and_engines_see_each_others_writes)
 {
     enum {
         COUNT = 32768
@@ -92,7 +92,7 @@ TEST(kernels_and_engines_see_each_others_writes)
     OK(hipHostFree(host));
 }
 
-TEST(an_upload_that_the_host_awaited_is_seen_by_another_stream)
+KERNEL_TEST(an_upload_that_the_host_awaited_is_seen_by_another_stream)
 {
     enum {
         COUNT = 32768
@@ -225,7 +225,7 @@ TEST(pageable_copies_of_several_threads_never_mix)
     }
 }
 
-TEST(the_driver_spellings_copy_too)
+KERNEL_TEST(the_driver_spellings_copy_too)
 {
     uint32_t *words = device_alloc(3 * sizeof(*words));
     OK(hipMemcpyHtoD(words, &(uint32_t){42}, sizeof(*words)));
@@ -257,7 +257,7 @@ static hipError_t fill_in_form(uint32_t form, void *to, size_t count)
     }
 }
 
-TEST(every_fill_writes_exactly_its_elements)
+KERNEL_TEST(every_fill_writes_exactly_its_elements)
 {
     static const size_t element_sizes[] = {1, 1, 1, 1, 2, 2, 4, 4};
     static const size_t counts[] = {1, 3, 16, 21, 4099, 70001};
@@ -285,7 +285,7 @@ TEST(every_fill_writes_exactly_its_elements)
 }
 
 /* The grid is bounded, so each work-item loops. */
-TEST(a_fill_and_a_copy_larger_than_the_grid_reach_the_end)
+KERNEL_TEST(a_fill_and_a_copy_larger_than_the_grid_reach_the_end)
 {
     const size_t words = 3 * MIB + 1;
     uint32_t *device = NULL;
@@ -302,7 +302,7 @@ TEST(a_fill_and_a_copy_larger_than_the_grid_reach_the_end)
     OK(hipFree(device));
 }
 
-TEST(a_fill_of_pinned_memory_is_done_when_it_returns)
+KERNEL_TEST(a_fill_of_pinned_memory_is_done_when_it_returns)
 {
     uint8_t *host = pinned_alloc(100, hipHostMallocNonCoherent);
     OK(hipMemset(host, 5, 100));

@@ -132,7 +132,7 @@ TEST(a_late_waiter_does_not_miss_an_event_that_is_long_past)
     OK(hipFree(word));
 }
 
-TEST(two_streams_take_turns_through_each_kind_of_event)
+KERNEL_TEST(two_streams_take_turns_through_each_kind_of_event)
 {
     enum {
         DISABLE_SYSTEM_FENCE = 0x20000000

@@ -127,7 +127,7 @@ TEST(a_modules_function_answers_the_same_questions)
     }
 }
 
-TEST(a_launch_in_three_steps_runs)
+KERNEL_TEST(a_launch_in_three_steps_runs)
 {
     uint32_t *word = device_alloc(sizeof(*word));
     OK(hipConfigureCall(DIM(1), DIM(1), 0, NULL));

@@ -1,6 +1,6 @@
 #include "support.h"
 
-TEST(chevrons_launch_a_kernel)
+KERNEL_TEST(chevrons_launch_a_kernel)
 {
     uint32_t *word = device_alloc(sizeof(*word));
     launch_store(NULL, word, 0xfeedface);
@@ -9,7 +9,7 @@ TEST(chevrons_launch_a_kernel)
     OK(hipFree(word));
 }
 
-TEST(each_kernel_reads_what_the_one_before_wrote)
+KERNEL_TEST(each_kernel_reads_what_the_one_before_wrote)
 {
     enum {
         COUNT = 2000,
@@ -28,7 +28,7 @@ TEST(each_kernel_reads_what_the_one_before_wrote)
     OK(hipFree(buffers[1]));
 }
 
-TEST(the_host_and_kernels_take_turns_on_non_coherent_memory)
+KERNEL_TEST(the_host_and_kernels_take_turns_on_non_coherent_memory)
 {
     uint32_t *word = pinned_alloc(sizeof(*word), hipHostMallocNonCoherent);
     hipStream_t stream = new_stream(hipStreamDefault);
@@ -42,7 +42,7 @@ TEST(the_host_and_kernels_take_turns_on_non_coherent_memory)
     OK(hipHostFree(word));
 }
 
-TEST(arguments_are_placed_by_their_offsets)
+KERNEL_TEST(arguments_are_placed_by_their_offsets)
 {
     uint64_t *out = pinned_alloc(6 * sizeof(*out), 0);
     struct padded fields = {0x22, 0x3333333344444444, 0x5555};
@@ -54,7 +54,7 @@ TEST(arguments_are_placed_by_their_offsets)
     OK(hipHostFree(out));
 }
 
-TEST(arguments_may_exceed_4_kib)
+KERNEL_TEST(arguments_may_exceed_4_kib)
 {
     struct large values;
     random_fill(&(uint64_t){1}, &values, sizeof(values));
@@ -86,7 +86,7 @@ TEST(a_backlog_of_launches_keeps_its_arguments)
     OK(hipFree(out));
 }
 
-TEST(a_kernel_sees_its_geometry_in_three_dimensions)
+KERNEL_TEST(a_kernel_sees_its_geometry_in_three_dimensions)
 {
     struct geometry *seen = device_alloc(sizeof(*seen));
     OK(hipLaunchKernel(kernels.measure, (dim3){3, 2, 4}, (dim3){5, 7, 2}, (void *[]){&seen}, 0,
@@ -99,7 +99,7 @@ TEST(a_kernel_sees_its_geometry_in_three_dimensions)
     OK(hipFree(seen));
 }
 
-TEST(dynamic_shared_memory_holds_a_block)
+KERNEL_TEST(dynamic_shared_memory_holds_a_block)
 {
     enum {
         THREADS = 1024
@@ -115,7 +115,7 @@ TEST(dynamic_shared_memory_holds_a_block)
     OK(hipHostFree(data));
 }
 
-TEST(a_kernel_gets_scratch)
+KERNEL_TEST(a_kernel_gets_scratch)
 {
     uint32_t *out = device_alloc(128 * sizeof(*out));
     OK(LAUNCH(square_from_stack, 1, 128, NULL, &out, &(uint32_t){99}));
@@ -123,7 +123,7 @@ TEST(a_kernel_gets_scratch)
     OK(hipFree(out));
 }
 
-TEST(kernels_and_copies_share_a_device_variable)
+KERNEL_TEST(kernels_and_copies_share_a_device_variable)
 {
     uint32_t values[TABLE_LENGTH] = {0};
     void *address = NULL;
@@ -146,7 +146,7 @@ TEST(kernels_and_copies_share_a_device_variable)
     EXPECT(hipErrorInvalidSymbol, hipGetSymbolSize(&size, values));
 }
 
-TEST(a_launch_records_its_start_and_stop_events)
+KERNEL_TEST(a_launch_records_its_start_and_stop_events)
 {
     uint32_t *word = pinned_alloc(sizeof(*word), 0);
     hipEvent_t start = new_event(0);

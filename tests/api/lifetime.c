@@ -129,7 +129,7 @@ TEST(the_work_of_a_thread_that_has_ended_completes)
     OK(hipHostFree(word));
 }
 
-TEST(a_thread_that_ends_after_a_reset_touches_no_newer_stream)
+KERNEL_TEST(a_thread_that_ends_after_a_reset_touches_no_newer_stream)
 {
     only_on_aquila();
     enum {

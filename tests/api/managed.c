@@ -26,7 +26,7 @@ static int range_has(hipMemRangeAttribute attribute, const void *pointer)
     return value;
 }
 
-TEST(the_host_and_kernels_take_turns_across_prefetches)
+KERNEL_TEST(the_host_and_kernels_take_turns_across_prefetches)
 {
     uint32_t *word = managed_alloc(2 * PAGE);
     hipStream_t stream = new_stream(hipStreamNonBlocking);
@@ -222,7 +222,7 @@ TEST(copies_of_plain_memory_follow_the_kernels_that_write_it)
     free(words);
 }
 
-TEST(a_managed_variable_is_shared_with_host_code)
+KERNEL_TEST(a_managed_variable_is_shared_with_host_code)
 {
     if (ON_STOCK_7 && !device_attribute(hipDeviceAttributeManagedMemory))
         skip();
@@ -240,7 +240,7 @@ TEST(a_managed_variable_is_shared_with_host_code)
     }
 }
 
-TEST(a_loaded_module_has_managed_variables_of_its_own)
+KERNEL_TEST(a_loaded_module_has_managed_variables_of_its_own)
 {
     hipModule_t module = NULL;
     hipFunction_t function = NULL;

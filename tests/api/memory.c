@@ -19,7 +19,7 @@ static hsa_amd_pointer_info_t rocr_description(void *pointer)
     return info;
 }
 
-TEST(live_blocks_are_aligned_and_keep_their_contents)
+KERNEL_TEST(live_blocks_are_aligned_and_keep_their_contents)
 {
     enum {
         BLOCKS = 64,
@@ -140,7 +140,7 @@ TEST(a_plain_pointer_is_described_as_its_abi_has_it)
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-TEST(the_older_spellings_give_page_aligned_pinned_memory)
+KERNEL_TEST(the_older_spellings_give_page_aligned_pinned_memory)
 {
     void *pointers[3] = {NULL};
     OK(hipMallocHost(&pointers[0], 10));
@@ -181,7 +181,7 @@ TEST(free_memory_follows_an_allocation)
     assert_true(after >= before);
 }
 
-TEST(memory_of_each_grain_serves_kernels)
+KERNEL_TEST(memory_of_each_grain_serves_kernels)
 {
     const uint32_t flags[] = {hipDeviceMallocDefault, hipDeviceMallocFinegrained,
                               hipMallocSignalMemory,
@@ -204,7 +204,7 @@ TEST(memory_of_each_grain_serves_kernels)
 }
 
 #if HIP_VERSION_MAJOR >= 6
-TEST(contiguous_memory_has_a_slab_to_itself)
+KERNEL_TEST(contiguous_memory_has_a_slab_to_itself)
 {
     uint32_t *word = NULL;
     OK(hipExtMallocWithFlags((void **)&word, 8, hipDeviceMallocContiguous));
@@ -301,7 +301,7 @@ TEST(attributes_can_be_asked_one_by_one_or_together)
     OK(hipFree(device));
 }
 
-TEST(registered_memory_works_at_both_its_addresses)
+KERNEL_TEST(registered_memory_works_at_both_its_addresses)
 {
     enum {
         WORDS = 20000
@@ -340,7 +340,7 @@ TEST(registered_memory_works_at_both_its_addresses)
     free(block);
 }
 
-TEST(neighbours_in_one_page_are_registered_apart)
+KERNEL_TEST(neighbours_in_one_page_are_registered_apart)
 {
     uint32_t *host = heap_alloc(64);
     uint32_t *mapped = NULL;
@@ -374,7 +374,7 @@ static char *register_and_unmap(size_t offset)
 }
 
 /* The system soon hands out such addresses again, to the driver too. */
-TEST(a_registration_that_outlives_its_memory_hides_no_allocation)
+KERNEL_TEST(a_registration_that_outlives_its_memory_hides_no_allocation)
 {
     only_on_aquila();
     for (uint32_t variant = 0; variant < 4; variant++) {

@@ -56,7 +56,7 @@ static void check_and_unload(hipModule_t module)
     OK(hipHostFree(arguments.out));
 }
 
-TEST(every_kind_of_file_loads_and_runs)
+KERNEL_TEST(every_kind_of_file_loads_and_runs)
 {
     for (char **file = files; *file; file++) {
         hipModule_t module = NULL;
@@ -66,7 +66,7 @@ TEST(every_kind_of_file_loads_and_runs)
     }
 }
 
-TEST(an_image_in_memory_may_be_freed_once_it_is_loaded)
+KERNEL_TEST(an_image_in_memory_may_be_freed_once_it_is_loaded)
 {
     struct blob image = blob_read(files[0]);
     hipModule_t modules[2];
@@ -79,7 +79,7 @@ TEST(an_image_in_memory_may_be_freed_once_it_is_loaded)
     free(image.data);
 }
 
-TEST(every_version_of_compressed_bundle_loads)
+KERNEL_TEST(every_version_of_compressed_bundle_loads)
 {
     only_on_aquila();
     struct blob plain = blob_read(files[0]);
@@ -98,7 +98,7 @@ TEST(every_version_of_compressed_bundle_loads)
 }
 
 /* The system declares these for C++ only, and ABI 5 exports only the mangled names. */
-TEST(the_extended_launches_count_work_items)
+KERNEL_TEST(the_extended_launches_count_work_items)
 {
     static const char *const names[] = {
         "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_"

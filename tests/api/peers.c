@@ -9,7 +9,7 @@ static void *allocate_on(int device, size_t size)
     return memory;
 }
 
-TEST(bytes_travel_between_devices)
+KERNEL_TEST(bytes_travel_between_devices)
 {
     require_two_devices();
     static const size_t sizes[] = {5, 100 * KIB, 2 * MIB + 3};
@@ -34,7 +34,7 @@ TEST(bytes_travel_between_devices)
     }
 }
 
-TEST(devices_take_turns_through_events)
+KERNEL_TEST(devices_take_turns_through_events)
 {
     require_two_devices();
     uint32_t *word = pinned_alloc(sizeof(*word), on_aquila() ? hipHostMallocNonCoherent : 0);
@@ -64,7 +64,7 @@ TEST(devices_take_turns_through_events)
     OK(hipHostFree(word));
 }
 
-TEST(each_device_has_its_own_variables)
+KERNEL_TEST(each_device_has_its_own_variables)
 {
     require_two_devices();
     void *addresses[2];
@@ -90,7 +90,7 @@ static bool are_linked(void)
     return linked;
 }
 
-TEST(kernels_reach_a_peers_old_and_new_memory)
+KERNEL_TEST(kernels_reach_a_peers_old_and_new_memory)
 {
     require_two_devices();
     if (!are_linked()) {
@@ -129,7 +129,7 @@ TEST(contexts_and_resets_change_the_same_access)
     EXPECT(hipErrorPeerAccessNotEnabled, hipCtxDisablePeerAccess(peer));
 }
 
-TEST(peer_copies_need_no_access)
+KERNEL_TEST(peer_copies_need_no_access)
 {
     require_two_devices();
     uint32_t *near = allocate_on(0, 2 * sizeof(*near));

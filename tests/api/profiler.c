@@ -147,7 +147,7 @@ TEST(a_profiler_that_comes_before_the_first_call_sees_it)
     assert_int_equal(seen.call_count, 1);
 }
 
-TEST(calls_come_with_their_arguments_even_if_they_fail)
+KERNEL_TEST(calls_come_with_their_arguments_even_if_they_fail)
 {
     hipStream_t stream = new_stream(0);
     uint32_t *word = device_alloc(sizeof(*word));
@@ -186,7 +186,7 @@ TEST(calls_that_need_no_gpu_are_reported_too)
     assert_int_equal(seen.ids[2], HIP_API_ID_hipGetLastError);
 }
 
-TEST(work_is_reported_with_its_call_and_its_time)
+KERNEL_TEST(work_is_reported_with_its_call_and_its_time)
 {
     hipStream_t streams[] = {new_stream(0), new_stream(0)};
     uint32_t *device = device_alloc(MIB);
@@ -231,7 +231,7 @@ TEST(work_is_reported_with_its_call_and_its_time)
 }
 
 /* A chain of steps on one word, beside one step on another. The second of the chain is disabled. */
-TEST(each_kernel_of_a_graph_is_reported)
+KERNEL_TEST(each_kernel_of_a_graph_is_reported)
 {
     only_on_aquila();
     uint32_t *words = device_alloc(2 * sizeof(*words));

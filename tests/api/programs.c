@@ -304,7 +304,7 @@ static void check_programs(uint64_t seed, size_t count, size_t spinner_count)
         fail_msg("seed %d hung until the spinning kernels were released", (int)seed);
 }
 
-TEST(random_programs_match_a_sequential_model)
+KERNEL_TEST(random_programs_match_a_sequential_model)
 {
     for (uint64_t seed = 1; seed <= 3; seed++)
         check_programs(seed, 1, 0);

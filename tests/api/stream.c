@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-TEST(a_stream_reports_how_it_was_made)
+KERNEL_TEST(a_stream_reports_how_it_was_made)
 {
     int least = 0;
     int greatest = 0;
@@ -74,7 +74,7 @@ TEST(a_query_is_not_ready_until_the_work_is_done)
     OK(hipStreamDestroy(stream));
 }
 
-TEST(the_null_stream_and_blocking_streams_take_turns)
+KERNEL_TEST(the_null_stream_and_blocking_streams_take_turns)
 {
     enum {
         STREAMS = 12
@@ -112,7 +112,7 @@ TEST(the_null_stream_does_not_wait_for_a_non_blocking_one)
 }
 
 /* Each kernel ends only when all four have started. Idle streams take no queue from them. */
-TEST(kernels_on_four_streams_overlap)
+KERNEL_TEST(kernels_on_four_streams_overlap)
 {
     only_on_aquila();
     enum {
@@ -176,14 +176,14 @@ static void check_threads(hipStream_t stream, bool share_a_word)
     OK(hipFree(words));
 }
 
-TEST(threads_that_share_a_stream_are_serialised)
+KERNEL_TEST(threads_that_share_a_stream_are_serialised)
 {
     hipStream_t stream = new_stream(hipStreamDefault);
     check_threads(stream, true);
     OK(hipStreamDestroy(stream));
 }
 
-TEST(more_busy_threads_than_queues_each_keep_their_order)
+KERNEL_TEST(more_busy_threads_than_queues_each_keep_their_order)
 {
     check_threads(hipStreamPerThread, false);
 }
@@ -194,7 +194,7 @@ static void step_on_host(hipStream_t stream, hipError_t status, void *word)
     *(uint32_t *)word = status == hipSuccess ? stepped(*(uint32_t *)word, 5) : 0;
 }
 
-TEST(callbacks_and_kernels_take_turns)
+KERNEL_TEST(callbacks_and_kernels_take_turns)
 {
     uint32_t *word = pinned_alloc(sizeof(*word), on_aquila() ? hipHostMallocNonCoherent : 0);
     hipStream_t stream = new_stream(hipStreamDefault);
@@ -297,7 +297,7 @@ static int units_of(hipStream_t stream)
     return count;
 }
 
-TEST(a_stream_with_a_mask_keeps_it_and_its_order)
+KERNEL_TEST(a_stream_with_a_mask_keeps_it_and_its_order)
 {
     uint32_t *word = device_alloc(sizeof(*word));
     uint32_t expected = 0;

@@ -119,7 +119,7 @@ static void copy_in_any_spelling(uint64_t *random, const hipMemcpy3DParms *copy)
         OK(spelling == 2 ? hipDrvMemcpy3D(&driver) : hipDrvMemcpy3DAsync(&driver, NULL));
 }
 
-TEST(random_boxes_between_all_places_match_a_model)
+KERNEL_TEST(random_boxes_between_all_places_match_a_model)
 {
     only_on_aquila();
     struct arena arenas[PLACE_COUNT];
@@ -143,7 +143,7 @@ TEST(random_boxes_between_all_places_match_a_model)
         check_and_close_arena(&arenas[place], place);
 }
 
-TEST(boxes_larger_than_a_staging_buffer_arrive_whole)
+KERNEL_TEST(boxes_larger_than_a_staging_buffer_arrive_whole)
 {
     const hipExtent extents[] = {{MIB + 5, 2, 1}, {4001, 270, 2}, {4001, 25, 12}};
     uint64_t random = 5;
@@ -167,7 +167,7 @@ TEST(boxes_larger_than_a_staging_buffer_arrive_whole)
     }
 }
 
-TEST(fills_and_flat_copies_leave_the_padding_alone)
+KERNEL_TEST(fills_and_flat_copies_leave_the_padding_alone)
 {
     hipPitchedPtr volume;
     OK(hipMalloc3D(&volume, (hipExtent){5, 3, 2}));
@@ -193,7 +193,7 @@ TEST(fills_and_flat_copies_leave_the_padding_alone)
     OK(hipFree(device));
 }
 
-TEST(a_zero_pitch_is_the_width_and_the_offset)
+KERNEL_TEST(a_zero_pitch_is_the_width_and_the_offset)
 {
     only_on_aquila();
     void *device = NULL;

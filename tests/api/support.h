@@ -19,6 +19,10 @@ void expect_result(hipError_t expected, hipError_t actual, const char *call, con
 #define EXPECT(expected, call) expect_result(expected, call, #call, __FILE__, __LINE__)
 #define OK(call) expect_result(hipSuccess, call, #call, __FILE__, __LINE__)
 
+/* A test whose results come from kernels. The null suite runs it alone with kernels skipped, and it
+ * must then fail, so it may not wait for one. */
+#define KERNEL_TEST TEST
+
 #define DIM(x) ((dim3){x, 1, 1})
 /* The variable arguments are the addresses of the kernel's. */
 #define LAUNCH(kernel, blocks, threads, stream, ...) \

@@ -67,7 +67,7 @@ TEST(waits_block_no_queue_that_their_writers_need)
     pass_a_baton(device_alloc(sizeof(uint32_t)));
 }
 
-TEST(a_write_is_exactly_its_word)
+KERNEL_TEST(a_write_is_exactly_its_word)
 {
     uint64_t *device = device_alloc(2 * sizeof(*device));
     uint64_t words[2];

@@ -29,3 +29,5 @@ tools = {
   'depends': tool_depends,
   'skip': without_simgpu + without_both_targets,
 }
+# For tests that look at the libraries, or load them into programs that have no sanitizer.
+unsanitized_tools = tools + {'skip': tools['skip'] + if_sanitized}

@@ -76,6 +76,11 @@ class Tree(TestCase):
         upward = {(path, header) for path, header in includes if rank(header) > rank(path)}
         self.assertEqual(upward - UPWARD, set())
 
+    def test_no_test_is_skipped_on_stock_after_it_has_checked_something(self):
+        for path in sources("tests"):
+            late = re.findall(r"(?<!^\{)\n +only_on_aquila\(\);", path.read_text(), re.MULTILINE)
+            self.assertEqual(late, [], f"{path}: only_on_aquila() must be a test's first statement")
+
     def test_the_runtime_and_simgpu_do_not_know_of_each_other(self):
         for path in (path for layer in LAYERS for path in sources(layer)):
             self.assertNotIn("simgpu", path.read_text().lower(), path)

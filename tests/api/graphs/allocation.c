@@ -74,7 +74,7 @@ TEST(only_allocations_whose_lives_are_ordered_share_memory)
     assert_int_equal(statistic(hipGraphMemAttrReservedMemCurrent), 0);
 }
 
-TEST(captured_allocations_reuse_one_block)
+KERNEL_TEST(captured_allocations_reuse_one_block)
 {
     only_on_aquila();
     uint32_t expected = 0;
@@ -131,7 +131,7 @@ TEST(a_failed_update_leaves_the_graph_free_for_an_executable_of_its_own)
     OK(hipGraphExecDestroy(other));
 }
 
-TEST(what_a_launch_leaves_must_be_freed_before_the_next)
+KERNEL_TEST(what_a_launch_leaves_must_be_freed_before_the_next)
 {
     only_on_aquila();
     uint32_t *memory = NULL;

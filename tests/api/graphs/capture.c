@@ -64,7 +64,7 @@ static void expect_invalidated(void)
     end_with(hipErrorStreamCaptureInvalidated);
 }
 
-TEST(streams_fork_and_join_through_events)
+KERNEL_TEST(streams_fork_and_join_through_events)
 {
     begin();
     launch_store(origin, &words[0], 2);
@@ -135,7 +135,7 @@ static void count_callback(hipStream_t stream, hipError_t status, void *count)
     count_call(count);
 }
 
-TEST(every_other_call_fails_and_runs_nothing)
+KERNEL_TEST(every_other_call_fails_and_runs_nothing)
 {
     only_on_aquila();
     uint32_t host = 0;
@@ -220,7 +220,7 @@ static hipError_t synchronize_event(void)
     return hipEventSynchronize(event);
 }
 
-TEST(the_modes_decide_whom_a_capture_binds)
+KERNEL_TEST(the_modes_decide_whom_a_capture_binds)
 {
     only_on_aquila();
     hipError_t (*const calls[])(void) = {allocate_and_free, hipDeviceSynchronize, synchronize_side,
@@ -267,7 +267,7 @@ TEST(a_watchdog_may_poll_an_unrelated_event)
     OK(hipGraphDestroy(end_capture(origin)));
 }
 
-TEST(a_captured_event_cannot_be_asked_about)
+KERNEL_TEST(a_captured_event_cannot_be_asked_about)
 {
     only_on_aquila();
     for (uint32_t waits = 0; waits < 2; waits++) {
@@ -278,7 +278,7 @@ TEST(a_captured_event_cannot_be_asked_about)
     }
 }
 
-TEST(a_capture_cannot_wait_for_work_outside_it)
+KERNEL_TEST(a_capture_cannot_wait_for_work_outside_it)
 {
     only_on_aquila();
     hipEvent_t unused = new_event(hipEventDefault);
@@ -290,7 +290,7 @@ TEST(a_capture_cannot_wait_for_work_outside_it)
     OK(hipEventDestroy(unused));
 }
 
-TEST(the_null_stream_cannot_be_used_beside_a_blocking_capture)
+KERNEL_TEST(the_null_stream_cannot_be_used_beside_a_blocking_capture)
 {
     only_on_aquila();
     uint32_t host = 0;
@@ -310,7 +310,7 @@ TEST(the_null_stream_cannot_be_used_beside_a_blocking_capture)
     EXPECT(hipErrorStreamCaptureUnsupported, hipStreamBeginCapture(NULL, 0));
 }
 
-TEST(a_fork_must_be_joined)
+KERNEL_TEST(a_fork_must_be_joined)
 {
     only_on_aquila();
     for (uint32_t origin_works = 0; origin_works < 2; origin_works++) {
@@ -330,7 +330,7 @@ static hipError_t end_origin(void)
     return error ? error : hipGraphDestroy(graph);
 }
 
-TEST(a_capture_ends_once_where_it_began)
+KERNEL_TEST(a_capture_ends_once_where_it_began)
 {
     only_on_aquila();
     EXPECT(hipErrorIllegalState, end_origin());
@@ -346,7 +346,7 @@ TEST(a_capture_ends_once_where_it_began)
     OK(attempt_in(true, 0, end_origin));
 }
 
-TEST(two_captures_cannot_merge)
+KERNEL_TEST(two_captures_cannot_merge)
 {
     only_on_aquila();
     begin();
@@ -369,7 +369,7 @@ TEST(an_event_that_is_recorded_anew_forgets_the_capture)
     OK(end_origin());
 }
 
-TEST(streams_and_events_may_be_destroyed_during_a_capture)
+KERNEL_TEST(streams_and_events_may_be_destroyed_during_a_capture)
 {
     only_on_aquila();
     hipStream_t passing = new_stream(hipStreamDefault);
@@ -427,7 +427,7 @@ TEST(one_thread_joins_a_capture_while_another_ends_it)
     OK(hipDeviceSynchronize());
 }
 
-TEST(a_program_can_add_its_own_nodes_to_a_capture)
+KERNEL_TEST(a_program_can_add_its_own_nodes_to_a_capture)
 {
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
     unsigned long long id = 0;
@@ -460,7 +460,7 @@ TEST(a_program_can_add_its_own_nodes_to_a_capture)
     OK(end_origin());
 }
 
-TEST(a_capture_can_go_into_a_graph_that_exists)
+KERNEL_TEST(a_capture_can_go_into_a_graph_that_exists)
 {
     hipGraph_t graph = new_graph();
     hipGraphNode_t first = add_kernel(graph, AS_ROOT, STORE(words, 1));
@@ -500,7 +500,7 @@ TEST(external_records_and_waits_become_nodes)
     OK(hipEventDestroy(done));
 }
 
-TEST(a_captured_launch_keeps_its_start_and_stop_events)
+KERNEL_TEST(a_captured_launch_keeps_its_start_and_stop_events)
 {
     only_on_aquila();
     hipEvent_t start = new_event(hipEventDefault);
@@ -521,7 +521,7 @@ TEST(a_captured_launch_keeps_its_start_and_stop_events)
     OK(hipEventDestroy(stop));
 }
 
-TEST(the_per_thread_stream_can_be_captured)
+KERNEL_TEST(the_per_thread_stream_can_be_captured)
 {
     only_on_aquila();
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;

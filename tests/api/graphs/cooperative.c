@@ -32,7 +32,7 @@ static void expect_rotated(uint32_t *words, uint32_t places, uint32_t steps)
     OK(hipFree(words));
 }
 
-TEST(a_grid_synchronises_in_its_place_in_the_stream)
+KERNEL_TEST(a_grid_synchronises_in_its_place_in_the_stream)
 {
     assert_true(device_attribute(hipDeviceAttributeCooperativeLaunch));
     hipStream_t streams[] = {new_stream(hipStreamNonBlocking), NULL};
@@ -129,7 +129,7 @@ static void pair_finish(const struct pair *pair)
     OK(hipHostFree(pair->words));
 }
 
-TEST(grids_on_two_devices_synchronise)
+KERNEL_TEST(grids_on_two_devices_synchronise)
 {
     struct pair pair;
     pair_init(&pair, rotate_among_grids_stub);
@@ -175,7 +175,7 @@ TEST(launches_on_two_devices_follow_both_streams)
     pair_finish(&pair);
 }
 
-TEST(functions_can_be_launched_so_too)
+KERNEL_TEST(functions_can_be_launched_so_too)
 {
     only_on_aquila();
     hipFunction_t function = NULL;

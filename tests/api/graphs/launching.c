@@ -92,7 +92,7 @@ TEST(a_host_node_holds_up_only_what_depends_on_it)
     OK(hipFree(word));
 }
 
-TEST(a_large_copy_between_kernels_is_in_order_from_the_first_launch)
+KERNEL_TEST(a_large_copy_between_kernels_is_in_order_from_the_first_launch)
 {
     const size_t size = LARGE_COUNT * sizeof(uint32_t);
     hipStream_t stream = new_stream(hipStreamDefault);
@@ -121,7 +121,7 @@ static void step_on_host(void *word)
     *(uint32_t *)word = stepped(*(uint32_t *)word, 9);
 }
 
-TEST(no_stale_data_passes_between_the_host_and_a_graph)
+KERNEL_TEST(no_stale_data_passes_between_the_host_and_a_graph)
 {
     uint32_t *device = device_alloc(sizeof(uint32_t));
     uint32_t *pinned = pinned_alloc(sizeof(uint32_t), hipHostMallocNonCoherent);
@@ -270,7 +270,7 @@ TEST(each_pending_launch_keeps_its_own_arguments)
 }
 
 /* Enough for the memory of the arguments to come round again, behind its checkpoints. */
-TEST(reused_arguments_are_never_stale)
+KERNEL_TEST(reused_arguments_are_never_stale)
 {
     only_on_aquila();
     enum {
@@ -345,7 +345,7 @@ TEST(graphs_from_several_threads_take_turns_in_a_stream)
     OK(hipStreamDestroy(stream));
 }
 
-TEST(a_stream_with_a_mask_runs_every_branch)
+KERNEL_TEST(a_stream_with_a_mask_runs_every_branch)
 {
     hipStream_t stream = NULL;
     OK(hipExtStreamCreateWithCUMask(&stream, 1, &(uint32_t){0xf}));

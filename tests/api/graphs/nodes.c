@@ -121,7 +121,7 @@ TEST(a_cycle_is_refused_with_one_of_its_nodes)
     destroy_both(exec, graph);
 }
 
-TEST(a_clone_is_a_graph_of_its_own)
+KERNEL_TEST(a_clone_is_a_graph_of_its_own)
 {
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = add_kernel(graph, AFTER(add_fill(graph, AS_ROOT, FILL(words, 2, 1))),
@@ -140,7 +140,7 @@ TEST(a_clone_is_a_graph_of_its_own)
     assert_int_equal(read_word(words), stepped(2, 7));
 }
 
-TEST(a_child_is_cloned_and_runs_between_its_neighbours)
+KERNEL_TEST(a_child_is_cloned_and_runs_between_its_neighbours)
 {
     hipGraph_t child = new_graph();
     add_kernel(child, AS_ROOT, STEP(&words[0], &words[0], 1, 1));
@@ -189,7 +189,7 @@ TEST(no_graph_is_its_own_descendant_or_nests_without_end)
 }
 
 /* llama.cpp reads a node's arguments once, and passes the same list back before each launch. */
-TEST(a_kernel_node_shows_its_arguments_and_takes_them_back)
+KERNEL_TEST(a_kernel_node_shows_its_arguments_and_takes_them_back)
 {
     only_on_aquila();
     hipGraph_t graph = new_graph();
@@ -207,7 +207,7 @@ TEST(a_kernel_node_shows_its_arguments_and_takes_them_back)
     assert_int_equal(read_word(words), 3);
 }
 
-TEST(a_kernel_node_keeps_its_attributes)
+KERNEL_TEST(a_kernel_node_keeps_its_attributes)
 {
     only_on_aquila();
     hipGraph_t graph = new_graph();
@@ -245,7 +245,7 @@ static void number_words(void)
     OK(hipMemcpy(words, numbers, sizeof(numbers), hipMemcpyHostToDevice));
 }
 
-TEST(a_copy_node_takes_a_box_in_either_spelling)
+KERNEL_TEST(a_copy_node_takes_a_box_in_either_spelling)
 {
     only_on_aquila();
     number_words();
@@ -280,7 +280,7 @@ TEST(a_copy_node_takes_a_box_in_either_spelling)
     destroy_both(exec, graph);
 }
 
-TEST(a_copy_node_takes_symbols)
+KERNEL_TEST(a_copy_node_takes_symbols)
 {
     number_words();
     const hipMemcpyKind kind = hipMemcpyDeviceToDevice;
@@ -303,7 +303,7 @@ TEST(a_copy_node_takes_symbols)
     destroy_both(exec, graph);
 }
 
-TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
+KERNEL_TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
 {
     only_on_aquila();
     const size_t size = WORD_COUNT * sizeof(uint32_t);
@@ -351,7 +351,7 @@ TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
     destroy_both(exec, graph);
 }
 
-TEST(a_fill_node_takes_rows_of_elements)
+KERNEL_TEST(a_fill_node_takes_rows_of_elements)
 {
     only_on_aquila();
     number_words();
@@ -466,7 +466,7 @@ TEST(a_batch_waits_in_one_branch_for_a_write_in_another)
     destroy_both(exec, graph);
 }
 
-TEST(one_structure_describes_any_node)
+KERNEL_TEST(one_structure_describes_any_node)
 {
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = NULL;
@@ -498,7 +498,7 @@ static hipGraphExecUpdateResult update(hipGraphExec_t exec, hipGraph_t graph,
     return result;
 }
 
-TEST(an_update_keeps_disabled_nodes_and_fails_whole)
+KERNEL_TEST(an_update_keeps_disabled_nodes_and_fails_whole)
 {
     only_on_aquila();
     hipGraph_t original = new_graph();

@@ -476,7 +476,7 @@ static void check_script(bool is_captured, bool only_packets)
     free_script(script);
 }
 
-TEST(random_graphs_do_what_their_scripts_do)
+KERNEL_TEST(random_graphs_do_what_their_scripts_do)
 {
     seed = test_seed();
     for (uint32_t array = 0; array < ARRAY_COUNT; array++) {

@@ -48,7 +48,7 @@ TEST(a_null_pointer_may_be_freed_in_a_stream)
     OK(hipFreeAsync(NULL, NULL));
 }
 
-TEST(host_memory_may_be_uncached_and_registered_twice)
+KERNEL_TEST(host_memory_may_be_uncached_and_registered_twice)
 {
     const uint32_t allocate_uncached = 0x10000000;
     const uint32_t register_uncached = 0x80000000;

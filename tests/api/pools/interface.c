@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-TEST(a_block_serves_kernels_copies_and_queries)
+KERNEL_TEST(a_block_serves_kernels_copies_and_queries)
 {
     assert_int_equal(device_attribute(hipDeviceAttributeMemoryPoolsSupported), 1);
     hipStream_t stream = new_stream(hipStreamDefault);
@@ -25,7 +25,7 @@ TEST(a_block_serves_kernels_copies_and_queries)
     OK(hipStreamDestroy(stream));
 }
 
-TEST(the_two_kinds_of_free_take_either_kind_of_block)
+KERNEL_TEST(the_two_kinds_of_free_take_either_kind_of_block)
 {
     uint32_t *result = pinned_alloc(sizeof(*result), hipHostMallocDefault);
     void *blocks[] = {device_alloc(100), device_alloc(4 * MIB), NULL};
@@ -244,7 +244,7 @@ TEST(a_size_limit_holds)
     OK(hipMemPoolDestroy(pool));
 }
 
-TEST(host_memory_never_comes_from_a_device_pool)
+KERNEL_TEST(host_memory_never_comes_from_a_device_pool)
 {
     only_on_aquila();
     hipMemPool_t standard = NULL;

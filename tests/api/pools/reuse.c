@@ -243,7 +243,7 @@ TEST(trimming_spares_what_a_stream_may_still_use)
     assert_int_equal(reserved(the.pool), SIZE);
 }
 
-TEST(data_survives_allocation_on_one_stream_and_freeing_on_another)
+KERNEL_TEST(data_survives_allocation_on_one_stream_and_freeing_on_another)
 {
     enum {
         ROUNDS = 60

@@ -141,14 +141,14 @@ static void run(uint64_t seed)
     OK(hipMemPoolDestroy(pool));
 }
 
-TEST(with_the_default_settings)
+KERNEL_TEST(with_the_default_settings)
 {
     pool = new_pool(0);
     may_park = true;
     run(1);
 }
 
-TEST(with_events_as_the_only_way_to_reuse)
+KERNEL_TEST(with_events_as_the_only_way_to_reuse)
 {
     pool = new_pool(0);
     set_threshold(pool, UINT64_MAX);
@@ -158,7 +158,7 @@ TEST(with_events_as_the_only_way_to_reuse)
 }
 
 /* Every live block can have a slab of the largest size, but little is left for pending ones. */
-TEST(in_a_pool_that_is_often_full)
+KERNEL_TEST(in_a_pool_that_is_often_full)
 {
     pool = new_pool((size_t)SLOTS * 4 * MIB);
     set_policy(pool, hipMemPoolReuseFollowEventDependencies, 0);

@@ -88,7 +88,7 @@ TEST(where_it_is_absent_the_calls_say_so)
     assert_contains(last_message(), "needs ABI 6");
 }
 
-TEST(a_large_range_is_mapped_piece_by_piece_and_unmapped_at_once)
+KERNEL_TEST(a_large_range_is_mapped_piece_by_piece_and_unmapped_at_once)
 {
     only_on_aquila();
     require_support();
@@ -128,7 +128,7 @@ TEST(a_large_range_is_mapped_piece_by_piece_and_unmapped_at_once)
     OK(hipMemAddressFree(base, range));
 }
 
-TEST(memory_keeps_its_contents_from_one_address_to_another)
+KERNEL_TEST(memory_keeps_its_contents_from_one_address_to_another)
 {
     require_support();
     physical memory = new_physical(0, PIECE);
@@ -289,7 +289,7 @@ TEST(bad_requests_for_addresses_and_memory_are_refused)
     assert_true(!base && !memory && size == 0);
 }
 
-TEST(bad_mappings_change_nothing)
+KERNEL_TEST(bad_mappings_change_nothing)
 {
     only_on_aquila();
     require_support();
