@@ -43,6 +43,9 @@ static inline struct channel channel_open(void (*child)(struct channel))
         setenv("CMOCKA_TEST_ABORT", "1", 1);
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         child(channel);
+        /* Only `exit` finishes a trace, and the test of coverage reads the child's too. */
+        if (getenv("AQUILA_TRACE"))
+            exit(EXIT_SUCCESS);
         _exit(EXIT_SUCCESS);
     }
     return channel;

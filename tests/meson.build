@@ -100,6 +100,8 @@ ways = {
   'two queues': {'env': {'GPU_MAX_HW_QUEUES': '2'}},
   'queues in VRAM': {'seed': 2, 'env': {'HSA_ALLOCATE_QUEUE_DEV_MEM': '1'}, 'skip': before_rocm_6},
   'null mode': {'options': ['--null']},
+  # These runs are no tests of their own: abi/coverage makes them, and reads their traces.
+  'traced': {'gpus': 2, 'seed': 1, 'env': {'SIMGPU_SVM': '1'}},
   'on stock': on_stock + {'skip': without_oracle},
   'on stock 7': on_stock + {'skip': before_rocm_7 + if_sanitized},
   'fails without kernels': {
@@ -112,13 +114,14 @@ stock = ['seed 1, on stock']
 gpu = ['on the GPU']
 null = ['fails without kernels']
 seeds = ['seed 1', 'seed 2', 'seed 3']
-usual = seeds + stock + gpu
-on_either_gpu = ['seed 1', 'seed 2', 'second GPU'] + stock + gpu
+traced = ['traced']
+usual = seeds + stock + gpu + traced
+on_either_gpu = ['seed 1', 'seed 2', 'second GPU'] + stock + gpu + traced
 chips = ['gfx90a', 'MI300A']
 placements = ['small BAR', 'other kernargs']
 unified = ['SVM', 'MI300A', 'MI300A, on stock']
 with_peers = ['two GPUs', 'no links']
-graph_peers = ['two GPUs, on stock'] + gpu
+graph_peers = ['two GPUs, on stock'] + gpu + traced
 client = ['seed 1', 'on stock'] + null + gpu
 
 unit_deps = [core_dep, test_dep, cc.find_library('m')]
@@ -165,7 +168,8 @@ table += {
 
   'api/abi6': {'runs': usual + null, 'gpus': 2, 'skip': before_rocm_6_4},
   'api/abi7': {
-    'runs': ['seed 1', 'two GPUs', 'on stock 7'] + gpu + null, 'deps': rocm_7_dep, 'args': module,
+    'runs': ['seed 1', 'two GPUs', 'on stock 7'] + gpu + null + traced,
+    'deps': rocm_7_dep, 'args': module,
   },
   'api/context': {'runs': usual + null, 'gpus': 2},
   'api/copy': {'runs': on_either_gpu + placements + chips + null},
@@ -192,7 +196,9 @@ table += {
   'api/module': {'runs': on_either_gpu + chips + null, 'args': module_files},
   'api/null_stream': {'runs': ['seed 1', 'two GPUs'] + stock + gpu, 'deps': graph_dep},
   'api/peers': {'runs': usual + 'no links' + null, 'gpus': 2},
-  'api/precompiled': {'runs': ['on simgpu'] + gpu, 'args': hipcc.full_path(), 'env': keeps_memory},
+  'api/precompiled': {
+    'runs': ['on simgpu'] + gpu + traced, 'args': hipcc.full_path(), 'env': keeps_memory,
+  },
   'api/profiler': {'runs': usual + null, 'deps': [api_dep, rocr_dep], 'skip': before_rocm_6_4},
   'api/programs': {
     'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM'] + null,
@@ -202,7 +208,10 @@ table += {
     'runs': stock, 'gpus': 2, 'deps': graph_dep, 'args': module, 'timeout': 300,
   },
   'api/refusals': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
-  'api/rtc': {'runs': ['on simgpu'] + gpu, 'deps': [api_dep, hiprtc_dep], 'env': keeps_memory},
+  'api/registration': {
+    'runs': ['seed 1'] + gpu + null + traced, 'deps': abi7_dep, 'args': [module, managed_module],
+  },
+  'api/rtc': {'runs': ['on simgpu'] + gpu + traced, 'deps': [api_dep, hiprtc_dep], 'env': keeps_memory},
   'api/scale': {
     'runs': ['null mode'], 'gpus': 8, 'args': [many_binaries, module, '300', '100000'],
     'skip': if_sanitized,
@@ -211,7 +220,7 @@ table += {
     'runs': ['null mode'], 'gpus': 8, 'args': [many_binaries, module, '70000', '3000000'],
     'skip': if_sanitized, 'suite': 'heavy', 'timeout': 1200,
   },
-  'api/shared_event': {'runs': seeds + 'two GPUs' + gpu},
+  'api/shared_event': {'runs': seeds + 'two GPUs' + gpu + traced},
   'api/stream': {'runs': on_either_gpu + null},
   'api/strided': {'runs': usual + 'no links' + null, 'gpus': 2},
   'api/tensile': {'runs': ['on simgpu'], 'target': 'gfx90a', 'args': tensile_object},
@@ -243,7 +252,7 @@ table += {
     'skip': if_sanitized, 'timeout': 300,
   },
 
-  'api/pools/abi7': {'runs': ['on simgpu', 'on stock 7'] + null, 'deps': rocm_7_dep},
+  'api/pools/abi7': {'runs': ['on simgpu', 'on stock 7'] + null + traced, 'deps': rocm_7_dep},
   'api/pools/bad_input': {'runs': ['seed 1', 'two GPUs, SVM'] + gpu},
   # It has one thread and many processes, each of which ThreadSanitizer starts slowly.
   'api/pools/failures': {
@@ -251,7 +260,7 @@ table += {
     'skip': under_tsan,
   },
   'api/pools/interface': {
-    'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu + null,
+    'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu + null + traced,
   },
   'api/pools/kinds': {
     'runs': ['seed 1', 'on stock'] + gpu, 'deps': [api_dep, rocr_dep.partial_dependency(compile_args: true)],
@@ -270,13 +279,13 @@ table += {
     'runs': ['seed 1'] + gpu, 'env': {'SIMGPU_VRAM': '1G', 'HSA_ENABLE_IPC_MODE_LEGACY': '1'},
   },
   'api/pools/reuse': {'runs': ['seed 1', 'seed 2'] + gpu + null},
-  'api/pools/sharing': {'runs': ['seed 1', 'two GPUs'] + gpu},
+  'api/pools/sharing': {'runs': ['seed 1', 'two GPUs'] + gpu + traced},
   'api/pools/small_blocks': {'runs': ['seed 1'] + gpu},
   'api/pools/topology': {
     'runs': ['on simgpu'], 'gpus': 2, 'deps': unit_deps, 'sources': files('../lib/abi/6/abi.c'),
   },
   'api/pools/traffic': {'runs': ['seed 1', 'seed 2', 'seed 3, two queues'] + gpu + null},
-  'api/pools/virtual': {'runs': ['seed 1', 'two GPUs, on stock'] + with_peers + gpu + null},
+  'api/pools/virtual': {'runs': ['seed 1', 'two GPUs, on stock'] + with_peers + gpu + null + traced},
 
   # ThreadSanitizer does not follow a fork of a process that has threads.
   'scenes/shared': {
@@ -358,6 +367,7 @@ table += {
 
 skip = find_program('skip')
 built = {}
+traced_commands = []
 foreach name, row : table
   source = name.split()[0]
   row = {'suite': source.split('/')[0], 'options': [], 'env': {}, 'skip': []} + row
@@ -375,7 +385,9 @@ foreach name, row : table
     suite = row['suite'] in opt_in_suites ? row['suite'] : run['suite']
     obstacles = run['skip'] + (run['simulated'] ? without_simgpu : [])
     if obstacles != []
-      test(title, skip, args: obstacles[0], suite: suite)
+      if label != 'traced'
+        test(title, skip, args: obstacles[0], suite: suite)
+      endif
       continue
     endif
 
@@ -399,6 +411,14 @@ foreach name, row : table
       rest = [options, first, rest]
       first = aquila_run
     endif
+    if label == 'traced'
+      traced_commands += ':'
+      foreach variable, value : run['env']
+        traced_commands += f'@variable@=@value@'
+      endforeach
+      traced_commands += [first, rest]
+      continue
+    endif
     if 'script' in run
       rest = [run['script'], first, rest]
       first = python
@@ -416,6 +436,17 @@ foreach name, row : table
     )
   endforeach
 endforeach
+
+# Older ROCm lacks the headers for some of the tests.
+obstacles = without_simgpu + before_rocm_6_4 + if_sanitized
+if obstacles != []
+  test('abi/coverage', skip, args: obstacles[0], suite: 'api')
+else
+  test('abi/coverage', python,
+    args: [files('abi/test_coverage.py'), hip_major.to_string(), traced_commands],
+    depends: [runtime_files, named_module], suite: 'api', timeout: 600,
+  )
+endif
 
 if without_simgpu + if_sanitized + without_both_targets == []
   subdir('bench')

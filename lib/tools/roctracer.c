@@ -72,10 +72,11 @@ static bool offer(uint32_t domain, uint32_t id, void *data)
 
 static void copy_arguments(struct roctracer_call *reported, const struct call *call)
 {
+    const size_t room = sizeof(reported->arguments);
     for (size_t i = 0; i < call->entry->parameter_count; i++) {
         size_t offset = call->roctracer->offsets[i];
         size_t size = call->entry->parameters[i].size;
-        INVARIANT(offset + size <= sizeof(reported->arguments));
+        INVARIANT(offset + size <= room);
         memcpy((char *)reported->arguments + offset, call_argument(call, i), size);
     }
 }

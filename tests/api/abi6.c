@@ -22,6 +22,32 @@ TEST(both_layouts_of_the_properties_agree)
     assert_int_equal(chosen[0], chosen[1]);
 }
 
+/* The headers make these names macros, so only a program built for ROCm 5 calls them. */
+TEST(the_names_without_a_revision_take_the_old_properties)
+{
+    only_on_aquila();
+    __typeof__(hipGetDevicePropertiesR0000) *get = dlsym(RTLD_DEFAULT, "hipGetDeviceProperties");
+    __typeof__(hipChooseDeviceR0000) *choose = dlsym(RTLD_DEFAULT, "hipChooseDevice");
+    hipDeviceProp_tR0000 expected;
+    hipDeviceProp_tR0000 properties;
+    int chosen = -1;
+    OK(hipGetDevicePropertiesR0000(&expected, 0));
+    OK(get(&properties, 0));
+    assert_string_equal(properties.gcnArchName, expected.gcnArchName);
+    OK(choose(&chosen, &properties));
+    assert_int_equal(chosen, 0);
+}
+
+/* They are found by version, since the compiler's runtime has functions of the same names. */
+TEST(the_exported_conversions_of_halves_invert_each_other)
+{
+    only_on_aquila();
+    float (*widen)(uint16_t) = dlvsym(RTLD_DEFAULT, "__gnu_h2f_ieee", "hip_4.2");
+    uint16_t (*narrow)(float) = dlvsym(RTLD_DEFAULT, "__gnu_f2h_ieee", "hip_4.2");
+    assert_true(widen(0xc100) == -2.5F);
+    assert_int_equal(narrow(-2.5F), 0xc100);
+}
+
 TEST(the_driver_spellings_name_errors)
 {
     const char *text = NULL;
@@ -215,6 +241,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_layouts_of_the_properties_agree),
+        cmocka_unit_test(the_names_without_a_revision_take_the_old_properties),
+        cmocka_unit_test(the_exported_conversions_of_halves_invert_each_other),
         cmocka_unit_test(the_driver_spellings_name_errors),
         cmocka_unit_test(a_stub_gives_a_function_and_a_host_function_follows_it),
         cmocka_unit_test(the_spt_forms_use_the_per_thread_stream),

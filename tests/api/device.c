@@ -55,7 +55,9 @@ TEST(a_pci_address_leads_back_to_its_device)
     for (int device = 0; device < count; device++) {
         char address[32];
         int found = -1;
-        OK(hipDeviceGetPCIBusId(address, sizeof(address), device));
+        hipDevice_t handle = -1;
+        OK(hipDeviceGet(&handle, device));
+        OK(hipDeviceGetPCIBusId(address, sizeof(address), handle));
         OK(hipDeviceGetByPCIBusId(&found, address));
         assert_int_equal(found, device);
         EXPECT(hipErrorInvalidValue, hipDeviceGetPCIBusId(address, 6, device));

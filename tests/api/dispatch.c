@@ -82,7 +82,7 @@ TEST(a_profilers_wrapper_stays_in_its_slot_but_for_a_forked_child)
     int status = 0;
     pid_t child = fork();
     if (child == 0)
-        _exit(hipGetDevice(&device));
+        _exit((int)hipGetDevice(&device));
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(WEXITSTATUS(status), hipErrorNotInitialized);
     *route->slot = route->direct;

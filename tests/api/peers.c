@@ -124,6 +124,9 @@ TEST(contexts_and_resets_change_the_same_access)
     hipCtx_t peer = NULL;
     OK(hipDevicePrimaryCtxRetain(&peer, 1));
     OK(hipCtxEnablePeerAccess(peer, 0));
+    OK(hipCtxDisablePeerAccess(peer));
+    EXPECT(hipErrorPeerAccessNotEnabled, hipDeviceDisablePeerAccess(1));
+    OK(hipCtxEnablePeerAccess(peer, 0));
     EXPECT(hipErrorPeerAccessAlreadyEnabled, hipDeviceEnablePeerAccess(1, 0));
     OK(hipDeviceReset());
     EXPECT(hipErrorPeerAccessNotEnabled, hipCtxDisablePeerAccess(peer));

@@ -32,9 +32,9 @@ TEST(a_kernel_is_compiled_with_the_precompiled_header_alone)
                                  "{ *out = __half2uint_rn(__float2half(42.f + threadIdx.x)); }";
     const char *header = NULL;
     unsigned int size = 0;
-    __hipGetPCH(&header, &size);
     hipDeviceProp_t properties;
     OK(hipGetDeviceProperties(&properties, 0));
+    __hipGetPCH(&header, &size);
     char target[300];
     (void)snprintf(target, sizeof(target), "--offload-arch=%s", properties.gcnArchName);
     char paths[3][32];

@@ -130,6 +130,8 @@ TEST(hip_links_bitcode_from_memory_and_from_a_file)
 
 int main(void)
 {
+    /* A trace begins when the runtime starts, and the test of coverage looks for hiprtc in one. */
+    OK(hipInit(0));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_the_library_the_failure_says_so),
         cmocka_unit_test(a_template_is_compiled_and_runs),

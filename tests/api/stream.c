@@ -27,6 +27,12 @@ KERNEL_TEST(a_stream_reports_how_it_was_made)
         OK(hipStreamDestroy(stream));
         assert_int_equal(read_word(word), (uint32_t)wanted);
     }
+    OK(hipStreamCreate(&stream));
+    OK(hipStreamGetPriority(stream, &priority));
+    OK(hipStreamGetFlags(stream, &flags));
+    assert_int_equal(priority, 0);
+    assert_int_equal(flags, hipStreamDefault);
+    OK(hipStreamDestroy(stream));
     OK(hipFree(word));
 }
 

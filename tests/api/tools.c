@@ -2,6 +2,7 @@
 #include "lib/revision.h"
 #include "support.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -54,6 +55,8 @@ TEST(the_numbers_of_calls_and_commands_have_names)
 TEST(a_debugger_is_told_which_runtime_this_is)
 {
     only_on_aquila();
+    const char *(*version)(void) = (const char *(*)(void))dlsym(RTLD_DEFAULT, "aquila_version");
+    assert_string_equal(version(), AQUILA_VERSION);
     assert_string_equal(amd_dbgapi_get_build_name(), "Aquila " AQUILA_VERSION);
     assert_string_equal(amd_dbgapi_get_git_hash(), AQUILA_REVISION);
     assert_int_equal(amd_dbgapi_get_build_id(), strtoull(AQUILA_REVISION, NULL, 16));

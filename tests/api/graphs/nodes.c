@@ -303,6 +303,27 @@ KERNEL_TEST(a_copy_node_takes_symbols)
     destroy_both(exec, graph);
 }
 
+KERNEL_TEST(a_fill_and_a_copy_are_changed_in_the_graph_and_after_an_upload)
+{
+    hipGraph_t graph = new_graph();
+    hipGraphNode_t fill = add_fill(graph, AS_ROOT, FILL(words, 1, 1));
+    hipGraphNode_t copy = add_copy(graph, AFTER(fill), &words[1], words, 4);
+    OK(hipMemset(words, 0, 3 * sizeof(*words)));
+    OK(hipGraphMemsetNodeSetParams(fill, FILL(words, 2, 1)));
+    hipGraphExec_t exec = instantiate(graph);
+    OK(hipGraphUpload(exec, NULL));
+    assert_int_equal(read_word(&words[1]), 0);
+    launch_and_wait(exec);
+    assert_int_equal(read_word(&words[1]), 2);
+
+    OK(hipGraphExecMemsetNodeSetParams(exec, fill, FILL(words, 3, 1)));
+    OK(hipGraphExecMemcpyNodeSetParams1D(exec, copy, &words[2], words, 4, hipMemcpyDefault));
+    launch_and_wait(exec);
+    assert_int_equal(read_word(&words[1]), 2);
+    assert_int_equal(read_word(&words[2]), 3);
+    destroy_both(exec, graph);
+}
+
 KERNEL_TEST(a_range_that_leaves_its_allocation_is_refused_at_every_step)
 {
     only_on_aquila();
@@ -408,6 +429,9 @@ TEST(event_nodes_hold_their_events_and_renew_their_times)
     OK(hipGraphEventRecordNodeSetEvent(record, events[1]));
     OK(hipGraphEventWaitNodeSetEvent(wait, events[1]));
     OK(hipGraphEventRecordNodeGetEvent(record, &shown));
+    assert_ptr_equal(shown, events[1]);
+    shown = NULL;
+    OK(hipGraphEventWaitNodeGetEvent(wait, &shown));
     assert_ptr_equal(shown, events[1]);
     EXPECT(hipErrorInvalidValue, hipGraphEventWaitNodeGetEvent(record, &shown));
     OK(hipEventDestroy(events[1]));
@@ -646,6 +670,7 @@ int main(void)
         cmocka_unit_test(a_kernel_node_keeps_its_attributes),
         cmocka_unit_test(a_copy_node_takes_a_box_in_either_spelling),
         cmocka_unit_test(a_copy_node_takes_symbols),
+        cmocka_unit_test(a_fill_and_a_copy_are_changed_in_the_graph_and_after_an_upload),
         cmocka_unit_test(a_range_that_leaves_its_allocation_is_refused_at_every_step),
         cmocka_unit_test(a_fill_node_takes_rows_of_elements),
         cmocka_unit_test(a_host_node_can_be_changed),

@@ -361,6 +361,27 @@ TEST(a_peer_needs_access_for_kernels_and_none_for_copies)
     OK(hipFree(near));
 }
 
+KERNEL_TEST(exported_memory_is_imported_in_the_same_process)
+{
+    only_on_aquila();
+    require_support();
+    int descriptor = -1;
+    physical imported = NULL;
+    physical memory = new_physical(0, PIECE);
+    uint32_t *original = map_piece(memory, 0);
+    launch_store(NULL, original, 12);
+    OK(hipDeviceSynchronize());
+    OK(hipMemExportToShareableHandle(&descriptor, memory, DESCRIPTOR, 0));
+    OK(hipMemImportFromShareableHandle(&imported, &descriptor, DESCRIPTOR));
+    close(descriptor);
+    uint32_t *second = map_piece(imported, 0);
+    assert_int_equal(read_word(second), 12);
+    unmap_piece(second);
+    unmap_piece(original);
+    OK(hipMemRelease(imported));
+    OK(hipMemRelease(memory));
+}
+
 static void export_memory(struct channel importer)
 {
     if (!on_aquila() || !is_supported())
@@ -415,6 +436,7 @@ int main(void)
         cmocka_unit_test(bad_requests_for_addresses_and_memory_are_refused),
         cmocka_unit_test(bad_mappings_change_nothing),
         cmocka_unit_test(a_peer_needs_access_for_kernels_and_none_for_copies),
+        cmocka_unit_test(exported_memory_is_imported_in_the_same_process),
         cmocka_unit_test(another_process_maps_memory_that_outlives_its_exporter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
