@@ -12,10 +12,13 @@ from pathlib import Path
 
 
 def fails(report, **settings):
+    """None stands for a case that skips itself, or is not compiled, with this ROCm."""
     result = subprocess.run(
         sys.argv[1:], env={**os.environ, **settings}, stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT, text=True, errors="replace", check=False,
     )
+    if result.returncode == 0 and "[  PASSED  ] 0 test" in result.stdout:
+        return None
     failed = 0 < result.returncode < 100 and report in result.stdout
     if failed and "failed with exception" not in result.stdout:
         return True
@@ -27,5 +30,9 @@ source = Path(os.environ["TEST_SOURCE"])
 text = source.read_text() if source.exists() else ""
 cases = re.findall(r"^KERNEL_TEST\((\w+)\)", text, re.MULTILINE)
 outcomes = [fails(f"[  FAILED  ] {case}", TEST_CASE=case) for case in cases] or [fails("FAIL")]
+outcomes = [outcome for outcome in outcomes if outcome is not None]
+if not outcomes:
+    print("skipped: none of its kernel tests can run with this ROCm")
+    sys.exit(77)
 print(f"{sum(outcomes)} of {len(outcomes)} fail without kernels, as they must")
 sys.exit(not all(outcomes))

@@ -7,4 +7,7 @@ provoke = executable('provoke',
   kwargs: linked_as_cxx,
 )
 provocations = [aquila_run, sim_target, provoke]
-provoking = {'suite': 'tools', 'skip': without_simgpu, 'timeout': 180}
+# After a fault the runtime unloads nothing.
+provoking = {
+  'env': {'ASAN_OPTIONS': 'detect_leaks=0'}, 'suite': 'tools', 'skip': without_simgpu, 'timeout': 180,
+}
