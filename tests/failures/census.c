@@ -4,6 +4,7 @@
 #include "pool/map/address_map.h"
 #include "tests/descriptors.h"
 
+#include <hsa/hsa_ext_amd.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -55,7 +56,9 @@ static size_t count_leaks(const struct census *before, bool is_first_use, bool r
     }
     if (!is_first_use) {
         leaks += growth("allocations", before->allocations, now.allocations, reports);
-        leaks += growth("descriptors", before->descriptors, now.descriptors, reports);
+        /* ROCr 6.1, whose interface is 1.4, leaves descriptors open after imports. */
+        if (HSA_AMD_INTERFACE_VERSION_MINOR != 4)
+            leaks += growth("descriptors", before->descriptors, now.descriptors, reports);
     }
     return leaks + ledger_find_lost(reports);
 }

@@ -74,4 +74,7 @@ class OnSimgpu(OnAnyGpu):
 
 
 if __name__ == "__main__":
+    if not OFFLINE and "No network interfaces were found" in run(*mpirun(1), "true").stderr:
+        print("skipped: Open MPI 5 keeps to loopback only in a network of its own, which needs bwrap")
+        sys.exit(77)
     unittest.main(argv=[sys.argv[0], CLASS])

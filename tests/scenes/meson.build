@@ -9,6 +9,12 @@ foreach name : ['plugin', 'scenes']
   )}
 endforeach
 plugin = shared_module('plugin', scene_objects['plugin'], dependencies: hip_dep)
+# The stock HIP 5.7 of Debian 13 aborts when it is loaded a second time, so there the program that
+# has Aquila linked in gets a plug-in that does not bring it along.
+guest = plugin
+if hip_version.startswith('5.7')
+  guest = shared_module('guest', scene_objects['plugin'])
+endif
 plugin_host = executable('host', 'host.c', dependencies: [dl_dep, threads_dep])
 
 constructor = custom_target(
@@ -23,13 +29,14 @@ embedding = shared_module('embedding', scene_objects['plugin'], dependencies: ar
 
 # For each way of linking the runtime, the arguments of test_scenes.py.
 scenes = {}
-foreach name, linkage : {'shared': [hip_dep, plugin], 'static': [archive_dep, embedding]}
+linkages = {'shared': [hip_dep, plugin, plugin], 'static': [archive_dep, guest, embedding]}
+foreach name, linkage : linkages
   # Its exports let the plug-in's copy of a template kernel resolve to the program's.
   program = executable('scenes-' + name, scene_objects['scenes'],
     dependencies: [linkage[0], dl_dep, threads_dep],
     export_dynamic: true,
   )
-  scenes += {name: [program, plugin, plugin_host, linkage[1], constructor]}
+  scenes += {name: [program, linkage[1], plugin_host, linkage[2], constructor]}
 endforeach
 
 # Debian 12's hipcc would take the system's lld, which is older than its clang.

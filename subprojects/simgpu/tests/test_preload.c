@@ -315,6 +315,9 @@ static void restart(ANY_VARIANT)
 
 TEST(rocr_can_start_again_in_the_process_and_in_a_child)
 {
+    /* ROCr 6.1, whose interface is 1.4, aborts in one of its mutexes. */
+    if (HSA_AMD_INTERFACE_VERSION_MINOR == 4)
+        skip();
     expect_clean(restart, 0, "");
 }
 

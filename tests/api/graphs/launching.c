@@ -407,7 +407,8 @@ TEST(an_empty_graph_launches)
     hipGraphNodeType type = hipGraphNodeTypeCount;
     OK(hipGraphNodeGetType(
         add_empty(graph, AFTER(add_empty(graph, AS_ROOT), add_empty(graph, AS_ROOT))), &type));
-    assert_int_equal(type, hipGraphNodeTypeEmpty);
+    /* ABI 5 has the numbers of ROCm 5.2, which the headers of 5.7 no longer have. */
+    assert_int_equal(type, TEST_ABI == 5 ? 6 : hipGraphNodeTypeEmpty);
     assert_int_equal(node_count(graph), 3);
     run_once(graph, NULL);
 }

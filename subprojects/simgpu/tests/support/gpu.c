@@ -87,7 +87,8 @@ void gpu_start(void)
     HSA(hsa_init());
     HSA(hsa_iterate_agents(add_agent, NULL));
     if (gpu_count == 0) {
-        REQUIRE(!HAVE_ROCR_6);
+        /* ROCr 6.4, whose interface is 1.7, knows every chip that simgpu has. */
+        REQUIRE(HSA_AMD_INTERFACE_VERSION_MINOR < 7);
         scenario_skip();
     }
     HSA(hsa_amd_register_system_event_handler(on_system_event, NULL));
