@@ -5,8 +5,11 @@
 enum {
     GROUP_ITEMS = 256,
     WAVE_ITEMS = 64,
-    /* Enough to fill every SIMD; larger boxes loop. */
+    /* This many fill every SIMD. The groups of a larger extent loop. */
     GROUPS_PER_COMPUTE_UNIT = 8,
+    /* A link is full with this many, and more would only keep other kernels off the GPU. Stock HIP
+     * gives a copy between peers as many work-items. */
+    GROUPS_ACROSS_LINK = 32,
 };
 
 void blit_init(struct blit *blit)
@@ -36,7 +39,9 @@ static hipError_t load(struct blit *blit, const struct agent *agent)
         !executable_find_kernel(&blit->executable, "aquila_copy_word.kd",
                                 &blit->copy_word_kernel) ||
         !executable_find_kernel(&blit->executable, "aquila_store_word.kd",
-                                &blit->store_word_kernel)) {
+                                &blit->store_word_kernel) ||
+        !executable_find_kernel(&blit->executable, "aquila_wait_word.kd",
+                                &blit->wait_word_kernel)) {
         executable_unload(&blit->executable);
         return fail_loudly(hipErrorRuntimeOther,
                            "ROCr does not find the copy kernels that it has loaded");
@@ -104,8 +109,11 @@ static void encode_pitched(const struct blit *blit, const struct operation *oper
         .argument_bytes = sizeof(*arguments),
         .queue_offset = NO_OFFSET,
         .timestamp = is_copy ? operation->copy.timestamp : operation->fill.timestamp,
+        .flags = is_copy ? operation->copy.flags : 0,
     };
-    choose_shape(extent, blit->group_limit, &dispatch->shape);
+    choose_shape(extent,
+                 dispatch->flags & DISPATCH_CROSSES_LINK ? GROUPS_ACROSS_LINK : blit->group_limit,
+                 &dispatch->shape);
     if (is_copy && operation->copy.method == COPY_INLINE) {
         dispatch->payload = (const void *)from.address;
         dispatch->payload_bytes = (uint16_t)extent->size[0];
@@ -121,12 +129,12 @@ static void encode_pitched(const struct blit *blit, const struct operation *oper
     };
 }
 
-static struct dispatch one_item(uint64_t kernel, const struct blit_arguments *arguments)
+static struct dispatch one_item(uint64_t kernel, const void *arguments, uint32_t bytes)
 {
     return (struct dispatch){
         .shape = {.kernel_object = kernel, .items = {1, 1, 1}, .group = {1, 1, 1}},
         .arguments = arguments,
-        .argument_bytes = sizeof(*arguments),
+        .argument_bytes = bytes,
         .queue_offset = NO_OFFSET,
     };
 }
@@ -144,14 +152,20 @@ void blit_encode(const struct blit *blit, const struct operation *operation,
         .destination = word->destination,
         .size = {word->size, 1, 1},
     };
-    *dispatch =
-        one_item(word->source ? blit->copy_word_kernel : blit->store_word_kernel, arguments);
+    *dispatch = one_item(word->source ? blit->copy_word_kernel : blit->store_word_kernel, arguments,
+                         sizeof(*arguments));
+    dispatch->flags = word->flags;
+}
+
+struct dispatch blit_encode_word_wait(const struct blit *blit, const struct word_wait *wait)
+{
+    return one_item(blit->wait_word_kernel, wait, sizeof(*wait));
 }
 
 bool blit_encode_barrier_setup(const struct blit *blit, uint32_t blocks,
                                struct blit_arguments *arguments, struct dispatch *dispatch)
 {
     *arguments = (struct blit_arguments){.source = blocks - 1};
-    *dispatch = one_item(blit->barrier_setup_kernel, arguments);
+    *dispatch = one_item(blit->barrier_setup_kernel, arguments, sizeof(*arguments));
     return blit->barrier_setup_kernel != 0;
 }

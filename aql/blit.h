@@ -25,6 +25,7 @@ struct blit {
     uint64_t fill_kernel;
     uint64_t copy_word_kernel;
     uint64_t store_word_kernel;
+    uint64_t wait_word_kernel;
     uint64_t barrier_setup_kernel; /* zero where grids synchronise through memory */
     struct executable executable;
 };
@@ -37,6 +38,9 @@ hipError_t blit_prepare(struct blit *blit, const struct agent *agent);
 /* `dispatch` borrows `arguments`. The operation is a word, or a copy or fill that is not empty. */
 void blit_encode(const struct blit *blit, const struct operation *operation,
                  struct blit_arguments *arguments, struct dispatch *dispatch);
+
+/* The dispatch borrows `wait` as its arguments. */
+struct dispatch blit_encode_word_wait(const struct blit *blit, const struct word_wait *wait);
 
 /* Encodes the dispatch that sets up the hardware barrier for a cooperative grid of `blocks`. It
  * returns false if this GPU's grids synchronise through memory, and need none. */

@@ -20,6 +20,18 @@ hipError_t cooperative_prepare(struct cooperative *cooperative, const struct age
     return error;
 }
 
+bool cooperative_may_block(struct cooperative *cooperative, const struct timeline *timeline)
+{
+    const struct timeline *first = NULL;
+    if (!atomic_compare_exchange_strong_explicit(&cooperative->first_user, &first, timeline,
+                                                 memory_order_relaxed, memory_order_relaxed) &&
+        first != timeline)
+        atomic_store_explicit(&cooperative->has_other_users, true, memory_order_relaxed);
+    const struct ring *ring = atomic_load_explicit(&cooperative->ring, memory_order_relaxed);
+    return ring_published(ring) > 0 &&
+           !atomic_load_explicit(&cooperative->has_other_users, memory_order_relaxed);
+}
+
 static uint32_t block_count(const struct dispatch_shape *shape)
 {
     uint32_t blocks = 1;
@@ -39,7 +51,7 @@ hipError_t cooperative_publish(struct ring *ring, const struct timeline *author,
     steps[count++] = *dispatch;
     hipError_t error = ring_dispatch_together(ring, author, steps, count, position, stall);
     if (!error)
-        (void)ring_try_cover(ring, *position);
+        (void)ring_try_cover(ring, *position, gpu_waits_sleep(author->gpu));
 
     return error;
 }

@@ -3,6 +3,9 @@
 #include "aql/fault.h"
 #include "aql/point.h"
 #include "base/clock.h"
+#include "base/log.h"
+
+#include <stdlib.h>
 
 /* A thread for each timeline, so that work that never ends holds up no other's clean-up. */
 static void run_deferrals(struct job *job)
@@ -23,12 +26,8 @@ static void run_deferrals(struct job *job)
     lock_release(&timeline->lock);
 }
 
-void defer(struct deferral *deferral, struct point point, void (*run)(struct deferral *))
+static void enqueue(struct deferral *deferral, struct point point, void (*run)(struct deferral *))
 {
-    if (point_is_known(point) || point_query(point, REACH_RELEASED) == hipSuccess) {
-        run(deferral);
-        return;
-    }
     struct timeline *timeline = point.timeline;
     deferral->point = point;
     deferral->run = run;
@@ -39,4 +38,51 @@ void defer(struct deferral *deferral, struct point point, void (*run)(struct def
         worker_start_eventually(&timeline->deferring);
     }
     lock_release(&timeline->lock);
+}
+
+void defer(struct deferral *deferral, struct point point, void (*run)(struct deferral *))
+{
+    if (point_poll(point)) {
+        run(deferral);
+        return;
+    }
+    (void)point_try_mark(point, true);
+    enqueue(deferral, point, run);
+}
+
+struct joint_deferral {
+    struct deferral deferral;
+    void (*run)(void *data);
+    void *data;
+    size_t count;
+    struct point points[];
+};
+
+static void await_next(struct deferral *deferral)
+{
+    struct joint_deferral *joint = CONTAINER_OF(deferral, struct joint_deferral, deferral);
+    while (joint->count > 0) {
+        struct point point = joint->points[--joint->count];
+        if (!point_poll(point)) {
+            enqueue(deferral, point, await_next);
+            return;
+        }
+    }
+    joint->run(joint->data);
+    free(joint);
+}
+
+hipError_t defer_after_all(const struct point *points, size_t count, void (*run)(void *data),
+                           void *data)
+{
+    struct joint_deferral *joint = malloc(sizeof(*joint) + count * sizeof(*points));
+    if (!joint)
+        return fail_no_host_memory();
+    *joint = (struct joint_deferral){.run = run, .data = data, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        joint->points[i] = points[i];
+        (void)point_try_mark(points[i], true);
+    }
+    await_next(&joint->deferral);
+    return hipSuccess;
 }

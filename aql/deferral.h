@@ -14,4 +14,8 @@ struct deferral {
  * on a service thread. */
 void defer(struct deferral *deferral, struct point point, void (*run)(struct deferral *));
 
+/* Does what defer does for several points. It fails only if the host is out of memory. */
+hipError_t defer_after_all(const struct point *points, size_t count, void (*run)(void *data),
+                           void *data);
+
 #endif

@@ -13,6 +13,7 @@ _Atomic hipError_t fault_sticky_error;
 
 static atomic_flag claimed = ATOMIC_FLAG_INIT;
 static char description[MESSAGE_SIZE];
+static struct fault_hooks hooks;
 
 void fault_raise(hipError_t error, const char *format, ...)
 {
@@ -29,6 +30,8 @@ void fault_raise(hipError_t error, const char *format, ...)
     log_line(LOG_NOTICE, "%s", description);
     /* Release pairs with the acquire in fault_explain, which reads the description. */
     atomic_store_explicit(&fault_sticky_error, error, memory_order_release);
+    if (hooks.aftermath)
+        worker_start_eventually(hooks.aftermath);
 }
 
 hipError_t fault_explain(void)
@@ -37,8 +40,6 @@ hipError_t fault_explain(void)
     hipError_t error = atomic_load_explicit(&fault_sticky_error, memory_order_acquire);
     return fail(error, "%s", description);
 }
-
-static struct fault_hooks hooks;
 
 /* The message is out before any waiter wakes, since the first thing that one does may be to exit.
  */
@@ -106,9 +107,9 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *unused)
     else if ((uint32_t)event->event_type == ROCR_EVENT_HARDWARE_EXCEPTION)
         /* Old headers lack its member of the union, which also begins with the agent. */
         raise_reset(agent_of(event->memory_fault.agent));
-    else
-        fault_raise(hipErrorRuntimeOther, "ROCr reports a GPU error of type %u; see dmesg",
-                    (uint32_t)event->event_type);
+    else if ((uint32_t)event->event_type != ROCR_EVENT_SHUTDOWN)
+        log_line(LOG_NOTICE, "ROCr reports an event of type %u; see dmesg",
+                 (uint32_t)event->event_type);
     return HSA_STATUS_SUCCESS;
 }
 
@@ -127,7 +128,8 @@ void fault_note_use(const struct agent *agent)
 {
     uint32_t losses = 0;
     _Atomic uint32_t *noted = &losses_at_first_use[agent->ordinal];
-    if (!atomic_load_explicit(noted, memory_order_relaxed) && vram_loss_count(agent, &losses))
+    if (!rocr_is_recent() && !atomic_load_explicit(noted, memory_order_relaxed) &&
+        vram_loss_count(agent, &losses))
         atomic_store_explicit(noted, losses + 1, memory_order_relaxed);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/hsa/agent.h"
 #include "base/text.h"
+#include "base/worker.h"
 
 #include <stdatomic.h>
 
@@ -23,14 +24,15 @@ struct gpu_fault {
 struct fault_hooks {
     void (*explain)(const struct gpu_fault *fault, struct text_buffer *out);
     void (*announce)(const char *message);
+    struct job *aftermath; /* runs on a service thread once the sticky error is set */
 };
 
 /* Takes the handling of faults over from ROCr, which would abort the process. */
 hipError_t fault_watch(struct fault_hooks hooks);
 
-/* Before ROCm 6, ROCr does not pass a reset on, and its waits would never end. So the first notes
- * how often a GPU has lost its memory, and whoever has waited long calls the second. That asks the
- * driver once a second at most. */
+/* An old ROCr does not pass a GPU's reset on, and waits would never end. fault_note_use then notes
+ * how often the GPU has lost its memory, and a long wait calls fault_look_for_reset, which asks the
+ * driver again once a second at most. With a recent ROCr neither asks anything. */
 void fault_note_use(const struct agent *agent);
 void fault_look_for_reset(void);
 

@@ -1,40 +1,39 @@
 /* Decides the scope of every acquire.
  *
- * Between kernels of one GPU, agent scope is enough. What the host, a copy engine or a peer wrote
- * needs a system acquire, and a ring learns of such writes in one of two ways:
- *  - it waits for them itself, and then owes the acquire;
- *  - the host saw them complete. That starts a new epoch, in which every ring owes one. The
- *    program's own writes count too: it must see the GPU finish before it may overwrite anything.
- */
+ * Between kernels of one GPU, agent scope is enough. What the host, a copy engine or a peer writes
+ * is safe to read if no older copy of it is in the GPU's L2 cache. Such a writer can follow the
+ * GPU's earlier readers only through a marker that releases to system scope, so that marker also
+ * acquires at system scope, as stock HIP's does. A host wait thus costs other rings nothing.
+ *
+ * Two things add to that:
+ *  - A ring *owes* an acquire when its own timeline has waited for such a writer.
+ *  - A GPU begins an *epoch*, in which each of its rings owes one, after the few events that no
+ *    marker covers: loading code, mapping memory, an engine's copy that ends within a cache line,
+ *    and a dispatch that serves as a marker, whose acquire comes before its own reads. */
 #ifndef AQL_FENCE_H
 #define AQL_FENCE_H
 
 #include "aql/packet.h"
-#include "base/compiler.h"
+#include "base/hsa/agent.h"
 
 #include <stdatomic.h>
 
-/* On a line of its own: every launch reads it, and only synchronisation writes it. */
+#define GPU_CACHE_LINE 128
+
+/* Each GPU's count has a host cache line to itself, since every launch reads it. */
 extern struct fence_epoch {
     _Alignas(CACHE_LINE) _Atomic uint64_t count;
-} fence_epoch;
+} fence_epochs[AGENT_LIMIT];
 
-/* Zero is a ring that has acquired nothing yet. */
+/* A ring's state. It starts with a system acquire owed. */
 struct fences {
-    uint64_t epoch;
+    const struct fence_epoch *current;
+    uint64_t epoch; /* in which the ring last acquired at system scope */
     enum scope owed;
 };
 
-/* Relaxed: whatever tells another thread that it may use the data also carries this to it. */
-static inline void fence_begin_epoch(void)
-{
-    atomic_fetch_add_explicit(&fence_epoch.count, 1, memory_order_relaxed);
-}
-
-static inline uint64_t fence_current_epoch(void)
-{
-    return atomic_load_explicit(&fence_epoch.count, memory_order_relaxed);
-}
+/* `gpus` is a mask of agent_bit. */
+void fence_begin_epoch(uint64_t gpus);
 
 static inline void fences_owe(struct fences *fences, enum scope scope)
 {
@@ -52,7 +51,7 @@ static inline enum scope fences_for_marker(struct fences *fences)
 
 static inline enum scope fences_for_dispatch(struct fences *fences)
 {
-    uint64_t epoch = fence_current_epoch();
+    uint64_t epoch = atomic_load_explicit(&fences->current->count, memory_order_relaxed);
     bool system = fences_for_marker(fences) == SCOPE_SYSTEM || fences->epoch != epoch;
     fences->epoch = epoch;
     return system ? SCOPE_SYSTEM : SCOPE_AGENT;

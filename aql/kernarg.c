@@ -8,34 +8,43 @@
 #include <string.h>
 
 #define PAYLOAD_ALIGNMENT 16
-/* A few arguments and the hidden block. */
+/* This many lines hold a few arguments and the hidden block. */
 #define USUAL_LINES 5
 #define PLAIN_CHUNKS KERNARG_CHUNK_LIMIT
 #define PLAIN_CHUNK_BYTES (256 * KIB)
+#define PLAIN_BYTES (PLAIN_CHUNKS * PLAIN_CHUNK_BYTES)
 #define PAYLOAD_CHUNKS 2
 #define PAYLOAD_CHUNK_BYTES MIB
 
 _Static_assert(2 * KERNARG_LIMIT + SMALL_COPY_LIMIT <= PLAIN_CHUNK_BYTES,
                "any dispatch fits an empty chunk, however it is aligned");
 
-bool kernargs_prefer_device(const struct agent *agent)
+bool kernargs_prefer_device(const struct agent *agent, enum backlog backlog)
 {
     uint32_t choice = setting_value(SETTING_DEVICE_KERNARGS);
-    if (choice == SETTING_AUTOMATIC)
-        choice = strncmp(agent->target.processor, "gfx94", 5) == 0 ||
-                 strcmp(agent->target.processor, "gfx950") == 0;
-    return choice && agent->large_bar;
+    if (!agent->large_bar || choice != SETTING_AUTOMATIC)
+        return agent->large_bar && choice;
+    /* Stock HIP has a launch's arguments in device memory from gfx942 on. */
+    bool is_usual = strcmp(agent->target.processor, "gfx90a") != 0;
+    return backlog == BACKLOG_LONG || (is_usual && (backlog == BACKLOG_NONE || agent->xgmi_to_cpu));
 }
 
+/* Returns NULL on failure, since a program that has filled the device can launch from the host. */
 static void *allocate_in_device(const struct agent *agent, size_t size)
 {
     void *base = NULL;
-    if (raw_allocate(agent, MEMORY_DEVICE, size, &base) != hipSuccess)
+    if (!kernargs_prefer_device(agent, BACKLOG_LONG) ||
+        raw_allocate_placed(agent, MEMORY_DEVICE, size, PLACE_KERNARGS, &base) != hipSuccess)
         return NULL;
     if (raw_open_to_cpu(agent, base) == hipSuccess)
         return base;
     raw_free(base);
     return NULL;
+}
+
+static hipError_t allocate_in_host(const struct agent *agent, size_t size, void **base)
+{
+    return raw_allocate_placed(agent, MEMORY_HOST_COARSE, size, PLACE_KERNARGS, base);
 }
 
 static void enter_chunk(struct kernarg_buffer *buffer, uint32_t chunk)
@@ -48,37 +57,50 @@ static void enter_chunk(struct kernarg_buffer *buffer, uint32_t chunk)
 hipError_t kernargs_allocate(const struct agent *agent, size_t size, void **base,
                              bool *crosses_pcie)
 {
-    /* A program that has filled the device can still launch, from host memory. */
-    *base = kernargs_prefer_device(agent) ? allocate_in_device(agent, size) : NULL;
+    *base = allocate_in_device(agent, size);
     *crosses_pcie = *base && !agent->xgmi_to_cpu;
-    return *base ? hipSuccess : raw_allocate(agent, MEMORY_HOST_COARSE, size, base);
+    return *base ? hipSuccess : allocate_in_host(agent, size, base);
+}
+
+static void init_memory(struct kernarg_memory *memory, uint8_t *base, bool crosses_pcie)
+{
+    memory->plain = (struct kernarg_buffer){.crosses_pcie = crosses_pcie,
+                                            .chunk_count = PLAIN_CHUNKS,
+                                            .chunk_bytes = PLAIN_CHUNK_BYTES,
+                                            .base = base};
+    memory->with_payloads = (struct kernarg_buffer){.crosses_pcie = crosses_pcie,
+                                                    .chunk_count = PAYLOAD_CHUNKS,
+                                                    .chunk_bytes = PAYLOAD_CHUNK_BYTES,
+                                                    .base = base + PLAIN_BYTES};
+    enter_chunk(&memory->plain, 0);
+    enter_chunk(&memory->with_payloads, 0);
 }
 
 hipError_t kernargs_init(struct kernargs *kernargs, const struct agent *agent)
 {
-    void *base = NULL;
-    bool crosses_pcie = false;
-    const size_t plain_bytes = PLAIN_CHUNKS * PLAIN_CHUNK_BYTES;
-    hipError_t error = kernargs_allocate(agent, plain_bytes + PAYLOAD_CHUNKS * PAYLOAD_CHUNK_BYTES,
-                                         &base, &crosses_pcie);
-    if (error)
-        return error;
-    kernargs->plain = (struct kernarg_buffer){.crosses_pcie = crosses_pcie,
-                                              .chunk_count = PLAIN_CHUNKS,
-                                              .chunk_bytes = PLAIN_CHUNK_BYTES,
-                                              .base = base};
-    kernargs->with_payloads = (struct kernarg_buffer){.crosses_pcie = crosses_pcie,
-                                                      .chunk_count = PAYLOAD_CHUNKS,
-                                                      .chunk_bytes = PAYLOAD_CHUNK_BYTES,
-                                                      .base = (uint8_t *)base + plain_bytes};
-    enter_chunk(&kernargs->plain, 0);
-    enter_chunk(&kernargs->with_payloads, 0);
-    return hipSuccess;
+    const size_t size = PLAIN_BYTES + PAYLOAD_CHUNKS * PAYLOAD_CHUNK_BYTES;
+    void *device = allocate_in_device(agent, size);
+    if (device)
+        init_memory(&kernargs->in_device, device, !agent->xgmi_to_cpu);
+
+    for (size_t i = 0; i < BACKLOG_COUNT; i++)
+        kernargs->for_backlog[i] = device && kernargs_prefer_device(agent, (enum backlog)i)
+                                       ? &kernargs->in_device
+                                       : &kernargs->in_host;
+    if (kernargs->for_backlog[BACKLOG_SHORT] == &kernargs->in_device)
+        return hipSuccess;
+
+    void *host = NULL;
+    hipError_t error = allocate_in_host(agent, size, &host);
+    if (!error)
+        init_memory(&kernargs->in_host, host, false);
+    return error;
 }
 
 void kernargs_finish(struct kernargs *kernargs)
 {
-    raw_free(kernargs->plain.base);
+    raw_free(kernargs->in_device.plain.base);
+    raw_free(kernargs->in_host.plain.base);
     *kernargs = (struct kernargs){0};
 }
 

@@ -3,6 +3,7 @@ aql_sources = files(
   'blit.c',
   'cooperative.c',
   'deferral.c',
+  'engine.c',
   'fault.c',
   'fence.c',
   'kernarg.c',
@@ -19,6 +20,7 @@ aql_sources = files(
   'suspects.c',
   'timeline.c',
   'trail.c',
+  'waiter.c',
 )
 
 if get_option('amdgpu_clang') != ''

@@ -14,6 +14,23 @@ static bool has_arguments(const struct operation *operation)
     return operation->kind == OPERATION_DISPATCH || operation->kind == OPERATION_COOPERATIVE;
 }
 
+struct signal **operation_timestamp(struct operation *operation)
+{
+    switch (operation->kind) {
+    case OPERATION_DISPATCH:
+    case OPERATION_COOPERATIVE:
+        return &operation->dispatch.timestamp;
+    case OPERATION_COPY:
+        return &operation->copy.timestamp;
+    case OPERATION_FILL:
+        return &operation->fill.timestamp;
+    case OPERATION_MARKER:
+        return &operation->marker.timestamp;
+    default:
+        return NULL;
+    }
+}
+
 size_t operation_extra_bytes(const struct operation *operation)
 {
     if (has_arguments(operation))
@@ -24,6 +41,8 @@ size_t operation_extra_bytes(const struct operation *operation)
 void operation_clone(struct operation *clone, void *extra, const struct operation *operation)
 {
     *clone = *operation;
+    if (operation_timestamp(clone))
+        signal_retain(*operation_timestamp(clone));
     if (has_arguments(operation)) {
         const struct dispatch *dispatch = &operation->dispatch;
         clone->dispatch.arguments = memcpy(extra, dispatch->arguments, dispatch->argument_bytes);
@@ -33,8 +52,6 @@ void operation_clone(struct operation *clone, void *extra, const struct operatio
     } else if (is_inline_copy(operation)) {
         clone->copy.from.address = (uintptr_t)memcpy(
             extra, (const void *)operation->copy.from.address, operation->copy.extent.size[0]);
-    } else if (operation->kind == OPERATION_MARKER) {
-        signal_retain(operation->marker.timestamp);
     } else if (operation->kind == OPERATION_PACKET_LIST) {
         packet_list_retain(operation->part.packet_list);
     }
@@ -42,8 +59,8 @@ void operation_clone(struct operation *clone, void *extra, const struct operatio
 
 void operation_finish_clone(struct operation *clone)
 {
-    if (clone->kind == OPERATION_MARKER)
-        signal_release(clone->marker.timestamp);
+    if (operation_timestamp(clone))
+        signal_release(*operation_timestamp(clone));
     else if (clone->kind == OPERATION_PACKET_LIST)
         packet_list_release(clone->part.packet_list);
 }

@@ -2,6 +2,7 @@
 #ifndef AQL_OPERATION_H
 #define AQL_OPERATION_H
 
+#include "aql/kernels/arguments.h"
 #include "aql/packet.h"
 #include "base/hsa/agent.h"
 
@@ -31,6 +32,19 @@ enum reach {
 
 #define NO_OFFSET UINT32_MAX
 
+/* What sets a dispatch apart from an ordinary one. A copy, fill or word passes these to its own. */
+enum dispatch_flag {
+    DISPATCH_ACQUIRES_SYSTEM = 1,
+    DISPATCH_RELEASES_SYSTEM = 2,
+    DISPATCH_IS_MARKER = 4,    /* Its `timestamp` tells the ring how far it has got. */
+    DISPATCH_CROSSES_LINK = 8, /* A copy's kernel then takes few compute units. */
+};
+
+static inline uint32_t dispatch_marker_flags(enum reach reach)
+{
+    return DISPATCH_IS_MARKER | (reach == REACH_RELEASED ? DISPATCH_RELEASES_SYSTEM : 0);
+}
+
 struct dispatch {
     struct dispatch_shape shape;
     const void *arguments; /* read only until the operation is submitted */
@@ -41,8 +55,10 @@ struct dispatch {
     uint16_t payload_offset;
     uint16_t payload_bytes;
     const void *payload;
-    /* Here and in a copy or fill, a signal for it to complete. Who sets one holds it until then. */
+    /* The completion signal, or NULL. Unless the dispatch is a marker, whoever sets the signal must
+     * hold it until it is done. A copy or fill has this field too. */
     struct signal *timestamp;
+    uint32_t flags; /* enum dispatch_flag */
 };
 
 /* A box of memory: `size[2]` slices of `size[1]` rows of `size[0]` bytes. */
@@ -74,7 +90,8 @@ struct pitched {
 enum copy_method {
     COPY_BY_KERNEL,
     COPY_INLINE, /* one row, from host memory that is read only until the operation is submitted */
-    COPY_BY_ENGINE, /* one row */
+    COPY_BY_ENGINE,      /* or by a kernel, if no engine can take it without holding up others */
+    COPY_ONLY_BY_ENGINE, /* hipMemcpyDeviceToDeviceNoCU, which waits for an engine instead */
 };
 
 struct copy {
@@ -86,7 +103,13 @@ struct copy {
     const struct agent *to_owner;
     const struct agent *from_owner;
     struct signal *timestamp;
+    uint32_t flags; /* enum dispatch_flag */
 };
+
+static inline bool copy_wants_engine(const struct copy *copy)
+{
+    return copy->method == COPY_BY_ENGINE || copy->method == COPY_ONLY_BY_ENGINE;
+}
 
 struct fill {
     struct pitched to;
@@ -99,7 +122,8 @@ struct word_move {
     uintptr_t destination;
     uintptr_t source; /* if zero, `value` is stored */
     uint64_t value;
-    uint64_t size; /* 4 or 8 */
+    uint32_t size;  /* 4 or 8 */
+    uint32_t flags; /* enum dispatch_flag */
 };
 
 struct wait {
@@ -112,7 +136,8 @@ struct wait {
 struct marker {
     enum reach reach;
     struct signal *timestamp; /* if set, completed by a packet of its own */
-    bool is_checkpoint;       /* a packet of its own, which also invalidates the GPU's L2 */
+    bool is_checkpoint;       /* a packet of its own, even if the timeline has no work */
+    bool interrupts;          /* a thread is going to sleep until it completes */
 };
 
 /* One run of a packet list, or all of it if `run` is NULL. */
@@ -134,6 +159,10 @@ enum operation_kind {
     OPERATION_COPY,
     OPERATION_FILL,
     OPERATION_WORD, /* an atomic store or copy of one word */
+    /* A kernel polls a word, and blocks its ring for as long as the program likes. So a timeline
+     * refuses this with hipErrorNotReady if it is parked, or the scheduler cannot spare the ring.
+     */
+    OPERATION_WORD_WAIT,
     OPERATION_WAIT,
     OPERATION_MARKER,
     OPERATION_HOST_CALL,
@@ -147,11 +176,15 @@ struct operation {
         struct copy copy;
         struct fill fill;
         struct word_move word;
+        struct word_wait word_wait;
         struct wait wait;
         struct marker marker;
         struct host_call host_call;
     };
 };
+
+/* Where the operation keeps its completion signal, or NULL if its kind has none. */
+struct signal **operation_timestamp(struct operation *operation);
 
 /* The bytes that operation_clone needs beside the operation itself. */
 size_t operation_extra_bytes(const struct operation *operation);

@@ -43,11 +43,10 @@ static inline uint32_t packet_header(hsa_packet_type_t type, enum scope acquire,
            (uint32_t)release << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
 }
 
-static inline uint32_t packet_with_system_acquire(uint32_t first_word)
+/* Raises one fence of an encoded header to system scope. `field` is the position of its bits. */
+static inline uint32_t packet_with_system_scope(uint32_t first_word, hsa_packet_header_t field)
 {
-    const uint32_t field = 3U << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE;
-    return (first_word & ~field) | (uint32_t)SCOPE_SYSTEM
-                                       << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE;
+    return (first_word & ~(3U << field)) | (uint32_t)SCOPE_SYSTEM << field;
 }
 
 /* One gfx942 has several L2 caches, so dependent kernels never go below agent scope. */

@@ -171,7 +171,7 @@ static hipError_t publish_spread(const struct packet_list *list, struct spread *
         share->burst = burst_begin(&share->ring->queue);
     }
     if (!error)
-        error = signal_acquire_polled(signals, list->signal_count);
+        error = signal_acquire_many(signals, list->signal_count);
     if (error)
         return error;
 

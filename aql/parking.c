@@ -34,8 +34,6 @@ static void run_host_call(struct timeline *timeline, const struct parked *parked
     current_caller = timeline;
     parked->operation.host_call.function(parked->operation.host_call.data, status);
     current_caller = NULL;
-    /* It may have written memory that later kernels read. */
-    fence_begin_epoch();
 }
 
 static hipError_t try_publish(struct timeline *timeline, const struct parked *parked,
@@ -62,15 +60,19 @@ static void publish_parked(struct timeline *timeline, const struct parked *parke
 
     struct stall stall;
     struct backoff backoff = {0};
+    struct waiter waiter = waiter_begin(WAIT_ASLEEP);
     while (!error && (error = try_publish(timeline, parked, &stall))) {
         if (error == RETRY_AFTER_STALL)
-            error = stall_wait(&stall);
+            error = stall_wait(&stall, &waiter);
+        else if (error == RETRY_WHILE_PARKED)
+            error = waiter_pause(&waiter);
         else if (backoff_wait(&backoff, error))
             error = hipSuccess;
     }
+    waiter_end(&waiter);
     /* Its call returned success long ago, and what follows would compute with a part missing. */
     if (error)
-        fault_raise(error, "work that was queued behind a host callback could not be started: %s",
+        fault_raise(error, "work that a stream had accepted could not be started: %s",
                     failure_message());
 }
 
@@ -88,6 +90,7 @@ static void unpark(struct job *job)
             publish_parked(timeline, parked);
         lock_acquire(&timeline->lock);
 
+        timeline->owes_acquire |= parked->operation.kind == OPERATION_HOST_CALL;
         /* After a fault nothing more is published, and waiters leave with the sticky error. */
         if (timeline->trail.published < parked->sequence && !fault_check())
             trail_add_nothing(&timeline->trail, parked->sequence);
@@ -113,7 +116,7 @@ hipError_t parking_add(struct timeline *timeline, const struct operation *operat
         }
         const struct place *tail = trail_tail(&timeline->trail);
         if (tail && tail->ring)
-            (void)ring_try_cover(tail->ring, tail->position);
+            (void)ring_try_cover(tail->ring, tail->position, false);
     }
     operation_clone(&parked->operation, parked->extra, operation);
     parked->sequence = timeline_end(timeline).sequence + 1;

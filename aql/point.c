@@ -39,24 +39,38 @@ bool point_poll(struct point point)
     return point_is_known(point);
 }
 
-bool point_try_mark(struct point point)
+bool point_try_mark(struct point point, bool interrupts)
 {
     struct place place;
     bool published = locate(point, false, &place);
     signal_release(place.copy);
-    return published && (!place.ring || ring_try_cover(place.ring, place.position));
+    return published && (!place.ring || ring_try_cover(place.ring, place.position, interrupts));
 }
 
-bool point_is_parked(struct point point)
+bool point_follows_open_wait(struct point point)
 {
-    return !point_is_known(point) && point.sequence > timeline_published(point.timeline);
+    if (point_is_known(point))
+        return false;
+    const struct timeline *timeline = point.timeline;
+    uint64_t first = atomic_load_explicit(&timeline->first_open_wait, memory_order_relaxed);
+    uint64_t last = atomic_load_explicit(&timeline->last_open_wait, memory_order_relaxed);
+    struct point latest_wait = {point.timeline, min_u64(point.sequence, last)};
+    if (point.sequence < first || point_is_known(latest_wait))
+        return false;
+    struct place place;
+    locate(latest_wait, true, &place);
+    signal_release(place.copy);
+    return place.copy || (place.ring && !ring_has_executed(place.ring, place.position));
 }
 
-void point_note_seen(struct point point)
+bool point_may_need_host(struct point point)
+{
+    return !point_is_known(point) && point.sequence > timeline_unblocked(point.timeline);
+}
+
+static void note_seen(struct point point)
 {
     uint64_t seen = point.timeline ? timeline_seen(point.timeline) : point.sequence;
-    if (seen < point.sequence)
-        fence_begin_epoch();
     /* Release pairs with the acquire in timeline_seen. */
     while (seen < point.sequence && !atomic_compare_exchange_weak_explicit(
                                         &point.timeline->seen_by_host, &seen, point.sequence,
@@ -70,12 +84,14 @@ uint64_t timeline_poll(struct timeline *timeline)
     return timeline_completed(timeline);
 }
 
-uint64_t timeline_published(struct timeline *timeline)
+uint64_t timeline_unblocked(struct timeline *timeline)
 {
     lock_acquire(&timeline->lock);
     uint64_t published = timeline->trail.published;
     lock_release(&timeline->lock);
-    return published;
+    return point_follows_open_wait((struct point){timeline, published})
+               ? atomic_load_explicit(&timeline->first_open_wait, memory_order_relaxed) - 1
+               : published;
 }
 
 uint64_t timeline_awaited(struct timeline *waiter, const struct timeline *timeline)
@@ -95,7 +111,7 @@ void point_watch_completions(void (*hook)(void))
 }
 
 /* Success, or RETRY_AFTER_STALL with a stall that is empty while the point is parked. */
-static hipError_t check(struct point point, enum reach reach, struct stall *stall)
+static hipError_t check(struct point point, enum reach reach, bool will_sleep, struct stall *stall)
 {
     struct place place;
     *stall = (struct stall){0};
@@ -107,7 +123,7 @@ static hipError_t check(struct point point, enum reach reach, struct stall *stal
 
     struct signal *signal = place.copy;
     if (place.ring)
-        error = ring_cover(place.ring, place.position, reach, &signal, stall);
+        error = ring_cover(place.ring, place.position, reach, will_sleep, &signal, stall);
     if (error)
         return error;
     if (signal && !signal_is_done(signal)) {
@@ -115,11 +131,11 @@ static hipError_t check(struct point point, enum reach reach, struct stall *stal
         return RETRY_AFTER_STALL;
     }
     signal_release(signal);
-    /* It may have completed since it was located; a copy must be pruned to be acquired. */
+    /* It may have completed since it was located, and only a poll begins the epochs that it needs.
+     */
     if (point_poll(point))
-        point_note_seen(point);
-    else
-        fence_begin_epoch();
+        note_seen(point);
+
     void (*hook)(void) = atomic_load_explicit(&completion_hook, memory_order_relaxed);
     if (UNLIKELY(hook))
         hook();
@@ -129,39 +145,39 @@ static hipError_t check(struct point point, enum reach reach, struct stall *stal
 hipError_t point_query(struct point point, enum reach reach)
 {
     struct stall stall;
-    hipError_t error = check(point, reach, &stall);
+    hipError_t error =
+        check(point, reach, point.timeline && gpu_waits_sleep(point.timeline->gpu), &stall);
     stall_abandon(&stall);
     return error == RETRY_AFTER_STALL ? hipErrorNotReady : error;
 }
 
-static hipError_t try_wait(struct point point, enum reach reach, enum wait_style style)
+static hipError_t try_wait(struct point point, enum reach reach, struct waiter *waiter)
 {
+    bool sleeps = waiter->style == WAIT_ASLEEP;
     struct stall stall;
     hipError_t error = hipSuccess;
-    while (!error && (error = check(point, reach, &stall)) == RETRY_AFTER_STALL) {
-        if (stall.signal && style != WAIT_ASLEEP)
-            signal_spin(stall.signal, style);
-        error = stall.signal || stall.ring ? stall_wait(&stall) : point_wait_published(point);
-    }
+    while (!error && (error = check(point, reach, sleeps, &stall)) == RETRY_AFTER_STALL)
+        error =
+            stall.signal || stall.ring ? stall_wait(&stall, waiter) : point_wait_published(point);
     return error;
 }
 
 /* A wait outlasts a shortage of memory, since its caller could not free what the GPU still uses. */
 static hipError_t wait_in_style(struct point point, enum reach reach, enum wait_style style)
 {
-    struct backoff backoff = {0};
-    hipError_t error = try_wait(point, reach, style);
-    while (UNLIKELY(error) && backoff_wait(&backoff, error))
-        error = try_wait(point, reach, style);
+    if (point_is_known(point))
+        return point_query(point, reach);
+    struct waiter waiter = waiter_begin(style);
+    hipError_t error = hipSuccess;
+    RETRY(error, try_wait(point, reach, &waiter));
+    waiter_end(&waiter);
     return error;
 }
 
 hipError_t point_wait(struct point point, enum reach reach)
 {
     return wait_in_style(point, reach,
-                         point.timeline ? atomic_load_explicit(&point.timeline->gpu->wait_style,
-                                                               memory_order_relaxed)
-                                        : WAIT_ASLEEP);
+                         point.timeline ? gpu_wait_style(point.timeline->gpu) : WAIT_AUTO);
 }
 
 hipError_t point_wait_asleep(struct point point, enum reach reach)

@@ -14,8 +14,9 @@ static inline bool point_is_known(struct point point)
 bool point_poll(struct point point);
 
 /* Sends a marker unless one covers the point, so that a later poll can see it pass. It returns
- * false if the point is parked or its ring is full. */
-bool point_try_mark(struct point point);
+ * false if the point is parked or its ring is full. A sleeper asks for a marker that `interrupts`.
+ */
+bool point_try_mark(struct point point, bool interrupts);
 
 /* Success or hipErrorNotReady. Sends a marker if none covers it, so that asking again can succeed.
  */
@@ -27,17 +28,18 @@ hipError_t point_wait(struct point point, enum reach reach);
 /* Waits without keeping a processor, as service threads and hipEventBlockingSync do. */
 hipError_t point_wait_asleep(struct point point, enum reach reach);
 
-/* The host knows that the point is complete, and may now act on that. The calls above do this.
- */
-void point_note_seen(struct point point);
-
 /* From now on `hook` runs on any thread whose query or wait succeeds. NULL removes it. */
 void point_watch_completions(void (*hook)(void));
 
 /* Returns false while the point is parked. The caller releases `place->copy`. */
 bool point_locate(struct point point, struct place *place);
 
-bool point_is_parked(struct point point);
+/* Whether the point follows a wait for a word that is not known to have run. */
+bool point_follows_open_wait(struct point point);
+
+/* Whether the point is parked or follows an open wait, so that the program itself may have to act
+ * before it can complete. */
+bool point_may_need_host(struct point point);
 hipError_t point_wait_published(struct point point);
 
 /* The timeline's latest sequence number that is already known to be released. */
@@ -53,12 +55,12 @@ uint64_t timeline_poll(struct timeline *timeline);
 /* The latest sequence number that the program has waited for, or was told is complete. */
 static inline uint64_t timeline_seen(const struct timeline *timeline)
 {
-    /* Acquire pairs with the release in point_note_seen. */
+    /* Acquire pairs with the release in point.c's note_seen. */
     return atomic_load_explicit(&timeline->seen_by_host, memory_order_acquire);
 }
 
-/* The latest sequence number that is not parked. */
-uint64_t timeline_published(struct timeline *timeline);
+/* The latest sequence number that is neither parked nor behind an open wait. */
+uint64_t timeline_unblocked(struct timeline *timeline);
 
 /* The latest sequence number of `timeline` that all future work of `waiter` is known to follow. */
 uint64_t timeline_awaited(struct timeline *waiter, const struct timeline *timeline);

@@ -7,7 +7,8 @@
 /* What publishing needs and cannot get under the timeline's lock. */
 struct preparation {
     struct place awaited[BARRIER_SIGNAL_LIMIT]; /* for a wait, with references */
-    bool publishable; /* false for a host call, and for a wait whose producer is parked */
+    bool publishable;       /* false for a host call, and for a wait whose producer is parked */
+    bool follows_open_wait; /* for a wait */
 };
 
 hipError_t publish_prepare(struct timeline *timeline, const struct operation *operation,
@@ -15,7 +16,8 @@ hipError_t publish_prepare(struct timeline *timeline, const struct operation *op
 void publish_finish(const struct operation *operation, struct preparation *preparation);
 
 /* The caller holds the timeline's lock. As with a ring, RETRY_AFTER_STALL means that the caller
- * should wait on `stall` and try again; no failure leaves a trace in the timeline. */
+ * should wait on `stall` and try again. It may also return RETRY_WHILE_PARKED. No failure leaves a
+ * trace in the timeline. */
 hipError_t publish(struct timeline *timeline, const struct operation *operation,
                    const struct preparation *preparation, uint64_t sequence, struct stall *stall);
 

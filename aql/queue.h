@@ -53,6 +53,12 @@ static inline uint64_t queue_limit(const struct queue *queue)
     return rocr.queue_load_read_index_scacquire(queue->hsa) + queue->hsa->size - 1;
 }
 
+/* About how many packets the packet processor has yet to take. */
+static inline uint64_t queue_depth(const struct queue *queue)
+{
+    return queue->written - rocr.queue_load_read_index_scacquire(queue->hsa);
+}
+
 static inline bool queue_has_room(struct queue *queue, uint64_t packets)
 {
     if (UNLIKELY(queue->written + packets > queue->limit))

@@ -1,7 +1,7 @@
 /* A hardware queue with its kernargs, and what is known of its progress.
  *
  * Packets complete in order, so progress is one number, a position. It is learnt from markers:
- * packets with a completion signal. They are barriers, but for the last of a graph's lane.
+ * packets with a completion signal. Most are barriers, but a dispatch can be its own marker.
  *
  * Nothing here waits. When a ring is full, a call changes nothing that matters, returns
  * RETRY_AFTER_STALL and fills a `stall`, for the caller to wait on once it has dropped its locks.
@@ -18,12 +18,17 @@
 
 struct ring {
     _Alignas(CACHE_LINE) struct lock lock;
-    const void *_Atomic last_user; /* a hint for the scheduler */
-    _Atomic uint64_t published;    /* queue.written, for readers without the lock */
-    _Atomic uint64_t reached[2];   /* by enum reach */
+    const struct timeline
+        *_Atomic last_user;      /* which may go on here without asking the scheduler */
+    _Atomic bool has_scratch;    /* ROCr has had to give the queue scratch memory */
+    _Atomic uint64_t published;  /* queue.written, for readers without the lock */
+    _Atomic uint64_t last_wait;  /* the position of the latest barrier that waits for a signal */
+    _Atomic uint64_t reached[2]; /* by enum reach */
     struct queue queue;
     const struct timeline *author; /* of the latest dispatch */
     struct fences fences;
+    enum backlog backlog;
+    uint64_t next_look; /* the position at which `backlog` is measured again */
     struct kernargs kernargs;
     struct fifo markers; /* in flight */
     struct fifo awaited; /* signals of other rings and engines, held until their waiters pass */
@@ -39,8 +44,10 @@ struct ring {
     struct ring *older; /* rings last as long as the process */
 };
 
-/* This code never leaves aql/, so it cannot be taken for the program's hipErrorNotReady. */
+/* These codes never leave aql/, so they cannot be taken for the program's hipErrorNotReady. */
 #define RETRY_AFTER_STALL ((hipError_t) - 1)
+/* Publishing now could hold up other streams or be held up by them, so the timeline must park. */
+#define RETRY_WHILE_PARKED ((hipError_t) - 2)
 
 /* What to wait for before a call is tried again. */
 struct stall {
@@ -57,6 +64,7 @@ struct barrier {
     bool is_marker;
     enum reach reach;
     struct signal *completion; /* if NULL, a marker gets a signal from the pool */
+    bool interrupts;           /* whether that signal from the pool does */
 };
 
 hipError_t ring_create(const struct agent *agent, enum priority priority, struct ring **ring);
@@ -87,13 +95,19 @@ hipError_t ring_barrier(struct ring *ring, const struct barrier *barrier, uint64
                         struct stall *stall);
 
 /* Finds the first marker that covers `position`, and sends one if there is none. If `signal` is
- * given, it receives a reference to the marker's, or NULL if the position is already reached. */
-hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach,
+ * given, it receives a reference to the marker's, or NULL if the position is already reached.
+ *
+ * A caller that is going to sleep asks for a marker that `interrupts`. If the one that is there
+ * does not, another is sent behind it, unless the sleeper would then wait for later work too. */
+hipError_t ring_cover(struct ring *ring, uint64_t position, enum reach reach, bool interrupts,
                       struct signal **signal, struct stall *stall);
 
 /* Sends a marker that releases `position` unless one is on its way, so that it comes before what
  * other timelines write later. It returns false if the ring is full; a waiter then sends it. */
-bool ring_try_cover(struct ring *ring, uint64_t position);
+bool ring_try_cover(struct ring *ring, uint64_t position, bool interrupts);
+
+/* Makes the ring's next dispatch or marker acquire at system scope. */
+void ring_owe_acquire(struct ring *ring);
 
 /* Looks at the markers in flight, and sends nothing. */
 void ring_poll(struct ring *ring);
@@ -103,6 +117,19 @@ static inline uint64_t ring_reached(const struct ring *ring, enum reach reach)
 {
     /* Acquire pairs with the release in retire_markers. */
     return atomic_load_explicit(&ring->reached[reach], memory_order_acquire);
+}
+
+/* Polls if it has to. Work that no marker covers counts as running, however old it is. */
+static inline bool ring_has_executed(struct ring *ring, uint64_t position)
+{
+    if (ring_reached(ring, REACH_EXECUTED) < position)
+        ring_poll(ring);
+    return ring_reached(ring, REACH_EXECUTED) >= position;
+}
+
+static inline uint64_t ring_published(const struct ring *ring)
+{
+    return atomic_load_explicit(&ring->published, memory_order_relaxed);
 }
 
 /* The calls below are for a caller that holds the ring's lock and writes a burst. None of them can
@@ -117,7 +144,7 @@ void ring_adopt_marker(struct ring *ring, struct signal *signal);
 /* Takes over references to signals that packets wait for, until the last packet so far has run. */
 void ring_hold_until_here(struct ring *ring, struct signal *const signals[], size_t count);
 
-hipError_t stall_wait(struct stall *stall);
+hipError_t stall_wait(struct stall *stall, struct waiter *waiter);
 void stall_abandon(struct stall *stall);
 
 #endif

@@ -5,39 +5,37 @@
 #include "base/lock.h"
 #include "base/log.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 /* A fault completes no signal, so sleepers look for one this often. */
 enum {
     FAULT_CHECKS_PER_SECOND = 20,
-    POLLS_PER_RESET_CHECK = 1 << 16,
     SPARE_LIMIT = 32,
 };
 
 static struct {
     _Alignas(CACHE_LINE) struct lock lock;
-    struct signal *free[2]; /* by whether they are polled */
+    struct signal *free[2]; /* by whether they interrupt */
 } pool = {.lock = LOCK_INITIALIZER(LOCK_SIGNALS)};
 
-static hipError_t create_signal(bool is_polled, struct signal **created)
+static hipError_t create_signal(bool interrupts, struct signal **created)
 {
     struct signal *signal = malloc(sizeof(*signal));
     if (!signal)
         return fail_no_host_memory();
-    /* With no list of consumers it raises an interrupt, so that the host can sleep on it. */
+    /* ROCr makes a signal raise an interrupt unless all of its consumers are GPUs. */
     hsa_agent_t gpus[AGENT_LIMIT];
     for (uint32_t i = 0; i < agent_count; i++)
         gpus[i] = agents[i].gpu;
-    hipError_t error = rocr_check(rocr.signal_create(1, is_polled ? agent_count : 0,
-                                                     is_polled ? gpus : NULL, &signal->handle),
+    hipError_t error = rocr_check(rocr.signal_create(1, interrupts ? 0 : agent_count,
+                                                     interrupts ? NULL : gpus, &signal->handle),
                                   "create a signal");
     if (error) {
         free(signal);
         return error;
     }
     atomic_init(&signal->references, 1);
-    signal->is_polled = is_polled;
+    signal->interrupts = interrupts;
     signal->is_of_engine = false;
     *created = signal;
     return hipSuccess;
@@ -50,20 +48,20 @@ static void arm(struct signal *signal)
     atomic_store_explicit(&signal->references, 1, memory_order_relaxed);
 }
 
-static inline hipError_t acquire(bool is_polled, struct signal *signals[], size_t count)
+static inline hipError_t acquire(bool interrupts, struct signal *signals[], size_t count)
 {
     size_t taken = 0;
     lock_acquire(&pool.lock);
-    for (; taken < count && pool.free[is_polled]; taken++) {
-        signals[taken] = pool.free[is_polled];
-        pool.free[is_polled] = signals[taken]->next_free;
+    for (; taken < count && pool.free[interrupts]; taken++) {
+        signals[taken] = pool.free[interrupts];
+        pool.free[interrupts] = signals[taken]->next_free;
     }
     lock_release(&pool.lock);
 
     for (size_t i = 0; i < taken; i++)
         arm(signals[i]);
     for (; taken < count; taken++) {
-        hipError_t error = create_signal(is_polled, &signals[taken]);
+        hipError_t error = create_signal(interrupts, &signals[taken]);
         if (error) {
             while (taken > 0)
                 signal_release(signals[--taken]);
@@ -73,14 +71,14 @@ static inline hipError_t acquire(bool is_polled, struct signal *signals[], size_
     return hipSuccess;
 }
 
-hipError_t signal_acquire(struct signal **signal)
+hipError_t signal_acquire(bool interrupts, struct signal **signal)
 {
-    return acquire(false, signal, 1);
+    return acquire(interrupts, signal, 1);
 }
 
-hipError_t signal_acquire_polled(struct signal *signals[], size_t count)
+hipError_t signal_acquire_many(struct signal *signals[], size_t count)
 {
-    return acquire(true, signals, count);
+    return acquire(false, signals, count);
 }
 
 struct signal *signal_take_spare(struct spare_signals *spares)
@@ -94,7 +92,7 @@ struct signal *signal_take_spare(struct spare_signals *spares)
     return signal;
 }
 
-/* Whether that was the last reference. */
+/* Returns whether the reference was the last. */
 static bool drop_reference(struct signal *signal)
 {
     /* Both acquires pair with the release here: the last holder follows every other holder's use.
@@ -112,14 +110,14 @@ void signal_release(struct signal *signal)
     if (!signal || !drop_reference(signal))
         return;
     lock_acquire(&pool.lock);
-    signal->next_free = pool.free[signal->is_polled];
-    pool.free[signal->is_polled] = signal;
+    signal->next_free = pool.free[signal->interrupts];
+    pool.free[signal->interrupts] = signal;
     lock_release(&pool.lock);
 }
 
 void signal_release_to_spares(struct spare_signals *spares, struct signal *signal)
 {
-    if (signal->is_polled || spares->count == SPARE_LIMIT) {
+    if (signal->interrupts || spares->count == SPARE_LIMIT) {
         signal_release(signal);
     } else if (drop_reference(signal)) {
         signal->next_free = spares->first;
@@ -142,9 +140,8 @@ bool signal_is_done(const struct signal *signal)
     return value_is_done(rocr.signal_load_scacquire(signal->handle));
 }
 
-hipError_t signal_wait(const struct signal *signal)
+static hipError_t sleep_on(const struct signal *signal)
 {
-    lock_check_may_block();
     uint64_t slice = signal_ticks_per_second() / FAULT_CHECKS_PER_SECOND;
     hipError_t error = fault_check();
     for (bool done = false; !done && !error; error = fault_check()) {
@@ -156,17 +153,14 @@ hipError_t signal_wait(const struct signal *signal)
     return error;
 }
 
-void signal_spin(const struct signal *signal, enum wait_style style)
+hipError_t signal_wait(const struct signal *signal, struct waiter *waiter)
 {
     lock_check_may_block();
-    for (uint32_t polls = 1; !signal_is_done(signal) && !fault_check(); polls++) {
-        if (polls % POLLS_PER_RESET_CHECK == 0)
-            fault_look_for_reset();
-        if (style == WAIT_YIELDING)
-            sched_yield();
-        else
-            cpu_pause();
-    }
+    if (waiter->style == WAIT_ASLEEP && signal->interrupts)
+        return sleep_on(signal);
+    while (!signal_is_done(signal) && !waiter_pause(waiter))
+        continue;
+    return fault_check();
 }
 
 hipError_t signal_interval(const struct signal *signal, const struct agent *agent,

@@ -3,6 +3,7 @@
 #ifndef AQL_SIGNAL_H
 #define AQL_SIGNAL_H
 
+#include "aql/waiter.h"
 #include "base/hsa/agent.h"
 
 #include <stdatomic.h>
@@ -10,17 +11,17 @@
 struct signal {
     hsa_signal_t handle;
     _Atomic uint32_t references;
-    bool is_polled;
+    bool interrupts;   /* so that the host can sleep on it */
     bool is_of_engine; /* a copy engine completes it, not a packet */
     struct signal *next_free;
 };
 
-/* Armed, with one reference. */
-hipError_t signal_acquire(struct signal **signal);
+/* Gives an armed signal with one reference. An interrupt costs the host time and takes one of the
+ * driver's 4,096 events, so a signal raises one only if a thread is going to sleep on it. */
+hipError_t signal_acquire(bool interrupts, struct signal **signal);
 
-/* The same for signals that only packets wait for. They raise no interrupt, and so take none of
- * the driver's 4,096 events. Gives all or none. */
-hipError_t signal_acquire_polled(struct signal *signals[], size_t count);
+/* Gives `count` signals that raise no interrupt, or none. */
+hipError_t signal_acquire_many(struct signal *signals[], size_t count);
 
 /* A few signals that their owner keeps under a lock of its own, and so reuses without the pool's.
  */
@@ -29,11 +30,11 @@ struct spare_signals {
     uint32_t count;
 };
 
-/* Armed, with one reference, or NULL if there is none. */
+/* Returns an armed signal that raises no interrupt, or NULL if there is no spare. */
 struct signal *signal_take_spare(struct spare_signals *spares);
 void signal_release_to_spares(struct spare_signals *spares, struct signal *signal);
 
-/* Both accept NULL. */
+/* signal_release and signal_retain accept NULL. */
 void signal_release(struct signal *signal);
 static inline struct signal *signal_retain(struct signal *signal)
 {
@@ -44,20 +45,11 @@ static inline struct signal *signal_retain(struct signal *signal)
 
 bool signal_is_done(const struct signal *signal);
 
-/* Returns once the signal is done, or with the sticky error. */
-hipError_t signal_wait(const struct signal *signal);
+/* Returns once the signal is done, or with the sticky error. A sleeper naps between looks at a
+ * signal that raises no interrupt. */
+hipError_t signal_wait(const struct signal *signal, struct waiter *waiter);
 
-/* How the program's threads pass the time until a signal is done. */
-enum wait_style {
-    WAIT_ASLEEP, /* after ROCr's brief spin */
-    WAIT_SPINNING,
-    WAIT_YIELDING,
-};
-
-/* Keeps the processor until the signal is done or there is a sticky error. */
-void signal_spin(const struct signal *signal, enum wait_style style);
-
-/* When the packet or copy that completed it ran, in ticks of a clock that all GPUs share. */
+/* When the packet or copy that completed a signal ran, in ticks of a clock that all GPUs share. */
 struct interval {
     uint64_t start;
     uint64_t end;

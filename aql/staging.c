@@ -7,8 +7,6 @@
 #include <stdlib.h>
 
 enum {
-    /* How far the host runs ahead of one timeline's copies before it waits for them. */
-    BUFFERS_PER_TIMELINE = 8,
     /* Beyond this many, buffers that are found idle go back to ROCr. */
     BUFFERS_KEPT = 32,
 };
@@ -20,8 +18,8 @@ void staging_init(struct staging *staging, const struct agent *agent)
     list_init(&staging->returned);
 }
 
-/* An idle buffer, or the timeline's oldest if it has its share in flight. `surplus` receives
- * a second idle one if there are too many. */
+/* Returns an idle buffer, or the timeline's oldest if it has its share in flight. `surplus`
+ * receives a second idle one if there are too many. */
 static struct staging_buffer *choose(struct staging *staging, const struct timeline *timeline,
                                      struct staging_buffer **surplus)
 {
@@ -44,10 +42,7 @@ static struct staging_buffer *choose(struct staging *staging, const struct timel
             break;
         }
     }
-    /* What is parked may be waiting for this very thread. */
-    if (!idle && own >= BUFFERS_PER_TIMELINE && !point_is_parked(oldest_own->last_use))
-        return oldest_own;
-    return idle;
+    return !idle && own >= STAGING_BUFFERS_PER_TIMELINE ? oldest_own : idle;
 }
 
 static hipError_t create_buffer(const struct agent *agent, struct staging_buffer **created)
@@ -64,12 +59,13 @@ static hipError_t create_buffer(const struct agent *agent, struct staging_buffer
 }
 
 hipError_t staging_acquire(struct staging *staging, const struct timeline *timeline,
-                           struct staging_buffer **acquired)
+                           bool must_not_block, struct staging_buffer **acquired)
 {
     struct staging_buffer *surplus = NULL;
     lock_acquire(&staging->lock);
     struct staging_buffer *buffer = choose(staging, timeline, &surplus);
-    if (buffer)
+    bool is_withheld = buffer && must_not_block && point_may_need_host(buffer->last_use);
+    if (buffer && !is_withheld)
         list_remove(&buffer->link);
     if (surplus)
         list_remove(&surplus->link);
@@ -78,6 +74,9 @@ hipError_t staging_acquire(struct staging *staging, const struct timeline *timel
     if (surplus)
         raw_free(surplus->memory);
     free(surplus);
+    *acquired = NULL;
+    if (is_withheld)
+        return hipSuccess;
     if (!buffer)
         return create_buffer(staging->agent, acquired);
 

@@ -8,6 +8,9 @@
 
 #define STAGING_BYTES MIB
 
+/* The host runs this many buffers ahead of one timeline's copies. */
+#define STAGING_BUFFERS_PER_TIMELINE 8
+
 struct staging_buffer {
     void *memory;
     struct point last_use;
@@ -22,12 +25,13 @@ struct staging {
 
 void staging_init(struct staging *staging, const struct agent *agent);
 
-/* The buffer is the caller's alone. This may wait for earlier copies of `timeline`, never
- * another's. */
+/* Gives a buffer that is the caller's alone. Once `timeline` has its share of buffers in flight,
+ * this waits for the oldest. That copy may be waiting for this very thread, though: a caller that
+ * `must_not_block` then gets NULL instead. */
 hipError_t staging_acquire(struct staging *staging, const struct timeline *timeline,
-                           struct staging_buffer **buffer);
+                           bool must_not_block, struct staging_buffer **buffer);
 
-/* It is reused once `last_use` is complete. Accepts NULL. */
+/* The buffer, which may be NULL, is reused once `last_use` is complete. */
 void staging_return(struct staging *staging, struct staging_buffer *buffer, struct point last_use);
 
 #endif

@@ -19,12 +19,19 @@ void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority pri
     trail_init(&timeline->trail);
 }
 
+void timeline_retire(struct timeline *timeline)
+{
+    lock_acquire(&timeline->lock);
+    scheduler_leave(timeline);
+    timeline->is_dedicated = false;
+    timeline->trunk = NULL;
+    lock_release(&timeline->lock);
+}
+
 void timeline_recycle(struct timeline *timeline, enum priority priority)
 {
     lock_acquire(&timeline->lock);
     timeline->priority = priority;
-    timeline->ring = NULL;
-    timeline->is_dedicated = false;
     lock_release(&timeline->lock);
 }
 
@@ -59,8 +66,9 @@ void timeline_unclaim(struct timeline *timeline)
     lock_release(&timeline->lock);
 }
 
-static hipError_t try_submit(struct timeline *timeline, const struct operation *operation,
-                             uint64_t *sequence, struct stall *stall)
+static ALWAYS_INLINE hipError_t try_submit(struct timeline *timeline,
+                                           const struct operation *operation, uint64_t *sequence,
+                                           struct stall *stall)
 {
     struct preparation preparation;
     preparation.publishable = true;
@@ -73,12 +81,14 @@ static hipError_t try_submit(struct timeline *timeline, const struct operation *
     lock_acquire(&timeline->lock);
     if (UNLIKELY(timeline->claimant))
         wait_out_claim(timeline);
+    error = RETRY_WHILE_PARKED;
     if (LIKELY(preparation.publishable && list_is_empty(&timeline->parked))) {
         error = publish(timeline, operation, &preparation, NEXT_SEQUENCE, stall);
         atomic_store_explicit(&timeline->accepted, timeline->trail.published, memory_order_relaxed);
-    } else {
-        error = parking_add(timeline, operation);
     }
+    if (UNLIKELY(error == RETRY_WHILE_PARKED))
+        error = operation->kind == OPERATION_WORD_WAIT ? hipErrorNotReady
+                                                       : parking_add(timeline, operation);
     *sequence = timeline_end(timeline).sequence;
     lock_release(&timeline->lock);
 
@@ -87,18 +97,46 @@ static hipError_t try_submit(struct timeline *timeline, const struct operation *
     return error;
 }
 
-hipError_t timeline_submit(struct timeline *timeline, const struct operation *operation,
-                           struct point *point)
+static COLD hipError_t wait_out_stall(const struct timeline *timeline, struct stall *stall)
+{
+    struct waiter waiter = waiter_begin(gpu_wait_style(timeline->gpu));
+    hipError_t error = stall_wait(stall, &waiter);
+    waiter_end(&waiter);
+    return error;
+}
+
+static ALWAYS_INLINE hipError_t submit(struct timeline *timeline, const struct operation *operation,
+                                       struct point *point)
 {
     uint64_t sequence = 0;
     struct stall stall;
     hipError_t error = fault_check();
     while (LIKELY(!error) && UNLIKELY((error = try_submit(timeline, operation, &sequence,
                                                           &stall)) == RETRY_AFTER_STALL))
-        error = stall_wait(&stall);
+        error = wait_out_stall(timeline, &stall);
     if (point && !error)
         *point = (struct point){timeline, sequence};
     return error;
+}
+
+/* A service thread sleeps until the work before a host call is complete. */
+static COLD hipError_t submit_host_call(struct timeline *timeline, const struct operation *call,
+                                        struct point *point)
+{
+    const struct operation steps[] = {
+        {.kind = OPERATION_MARKER, .marker = {.reach = REACH_RELEASED, .interrupts = true}}, *call};
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; i < ARRAY_LENGTH(steps) && !error; i++)
+        error = submit(timeline, &steps[i], point);
+    return error;
+}
+
+hipError_t timeline_submit(struct timeline *timeline, const struct operation *operation,
+                           struct point *point)
+{
+    return UNLIKELY(operation->kind == OPERATION_HOST_CALL)
+               ? submit_host_call(timeline, operation, point)
+               : submit(timeline, operation, point);
 }
 
 struct point timeline_end_ordered(struct timeline *timeline)

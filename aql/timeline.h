@@ -4,7 +4,7 @@
  * ring or a copy engine. Mostly these are one step. But a wait must never be published before what
  * it waits for, or it would block a queue that its producer may need. So a timeline with a host
  * call, or with a wait for something unpublished, is *parked*: it keeps what it accepts until a
- * service thread can publish it.
+ * service thread can publish it. It is parked too while it could only share a ring that is stuck.
  *
  * In sequence numbers, seen_by_host <= trail.completed <= trail.published <= accepted, and the
  * timeline is parked exactly while trail.published < accepted. */
@@ -30,6 +30,14 @@ struct timeline {
     uint32_t shared_turns; /* how often it has found another's packet last in its ring */
     uint32_t id;
     bool is_dedicated;
+    bool owes_acquire; /* Its next packet follows writes of an engine, a peer or the host. */
+    bool awaits_ring;  /* It is parked until the scheduler finds a ring that is not stuck. */
+    const struct timeline *trunk; /* whose graphs it runs a lane of, or NULL */
+    struct signal *copy_blocker;  /* the marker that its latest run of engine copies waits for */
+    /* A wait for a word is *open* until it has run. These two sequence numbers enclose all open
+     * waits of the timeline, its waits for other timelines' open waits included. */
+    _Atomic uint64_t first_open_wait;
+    _Atomic uint64_t last_open_wait;
     _Atomic uint64_t seen_by_host;
     /* The latest point waited for on other timelines, by their ID. Forgetting one costs a packet.
      */
@@ -43,7 +51,10 @@ struct timeline {
 /* A timeline is never destroyed, since points refer to it: its owner recycles it. */
 void timeline_init(struct timeline *timeline, struct gpu *gpu, enum priority priority);
 
-/* Prepares a timeline whose work is complete for a new owner. */
+/* Lets other timelines have the ring of one whose work is complete and whose owner is done. */
+void timeline_retire(struct timeline *timeline);
+
+/* Prepares a retired timeline for a new owner. */
 void timeline_recycle(struct timeline *timeline, enum priority priority);
 
 /* Gives an idle timeline a ring that no scheduler knows. As its only user, the timeline stays there

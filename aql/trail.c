@@ -13,11 +13,14 @@ static void set_completed(struct trail *trail, uint64_t sequence)
 }
 
 void trail_add_copy(struct trail *trail, uint64_t sequence, struct signal *copy,
-                    struct signal *awaits)
+                    struct signal *awaits, const struct agent *split_line_owner)
 {
     trail->published = sequence == NEXT_SEQUENCE ? trail->published + 1 : sequence;
     *(struct segment *)fifo_push(&trail->segments) =
-        (struct segment){.last = trail->published, .end.copy = copy, .copy_awaits = awaits};
+        (struct segment){.last = trail->published,
+                         .end.copy = copy,
+                         .copy_awaits = awaits,
+                         .split_line_owner = split_line_owner};
 }
 
 void trail_add_nothing(struct trail *trail, uint64_t sequence)
@@ -73,12 +76,12 @@ void trail_prune(struct trail *trail, bool poll_rings)
                 set_completed(trail, segment->last - left);
             return;
         }
-        if (segment->end.copy) {
-            /* From now on no ring will wait for this copy, so none would know to acquire it. */
-            fence_begin_epoch();
-            signal_release(segment->end.copy);
-            signal_release(segment->copy_awaits);
-        }
+        /* A kernel that read the rest of the line meanwhile has cached the copy's old bytes. From
+         * now on no ring will wait for the copy, so none would know to acquire. */
+        if (segment->split_line_owner)
+            fence_begin_epoch(agent_bit(segment->split_line_owner));
+        signal_release(segment->end.copy);
+        signal_release(segment->copy_awaits);
         set_completed(trail, segment->last);
     }
 }

@@ -23,6 +23,7 @@ struct segment {
     uint64_t last; /* sequence number; first, for fifo_lower_bound */
     struct place end;
     struct signal *copy_awaits;
+    const struct agent *split_line_owner; /* the GPU in whose cache line the copy ends, or NULL */
 };
 
 struct trail {
@@ -59,7 +60,7 @@ static inline void trail_add_packet(struct trail *trail, uint64_t sequence, stru
 
 /* Takes over the references to `copy` and to the signal that the copy `awaits`. */
 void trail_add_copy(struct trail *trail, uint64_t sequence, struct signal *copy,
-                    struct signal *awaits);
+                    struct signal *awaits, const struct agent *split_line_owner);
 
 /* Adds an operation that needed no packet, and so is complete when those before it are. */
 void trail_add_nothing(struct trail *trail, uint64_t sequence);

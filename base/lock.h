@@ -32,6 +32,7 @@ enum lock_rank {
     LOCK_STREAM_SET,
     LOCK_STAGING,
     LOCK_TIMELINE,
+    LOCK_ENGINES,
     LOCK_SCHEDULER,
     LOCK_RING,
     LOCK_TRACE,

@@ -63,15 +63,18 @@ const struct setting setting_table[SETTING_COUNT] = {
             .fallback = 4,
             .minimum = 1,
             .maximum = HARDWARE_QUEUE_LIMIT,
-            .description = "Hardware queues for each GPU and stream priority.",
+            .description = "Hardware queues that streams share, for each GPU and stream priority. "
+                           "Unless it is set, up to 3 more are made for queues that waits or the "
+                           "branches of graphs block.",
         },
     [SETTING_DEVICE_KERNARGS] =
         {
             .name = "HIP_FORCE_DEV_KERNARG",
             .type = SETTING_SWITCH,
             .fallback = SETTING_AUTOMATIC,
-            .description = "Keep kernel arguments in device memory, which needs a large BAR. "
-                           "Automatic means on for gfx942 and gfx950.",
+            .description =
+                "Keep kernel arguments in device memory, which needs a large BAR, or in host "
+                "memory. Automatic chooses for each launch, by how far the GPU is behind.",
         },
     [SETTING_HOST_COHERENT] =
         {

@@ -1,8 +1,10 @@
 #include "lib/runtime.h"
 
+#include "aql/engine.h"
 #include "aql/fault.h"
 #include "base/hsa/executable.h"
 #include "base/log.h"
+#include "graph/stream/ipc_event.h"
 #include "lib/device/device.h"
 #include "lib/launch/launch.h"
 #include "lib/memory/reclaim.h"
@@ -34,9 +36,11 @@ static hipError_t start(void)
     if (pthread_atfork(NULL, NULL, after_fork_in_child) != 0)
         return fail_no_host_memory();
     executable_make_room = reclaim_for_code;
+    engines_discover();
     hipError_t error = agents_discover();
     if (!error)
-        error = fault_watch((struct fault_hooks){fault_report_explain, trace_fault});
+        error = fault_watch(
+            (struct fault_hooks){fault_report_explain, trace_fault, &ipc_events_abandon});
     if (!error)
         error = devices_create();
     return error;

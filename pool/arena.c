@@ -80,7 +80,7 @@ const struct bins *arena_pending_of(const struct arena *arena, const struct time
 static void mark(struct pending_bins *pending)
 {
     if (pending->marked < pending->newest &&
-        point_try_mark((struct point){pending->timeline, pending->newest}))
+        point_try_mark((struct point){pending->timeline, pending->newest}, false))
         pending->marked = pending->newest;
 }
 
@@ -205,7 +205,7 @@ struct hole *arena_find_pending(struct arena *arena, size_t size, struct point *
     list_for_each (link, &arena->pending) {
         const struct pending_bins *pending = pending_at(link);
         struct hole *hole =
-            bins_search(&pending->bins, size, timeline_published(pending->timeline));
+            bins_search(&pending->bins, size, timeline_unblocked(pending->timeline));
         if (hole) {
             *freed_at = (struct point){pending->timeline, hole->stamp};
             return hole;
@@ -218,7 +218,7 @@ bool arena_list_pending(struct arena *arena, struct fifo *points)
 {
     list_for_each (link, &arena->pending) {
         const struct pending_bins *pending = pending_at(link);
-        uint64_t last = min_u64(pending->newest, timeline_published(pending->timeline));
+        uint64_t last = min_u64(pending->newest, timeline_unblocked(pending->timeline));
         if (pending->bins.bytes == 0 || last < pending->oldest)
             continue;
         if (!fifo_reserve(points, 1))

@@ -158,7 +158,7 @@ static bool collect(struct heap *heap, size_t looks)
         if (point_poll(oldest.point)) {
             return_block(heap, oldest.zone, oldest.address);
         } else {
-            (void)point_try_mark(oldest.point);
+            (void)point_try_mark(oldest.point, false);
             *(struct pending_free *)fifo_push(pending) = oldest;
         }
     }
@@ -199,7 +199,7 @@ bool heap_list_pending(struct heap *heap, struct fifo *points)
     bool has_room = fifo_reserve(points, heap->pending.count);
     for (size_t i = 0; has_room && i < heap->pending.count; i++) {
         struct point point = ((const struct pending_free *)fifo_at(&heap->pending, i))->point;
-        if (!point_is_parked(point))
+        if (!point_may_need_host(point))
             *(struct point *)fifo_push(points) = point;
     }
     lock_release(&heap->lock);

@@ -195,6 +195,7 @@ table += {
   'api/memory': {'runs': on_either_gpu + unified + null},
   'api/module': {'runs': on_either_gpu + chips + null, 'args': module_files},
   'api/null_stream': {'runs': ['seed 1', 'two GPUs'] + stock + gpu, 'deps': graph_dep},
+  'api/pageable': {'runs': ['seed 1', 'MI300A, XNACK'] + stock + gpu, 'deps': basic_graph_dep},
   'api/peers': {'runs': usual + 'no links' + null, 'gpus': 2},
   'api/precompiled': {
     'runs': ['on simgpu'] + gpu + traced, 'args': hipcc.full_path(), 'env': keeps_memory,
@@ -204,8 +205,12 @@ table += {
     'runs': usual + placements + chips + ['seed 4, one queue', 'queues in VRAM'] + null,
     'deps': basic_graph_dep,
   },
+  'api/programs beside spinners': {
+    'runs': ['seed 1', 'seed 2'] + gpu, 'deps': basic_graph_dep, 'args': 'spinners',
+  },
   'api/progress': {
-    'runs': stock, 'gpus': 2, 'deps': graph_dep, 'args': module, 'timeout': 300,
+    'runs': ['seed 1', 'seed 2', 'gfx90a'] + stock + gpu, 'gpus': 2, 'deps': graph_dep,
+    'args': module, 'timeout': 300,
   },
   'api/refusals': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
   'api/registration': {
@@ -227,6 +232,7 @@ table += {
   'api/tools': {'runs': usual, 'sources': revision_header, 'exports': true},
   'api/value': {'runs': on_either_gpu + null},
   'api/visible': {'runs': ['on simgpu'], 'gpus': 3, 'skip': if_sanitized},
+  'api/waiting': {'runs': ['on simgpu'], 'deps': [api_dep, rocr_dep], 'skip': if_sanitized},
 
   'api/graphs/allocation': {'runs': ['seed 1'] + graph_peers + null, 'deps': graph_dep},
   'api/graphs/capture': {'runs': ['seed 1', 'seed 2'] + graph_peers + null, 'deps': graph_dep},
@@ -257,7 +263,8 @@ table += {
   # It has one thread and many processes, each of which ThreadSanitizer starts slowly.
   'api/pools/failures': {
     'runs': ['on simgpu'], 'gpus': 2, 'deps': unit_deps, 'sources': files('../lib/abi/6/abi.c'),
-    'skip': under_tsan,
+    # A ring then holds one kind of memory for its kernargs, even after a failure.
+    'env': {'HIP_FORCE_DEV_KERNARG': '1'}, 'skip': under_tsan,
   },
   'api/pools/interface': {
     'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu + null + traced,

@@ -2,6 +2,7 @@
 #ifndef AQL_KERNELS_ARGUMENTS_H
 #define AQL_KERNELS_ARGUMENTS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What one work-item moves at a time. */
@@ -19,5 +20,39 @@ struct blit_arguments {
     uint32_t items[3];
     uint32_t padding;
 };
+
+/* These have the values of hipStreamWaitValueGte and its kin. */
+enum word_test {
+    WORD_GTE,
+    WORD_EQ,
+    WORD_AND,
+    WORD_NOR,
+};
+
+struct word_condition {
+    uint64_t value;
+    uint64_t mask;
+    uint32_t test; /* enum word_test */
+    uint32_t size; /* of the word: 4 or 8 */
+};
+
+struct word_wait {
+    uint64_t address;
+    struct word_condition condition;
+};
+
+static inline bool word_meets(uint64_t word, struct word_condition condition)
+{
+    switch (condition.test) {
+    case WORD_GTE:
+        return (word & condition.mask) >= condition.value;
+    case WORD_EQ:
+        return (word & condition.mask) == condition.value;
+    case WORD_AND:
+        return (word & condition.mask & condition.value) != 0;
+    default:
+        return (~(word | condition.value) & condition.mask) != 0;
+    }
+}
 
 #endif

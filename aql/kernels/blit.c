@@ -1,4 +1,4 @@
-/* The copy and fill kernels, compiled for the GPU. Each covers a box of any size with a grid of
+/* The copy and fill kernels, compiled for the GPU. Each covers an extent of any size with a grid of
  * bounded size: x strides along a row, y over rows and z over slices. */
 #include "arguments.h"
 
@@ -7,17 +7,51 @@
 
 /* Global memory takes unaligned access on every MI GPU; the compiler knows and splits if not. */
 typedef uint64_t piece_t __attribute__((vector_size(BLIT_PIECE_BYTES), aligned(1)));
+typedef uint64_t quad_t __attribute__((aligned(1)));
+typedef uint32_t word_t __attribute__((aligned(1)));
+typedef uint16_t half_t __attribute__((aligned(1)));
 
-static uint64_t first_byte(const struct blit_arguments *box)
+/* The end of a row, shorter than a piece. It has a part for each bit that is set in its length, the
+ * largest first, so that a word is never torn and crosses a link once. */
+struct tail {
+    uint64_t quad;
+    uint32_t word;
+    uint16_t half;
+    uint8_t byte;
+};
+
+static struct tail load_tail(const GLOBAL uint8_t *from, uint64_t length)
 {
-    uint64_t item = (uint64_t)__builtin_amdgcn_workgroup_id_x() * box->group[0] +
+    return (struct tail){
+        length & 8 ? *(const GLOBAL quad_t *)from : 0,
+        length & 4 ? *(const GLOBAL word_t *)(from + (length & 8)) : 0,
+        length & 2 ? *(const GLOBAL half_t *)(from + (length & 12)) : 0,
+        length & 1 ? from[length & 14] : 0,
+    };
+}
+
+static void store_tail(GLOBAL uint8_t *to, uint64_t length, struct tail tail)
+{
+    if (length & 8)
+        *(GLOBAL quad_t *)to = tail.quad;
+    if (length & 4)
+        *(GLOBAL word_t *)(to + (length & 8)) = tail.word;
+    if (length & 2)
+        *(GLOBAL half_t *)(to + (length & 12)) = tail.half;
+    if (length & 1)
+        to[length & 14] = tail.byte;
+}
+
+static uint64_t first_byte(const struct blit_arguments *blit)
+{
+    uint64_t item = (uint64_t)__builtin_amdgcn_workgroup_id_x() * blit->group[0] +
                     __builtin_amdgcn_workitem_id_x();
     return item * BLIT_PIECE_BYTES;
 }
 
-static uint64_t first_row(const struct blit_arguments *box)
+static uint64_t first_row(const struct blit_arguments *blit)
 {
-    return (uint64_t)__builtin_amdgcn_workgroup_id_y() * box->group[1] +
+    return (uint64_t)__builtin_amdgcn_workgroup_id_y() * blit->group[1] +
            __builtin_amdgcn_workitem_id_y();
 }
 
@@ -26,70 +60,86 @@ static GLOBAL uint8_t *row_at(uint64_t base, const uint64_t pitch[2], uint64_t r
     return (GLOBAL uint8_t *)(base + row * pitch[0] + slice * pitch[1]);
 }
 
-static void copy_row(const struct blit_arguments *box, GLOBAL uint8_t *to,
+static void copy_row(const struct blit_arguments *blit, GLOBAL uint8_t *to,
                      const GLOBAL uint8_t *from)
 {
-    uint64_t at = first_byte(box);
-    for (; at + BLIT_PIECE_BYTES <= box->size[0]; at += (uint64_t)box->items[0] * BLIT_PIECE_BYTES)
+    uint64_t at = first_byte(blit);
+    for (; at + BLIT_PIECE_BYTES <= blit->size[0];
+         at += (uint64_t)blit->items[0] * BLIT_PIECE_BYTES)
         *(GLOBAL piece_t *)(to + at) = *(const GLOBAL piece_t *)(from + at);
-    for (; at < box->size[0]; at++)
-        to[at] = from[at];
+    if (at < blit->size[0])
+        store_tail(to + at, blit->size[0] - at, load_tail(from + at, blit->size[0] - at));
 }
 
-static void fill_row(const struct blit_arguments *box, GLOBAL uint8_t *to)
+static void fill_row(const struct blit_arguments *blit, GLOBAL uint8_t *to)
 {
-    uint64_t at = first_byte(box);
-    for (; at + BLIT_PIECE_BYTES <= box->size[0]; at += (uint64_t)box->items[0] * BLIT_PIECE_BYTES)
-        *(GLOBAL piece_t *)(to + at) = (piece_t){box->source, box->source};
-    for (; at < box->size[0]; at++)
-        to[at] = (uint8_t)(box->source >> (at % 8 * 8));
+    uint64_t at = first_byte(blit);
+    for (; at + BLIT_PIECE_BYTES <= blit->size[0];
+         at += (uint64_t)blit->items[0] * BLIT_PIECE_BYTES)
+        *(GLOBAL piece_t *)(to + at) = (piece_t){blit->source, blit->source};
+    uint64_t length = blit->size[0] - at;
+    if (at < blit->size[0])
+        store_tail(to + at, length,
+                   (struct tail){blit->source, (uint32_t)blit->source,
+                                 (uint16_t)(blit->source >> (length & 4) * 8),
+                                 (uint8_t)(blit->source >> (length & 6) * 8)});
 }
 
-KERNEL void aquila_copy(struct blit_arguments box)
+KERNEL void aquila_copy(struct blit_arguments blit)
 {
-    for (uint64_t slice = __builtin_amdgcn_workgroup_id_z(); slice < box.size[2];
-         slice += box.items[2]) {
-        for (uint64_t row = first_row(&box); row < box.size[1]; row += box.items[1])
-            copy_row(&box, row_at(box.destination, box.destination_pitch, row, slice),
-                     row_at(box.source, box.source_pitch, row, slice));
+    for (uint64_t slice = __builtin_amdgcn_workgroup_id_z(); slice < blit.size[2];
+         slice += blit.items[2]) {
+        for (uint64_t row = first_row(&blit); row < blit.size[1]; row += blit.items[1])
+            copy_row(&blit, row_at(blit.destination, blit.destination_pitch, row, slice),
+                     row_at(blit.source, blit.source_pitch, row, slice));
     }
 }
 
-KERNEL void aquila_fill(struct blit_arguments box)
+KERNEL void aquila_fill(struct blit_arguments blit)
 {
-    for (uint64_t slice = __builtin_amdgcn_workgroup_id_z(); slice < box.size[2];
-         slice += box.items[2]) {
-        for (uint64_t row = first_row(&box); row < box.size[1]; row += box.items[1])
-            fill_row(&box, row_at(box.destination, box.destination_pitch, row, slice));
+    for (uint64_t slice = __builtin_amdgcn_workgroup_id_z(); slice < blit.size[2];
+         slice += blit.items[2]) {
+        for (uint64_t row = first_row(&blit); row < blit.size[1]; row += blit.items[1])
+            fill_row(&blit, row_at(blit.destination, blit.destination_pitch, row, slice));
     }
 }
 
-/* These two are for a word of 4 or 8 bytes that others use at any time, so they are atomic at
+/* Others may use a word of 4 or 8 bytes at any time, so the kernels for words are atomic at
  * system scope. The release pairs with the acquire of whoever polls the destination. */
-KERNEL void aquila_store_word(struct blit_arguments box)
+KERNEL void aquila_store_word(struct blit_arguments blit)
 {
-    if (box.size[0] == sizeof(uint32_t))
-        __atomic_store_n((GLOBAL uint32_t *)box.destination, (uint32_t)box.source,
+    if (blit.size[0] == sizeof(uint32_t))
+        __atomic_store_n((GLOBAL uint32_t *)blit.destination, (uint32_t)blit.source,
                          __ATOMIC_RELEASE);
     else
-        __atomic_store_n((GLOBAL uint64_t *)box.destination, box.source, __ATOMIC_RELEASE);
+        __atomic_store_n((GLOBAL uint64_t *)blit.destination, blit.source, __ATOMIC_RELEASE);
 }
 
 /* The acquire pairs with the release of whoever wrote the source. */
-KERNEL void aquila_copy_word(struct blit_arguments box)
+KERNEL void aquila_copy_word(struct blit_arguments blit)
 {
-    if (box.size[0] == sizeof(uint32_t))
-        *(GLOBAL uint32_t *)box.destination =
-            __atomic_load_n((GLOBAL uint32_t *)box.source, __ATOMIC_ACQUIRE);
+    if (blit.size[0] == sizeof(uint32_t))
+        *(GLOBAL uint32_t *)blit.destination =
+            __atomic_load_n((GLOBAL uint32_t *)blit.source, __ATOMIC_ACQUIRE);
     else
-        *(GLOBAL uint64_t *)box.destination =
-            __atomic_load_n((GLOBAL uint64_t *)box.source, __ATOMIC_ACQUIRE);
+        *(GLOBAL uint64_t *)blit.destination =
+            __atomic_load_n((GLOBAL uint64_t *)blit.source, __ATOMIC_ACQUIRE);
+}
+
+/* The loads are relaxed so that polling leaves the caches alone. The next dispatch acquires. */
+KERNEL void aquila_wait_word(struct word_wait wait)
+{
+    while (!word_meets(wait.condition.size == sizeof(uint32_t)
+                           ? __atomic_load_n((GLOBAL uint32_t *)wait.address, __ATOMIC_RELAXED)
+                           : __atomic_load_n((GLOBAL uint64_t *)wait.address, __ATOMIC_RELAXED),
+                       wait.condition))
+        __builtin_amdgcn_s_sleep(1);
 }
 
 #ifdef __gfx90a__
 /* Here a cooperative grid synchronises on hardware barrier 0, which counts from this value. */
-KERNEL void aquila_set_up_barrier(struct blit_arguments box)
+KERNEL void aquila_set_up_barrier(struct blit_arguments blit)
 {
-    __builtin_amdgcn_ds_gws_init((uint32_t)box.source, 0);
+    __builtin_amdgcn_ds_gws_init((uint32_t)blit.source, 0);
 }
 #endif

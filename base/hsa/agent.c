@@ -190,6 +190,10 @@ static hipError_t describe_agent(struct agent *agent)
     rocr.system_get_info(HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED, &agent->has_svm);
     rocr.system_get_info(HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &agent->reaches_pageable);
     agent->reaches_pageable &= agent->has_svm;
+    /* ROCr numbers the flag "is an APU" 1, and uses that as the index of its bit. */
+    uint8_t traits[8] = {0};
+    rocr.agent_get_info(agent->gpu, (hsa_agent_info_t)ROCR_AGENT_MEMORY_PROPERTIES, traits);
+    agent->is_apu = traits[0] >> 1 & 1;
     agent->large_bar = may_access(agent->nearest_cpu, agent->pools[MEMORY_DEVICE]);
     return hipSuccess;
 }

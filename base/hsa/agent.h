@@ -30,6 +30,7 @@ struct agent {
     uint32_t shared_bytes; /* LDS of one compute unit */
     bool large_bar;        /* the CPU can reach device memory */
     bool xgmi_to_cpu;
+    bool is_apu; /* The GPU and the host have one memory. */
     bool host_atomics;
     bool has_svm;          /* the driver can share and migrate host pages */
     bool reaches_pageable; /* with XNACK, kernels can use any host address */

@@ -38,6 +38,9 @@ hipError_t raw_allocate_placed(const struct agent *agent, enum memory_kind kind,
 
     void *memory = NULL;
     uint32_t flags = placement == PLACE_CONTIGUOUS ? ROCR_ALLOCATE_CONTIGUOUS : 0;
+    /* ROCr 5 refuses a flag that it does not know. */
+    if (placement == PLACE_KERNARGS && rocr_is_recent())
+        flags = ROCR_ALLOCATE_EXECUTABLE;
     hsa_status_t status = rocr.amd_memory_pool_allocate(pool, size, flags, &memory);
     if (status != HSA_STATUS_SUCCESS)
         return fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of %s memory for device %u",
@@ -61,9 +64,7 @@ hipError_t raw_allocate(const struct agent *agent, enum memory_kind kind, size_t
 /* Before ROCm 6.2, ROCr ignores the flag that asks for contiguous memory. */
 bool raw_can_be_contiguous(void)
 {
-    uint16_t minor = 0;
-    rocr.system_get_info((hsa_system_info_t)ROCR_SYSTEM_EXTENSION_MINOR_VERSION, &minor);
-    return minor >= ROCR_EXTENSION_OF_ROCM_6_2;
+    return rocr_is_recent();
 }
 
 void raw_free(void *base)
@@ -97,10 +98,10 @@ hipError_t raw_open_to_cpu(const struct agent *agent, void *base)
 }
 
 hipError_t raw_pin(const struct agent *agent, enum memory_kind kind, void *host, size_t size,
-                   void **for_gpus)
+                   uint64_t gpus, void **for_gpus)
 {
     hsa_agent_t list[AGENT_LIMIT];
-    uint32_t count = list_gpus(UINT64_MAX, list);
+    uint32_t count = list_gpus(gpus, list);
     hsa_status_t status =
         rocr.amd_memory_lock_to_pool(host, size, list, (int)count, agent->pools[kind], 0, for_gpus);
     return status == HSA_STATUS_SUCCESS

@@ -11,6 +11,7 @@ enum placement {
     PLACE_ANYWHERE,
     PLACE_CONTIGUOUS,  /* device memory in one physical piece, for devices without page tables */
     PLACE_NUMA_POLICY, /* host memory on the node that the calling thread's policy names, if any */
+    PLACE_KERNARGS,    /* memory that the packet processor may read, which is marked executable */
 };
 
 hipError_t raw_allocate_placed(const struct agent *agent, enum memory_kind kind, size_t size,
@@ -27,9 +28,9 @@ hipError_t raw_set_access(void *base, uint64_t gpus);
 /* Lets the CPU write device memory, which needs a large BAR. */
 hipError_t raw_open_to_cpu(const struct agent *agent, void *base);
 
-/* Pins the program's own pages for every GPU, which may see them at another address. */
+/* Pins the program's own pages for `gpus`, which may see them at another address. */
 hipError_t raw_pin(const struct agent *agent, enum memory_kind kind, void *host, size_t size,
-                   void **for_gpus);
+                   uint64_t gpus, void **for_gpus);
 void raw_unpin(void *host);
 
 /* Names a whole allocation to other processes. */

@@ -5,6 +5,13 @@
 #define ROCR_ADDRESS(name) .name = hsa_##name,
 struct rocr rocr = {ROCR_ENTRY_POINTS(ROCR_ADDRESS)};
 
+bool rocr_is_recent(void)
+{
+    uint16_t minor = 0;
+    rocr.system_get_info((hsa_system_info_t)ROCR_SYSTEM_EXTENSION_MINOR_VERSION, &minor);
+    return minor >= ROCR_EXTENSION_OF_ROCM_6_2;
+}
+
 const char *rocr_status_text(hsa_status_t status)
 {
     const char *text = NULL;

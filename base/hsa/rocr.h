@@ -20,6 +20,7 @@
     X(amd_ipc_memory_create)                 \
     X(amd_ipc_memory_detach)                 \
     X(amd_memory_async_copy)                 \
+    X(amd_memory_async_copy_rect)            \
     X(amd_memory_lock_to_pool)               \
     X(amd_memory_pool_allocate)              \
     X(amd_memory_pool_free)                  \
@@ -81,9 +82,14 @@ enum {
     ROCR_SYSTEM_EXTENSION_MINOR_VERSION = 0x208,
     ROCR_EXTENSION_OF_ROCM_6_2 = 6,
     ROCR_ALLOCATE_CONTIGUOUS = 2,
+    ROCR_ALLOCATE_EXECUTABLE = 4,
     ROCR_POOL_EXTENDED_SCOPE = 8,
     ROCR_EVENT_HARDWARE_EXCEPTION = 1,
+    ROCR_EVENT_SHUTDOWN = 3,
 };
+
+/* Whether ROCr is that of ROCm 6.2 or later. */
+bool rocr_is_recent(void);
 
 const char *rocr_status_text(hsa_status_t status);
 

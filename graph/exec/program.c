@@ -40,8 +40,7 @@ static hipError_t prepare(const struct task *task, struct ring **any_ring)
     if (task->operation.dispatch.queue_offset == NO_OFFSET ||
         (*any_ring && (*any_ring)->agent == gpu->agent))
         return hipSuccess;
-    *any_ring = NULL;
-    return scheduler_place(&gpu->schedulers[PRIORITY_NORMAL], false, any_ring);
+    return scheduler_any_ring(&gpu->schedulers[PRIORITY_NORMAL], any_ring);
 }
 
 static const struct dispatch *dispatch_of(const struct task *task, struct blit_arguments *arguments,
@@ -78,10 +77,11 @@ static void encode(const struct program *program, uint32_t slot, const struct ve
 
     const hsa_signal_t none[BARRIER_SIGNAL_LIMIT] = {{0}};
     union packet *packet = &program->packet_list->packets[slot];
+    enum scope acquire = dispatch->flags & DISPATCH_ACQUIRES_SYSTEM ? SCOPE_SYSTEM : SCOPE_AGENT;
     packet->first_word = vertex->is_disabled
                              ? packet_encode_barrier(packet, none, none[0], SCOPE_NONE, SCOPE_NONE)
                              : packet_encode_dispatch(packet, &dispatch->shape,
-                                                      program->slots[slot].kernargs, SCOPE_AGENT);
+                                                      program->slots[slot].kernargs, acquire);
 }
 
 /* NOLINTBEGIN(clang-analyzer-security.ArrayBound): the schedule sized both arrays. */

@@ -1,5 +1,6 @@
 #include "graph/stream/busy_streams.h"
 
+#include "aql/deferral.h"
 #include "base/log.h"
 
 #include <stdlib.h>
@@ -66,24 +67,43 @@ static void dismiss_if_unchanged(struct point end, enum busy_list list)
         set_listed(stream, before);
 }
 
+/* Returns `on_stack`, or an array for the caller to free, or NULL if the host is out of memory. */
+static struct point *list_ends(struct stream_set *set, enum busy_list list, struct stream *also,
+                               struct point on_stack[POINTS_ON_STACK], size_t *count)
+{
+    lock_acquire(&set->lock);
+    size_t size = (size_t)atomic_load_explicit(&set->busy_sizes[list], memory_order_relaxed) + 1;
+    struct point *ends = size <= POINTS_ON_STACK ? on_stack : malloc(size * sizeof(*ends));
+    if (ends) {
+        list_for_each (link, &set->busy_lists[list])
+            ends[(*count)++] =
+                timeline_end(&CONTAINER_OF(link - list, struct stream, busy_links)->timeline);
+        if (also)
+            ends[(*count)++] = timeline_end(&also->timeline);
+    }
+    lock_release(&set->lock);
+    return ends;
+}
+
+hipError_t busy_streams_defer(struct stream_set *set, void (*run)(void *data), void *data)
+{
+    struct point on_stack[POINTS_ON_STACK];
+    size_t count = 0;
+    struct point *ends = list_ends(set, BUSY_UNSYNCED, NULL, on_stack, &count);
+    hipError_t error = ends ? defer_after_all(ends, count, run, data) : fail_no_host_memory();
+    if (ends != on_stack)
+        free(ends);
+    return error;
+}
+
 hipError_t busy_streams_visit(struct stream_set *set, enum busy_list list, struct stream *also,
                               busy_streams_action *action)
 {
     struct point on_stack[POINTS_ON_STACK];
     size_t count = 0;
-    lock_acquire(&set->lock);
-    size_t size = (size_t)atomic_load_explicit(&set->busy_sizes[list], memory_order_relaxed) + 1;
-    struct point *ends = size <= POINTS_ON_STACK ? on_stack : malloc(size * sizeof(*ends));
-    if (!ends) {
-        lock_release(&set->lock);
+    struct point *ends = list_ends(set, list, also, on_stack, &count);
+    if (!ends)
         return fail_no_host_memory();
-    }
-    list_for_each (link, &set->busy_lists[list])
-        ends[count++] =
-            timeline_end(&CONTAINER_OF(link - list, struct stream, busy_links)->timeline);
-    if (also)
-        ends[count++] = timeline_end(&also->timeline);
-    lock_release(&set->lock);
 
     hipError_t error = action(set, ends, count);
     if (!error) {

@@ -95,21 +95,34 @@ bool event_was_recorded(struct event *event)
     return event->ipc_event || point_of(event).timeline;
 }
 
-static hipError_t record_point(struct event *event, struct stream *stream)
+static bool is_timed(const struct event *event)
 {
-    struct operation operation = {.kind = OPERATION_MARKER, .marker.reach = reach_of(event)};
-    struct point point;
-    hipError_t error = event->flags & hipEventDisableTiming
-                           ? hipSuccess
-                           : signal_acquire(&operation.marker.timestamp);
-    if (!error)
-        error = gate_submit(stream, &operation, &point);
+    return !(event->flags & hipEventDisableTiming);
+}
 
-    struct signal *unused = operation.marker.timestamp;
+static bool has_sleepers(const struct event *event, const struct stream *stream)
+{
+    return event->flags & hipEventBlockingSync || gpu_waits_sleep(stream->timeline.gpu);
+}
+
+/* The operation is a marker, or a dispatch that is its own marker. */
+static hipError_t record_point(struct event *event, struct stream *stream,
+                               struct operation *operation)
+{
+    struct signal **signal = operation_timestamp(operation);
+    struct point point;
+    hipError_t error = is_timed(event) || operation->kind != OPERATION_MARKER
+                           ? signal_acquire(has_sleepers(event, stream), signal)
+                           : hipSuccess;
+    if (!error)
+        error = gate_submit(stream, operation, &point);
+    struct signal *unused = *signal;
     if (!error) {
         lock_acquire(&event->lock);
-        unused = event->stamped;
-        event->stamped = operation.marker.timestamp;
+        if (is_timed(event)) {
+            unused = event->stamped;
+            event->stamped = *signal;
+        }
         event->point = point;
         lock_release(&event->lock);
     }
@@ -126,17 +139,42 @@ hipError_t event_check_device(const struct event *event, const struct stream *st
                       event->device, stream_device(stream));
 }
 
-hipError_t event_record(struct event *event, struct stream *stream)
+static hipError_t record(struct event *event, struct stream *stream, struct operation *operation)
 {
     hipError_t error = event_check_device(event, stream);
     if (!error)
         error = gate_check(stream);
     if (!error)
         error = event->ipc_event ? ipc_event_record(event->ipc_event, stream)
-                                 : record_point(event, stream);
+                                 : record_point(event, stream, operation);
     if (UNLIKELY(!error && event_is_captured(event)))
         capture_forget(event);
     return error;
+}
+
+hipError_t event_record(struct event *event, struct stream *stream)
+{
+    struct operation operation;
+    operation.kind = OPERATION_MARKER;
+    operation.marker =
+        (struct marker){.reach = reach_of(event), .interrupts = has_sleepers(event, stream)};
+    return record(event, stream, &operation);
+}
+
+hipError_t event_record_with(struct event *event, struct stream *stream,
+                             const struct operation *dispatch)
+{
+    if (event->ipc_event) {
+        hipError_t error = gate_submit(stream, dispatch, NULL);
+        return error ? error : event_record(event, stream);
+    }
+    struct operation operation = *dispatch;
+    operation.dispatch.flags = dispatch_marker_flags(reach_of(event));
+    /* The epoch that such a marker begins comes only when the host sees it. An engine or a peer may
+     * act on it sooner, so earlier kernels' lines leave L2 here, as they do on stock HIP. */
+    if (reach_of(event) == REACH_RELEASED)
+        operation.dispatch.flags |= DISPATCH_ACQUIRES_SYSTEM;
+    return record(event, stream, &operation);
 }
 
 hipError_t event_enqueue_wait(struct event *event, struct stream *stream)
@@ -172,12 +210,15 @@ hipError_t event_synchronize(struct event *event)
     if (error)
         return error;
     if (event->ipc_event)
-        return ipc_event_synchronize(event->ipc_event);
+        return ipc_event_synchronize(event->ipc_event,
+                                     event->flags & hipEventBlockingSync
+                                         ? WAIT_ASLEEP
+                                         : gpu_wait_style(stream_sets[event->device]->gpu));
     return event->flags & hipEventBlockingSync ? point_wait_asleep(point_of(event), reach_of(event))
                                                : point_wait(point_of(event), reach_of(event));
 }
 
-/* Reads the timestamp once and releases its signal, since signals that can interrupt are scarce. */
+/* The time is read once, so that the signal can go back to the pool. */
 static hipError_t read_ticks(struct event *event, uint64_t *ticks)
 {
     hipError_t error = event_query(event);

@@ -47,6 +47,10 @@ bool event_was_recorded(struct event *event);
 hipError_t event_check_device(const struct event *event, const struct stream *stream);
 hipError_t event_record(struct event *event, struct stream *stream);
 
+/* Submits a dispatch and records the event after it, with one packet for both. */
+hipError_t event_record_with(struct event *event, struct stream *stream,
+                             const struct operation *dispatch);
+
 /* Later work in `stream` waits for the event's latest record outside any capture, whatever becomes
  * of the event. */
 hipError_t event_enqueue_wait(struct event *event, struct stream *stream);

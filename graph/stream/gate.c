@@ -100,6 +100,15 @@ hipError_t gate_submit_waits(struct stream *stream, const struct point *points, 
     return error;
 }
 
+hipError_t gate_submit_store(struct stream *stream, struct word_move word, struct point *point)
+{
+    const struct operation release = {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED};
+    hipError_t error = gate_submit(stream, &release, NULL);
+    return error ? error
+                 : gate_submit(stream, &(struct operation){.kind = OPERATION_WORD, .word = word},
+                               point);
+}
+
 hipError_t gate_submit_host_call(struct stream *stream, void (*function)(void *, hipError_t),
                                  const void *data, size_t size)
 {

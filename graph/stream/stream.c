@@ -60,6 +60,7 @@ static struct stream *obtain_stream(struct stream_set *set, enum priority priori
 static void retire_stream(struct stream *stream)
 {
     struct stream_set *set = stream->set;
+    timeline_retire(&stream->timeline);
     lock_acquire(&set->lock);
     busy_streams_remove(stream);
     list_remove(&stream->adoption);
@@ -136,6 +137,7 @@ hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index, s
     if (!error) {
         (*lane)->next_lane = NULL;
         (*lane)->trunk = stream;
+        (*lane)->timeline.trunk = &stream->timeline;
         *link = *lane;
     }
     return error;

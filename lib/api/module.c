@@ -95,7 +95,7 @@ static hipError_t not_a_module(hipModule_t handle)
 hipError_t api_hipModuleUnload(hipModule_t module)
 {
     struct module *loaded = handle_destroy(HANDLE_MODULE, module);
-    return loaded ? module_unload(loaded) : not_a_module(module);
+    return loaded ? module_release(loaded) : not_a_module(module);
 }
 
 static hipError_t resolve_lookup(hipModule_t handle, const char *name, struct module **module)

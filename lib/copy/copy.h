@@ -44,12 +44,19 @@ struct copy_end {
     struct pitched pitched;
 };
 
+static inline struct pitched copy_end_on_host(const struct copy_end *end)
+{
+    return (struct pitched){end->range.host_address, end->pitched.row_pitch,
+                            end->pitched.slice_pitch};
+}
+
 struct copy_plan {
     enum copy_route route;
     const struct agent *gpu;
     struct copy_end to;
     struct copy_end from;
     struct extent extent;
+    bool avoids_compute_units; /* hipMemcpyDeviceToDeviceNoCU */
 };
 
 /* Checks a copy that is not empty, chooses its route, and maps its memory for the GPUs on that

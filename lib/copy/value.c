@@ -3,41 +3,36 @@
 #include "aql/backoff.h"
 #include "aql/fault.h"
 #include "aql/point.h"
-#include "base/clock.h"
 #include "graph/stream/gate.h"
 #include "lib/checks.h"
 
 #include <stdlib.h>
 
-/* Each nap is a quarter longer than the last, so a wait overruns by a fraction of its length. */
-enum {
-    FIRST_NAP_NANOSECONDS = 1000,
-    LONGEST_NAP_NANOSECONDS = 1000000,
-};
+_Static_assert(hipStreamWaitValueGte == WORD_GTE && hipStreamWaitValueEq == WORD_EQ &&
+                   hipStreamWaitValueAnd == WORD_AND && hipStreamWaitValueNor == WORD_NOR,
+               "a word's test has HIP's value");
 
 struct word {
     struct range range;
-    size_t size;
+    uint32_t size;
 };
 
 static hipError_t write_word(struct stream *stream, const struct word *word, uint64_t value)
 {
-    /* The second release brings a word in coarse-grained memory out of the GPU's cache. */
-    const struct operation steps[] = {
-        {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED},
-        {.kind = OPERATION_WORD,
-         .word = {.destination = word->range.address, .value = value, .size = word->size}},
-        {.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED},
-    };
-    hipError_t error = hipSuccess;
-    for (size_t i = 0; i < ARRAY_LENGTH(steps) && !error; i++)
-        error = gate_submit(stream, &steps[i], NULL);
-    return error;
+    /* A word in coarse-grained memory stays in the GPU's cache until a release. */
+    enum memory_kind kind = (enum memory_kind)word->range.allocation.kind;
+    bool is_coarse = kind == MEMORY_DEVICE || kind == MEMORY_HOST_COARSE;
+    struct word_move store = {.destination = word->range.address,
+                              .value = value,
+                              .size = word->size,
+                              .flags = is_coarse ? DISPATCH_RELEASES_SYSTEM : 0};
+    return gate_submit_store(stream, store, NULL);
 }
 
+/* A watch is a wait for a word on the host, for a stream whose ring must not be blocked. */
 struct watch {
     struct word word;
-    struct value_step condition;
+    struct word_condition condition;
     /* The host cannot read device memory, so a kernel on this stream copies the word to `echo`. */
     struct stream *prober;
     void *echo;
@@ -67,7 +62,8 @@ static hipError_t probe(const struct watch *watch)
     struct operation operation = {.kind = OPERATION_WORD,
                                   .word = {.destination = (uintptr_t)watch->echo,
                                            .source = watch->word.range.address,
-                                           .size = watch->word.size}};
+                                           .size = watch->word.size,
+                                           .flags = DISPATCH_ACQUIRES_SYSTEM}};
     struct point point;
     hipError_t error = hipSuccess;
     RETRY(error, gate_submit(watch->prober, &operation, &point));
@@ -81,29 +77,16 @@ static bool is_met(const struct watch *watch)
     uint64_t word = watch->word.size == sizeof(uint32_t)
                         ? __atomic_load_n((const uint32_t *)place, __ATOMIC_ACQUIRE)
                         : __atomic_load_n((const uint64_t *)place, __ATOMIC_ACQUIRE);
-    struct value_step condition = watch->condition;
-    switch (condition.test) {
-    case hipStreamWaitValueGte:
-        return (word & condition.mask) >= condition.value;
-    case hipStreamWaitValueEq:
-        return (word & condition.mask) == condition.value;
-    case hipStreamWaitValueAnd:
-        return (word & condition.mask & condition.value) != 0;
-    default:
-        return (~(word | condition.value) & condition.mask) != 0;
-    }
+    return word_meets(word, watch->condition);
 }
 
 static void run_watch(void *data, hipError_t error)
 {
     struct watch *watch = data;
-    for (uint64_t nap = FIRST_NAP_NANOSECONDS; !error;
-         nap = min_u64(nap + nap / 4, LONGEST_NAP_NANOSECONDS)) {
-        error = watch->prober ? probe(watch) : fault_check();
-        if (error || is_met(watch))
-            break;
-        clock_nap(nap);
-    }
+    struct waiter waiter = waiter_begin(WAIT_ASLEEP);
+    while (!error && !(watch->prober && (error = probe(watch))) && !is_met(watch))
+        error = waiter_pause(&waiter);
+    waiter_end(&waiter);
     /* What follows in the stream must not run as if the value had come. */
     if (error)
         fault_raise(error, "cannot wait for a value in memory: %s", failure_message());
@@ -112,10 +95,18 @@ static void run_watch(void *data, hipError_t error)
 }
 
 static hipError_t wait_for_word(struct stream *stream, const struct word *word,
-                                struct value_step condition)
+                                const struct value_step *step)
 {
-    struct watch watch = {.word = *word, .condition = condition};
-    hipError_t error = watch_prepare(&watch, device_of(stream));
+    struct watch watch = {*word, {step->value, step->mask, step->test, word->size}};
+    struct operation on_gpu = {.kind = OPERATION_WORD_WAIT,
+                               .word_wait = {word->range.address, watch.condition}};
+    /* A kernel that polled coarse-grained host memory could see its own cached copy for ever. */
+    hipError_t error = word->range.allocation.kind == MEMORY_HOST_COARSE
+                           ? hipErrorNotReady
+                           : gate_submit(stream, &on_gpu, NULL);
+    if (error != hipErrorNotReady)
+        return error;
+    error = watch_prepare(&watch, device_of(stream));
     if (!error)
         error = gate_submit_host_call(stream, run_watch, &watch, sizeof(watch));
     if (error)
@@ -128,7 +119,7 @@ static bool is_wait(hipStreamBatchMemOpType type)
     return type == hipStreamMemOpWaitValue32 || type == hipStreamMemOpWaitValue64;
 }
 
-static size_t word_size(hipStreamBatchMemOpType type)
+static uint32_t word_size(hipStreamBatchMemOpType type)
 {
     if (type == hipStreamMemOpWaitValue32 || type == hipStreamMemOpWriteValue32)
         return sizeof(uint32_t);
@@ -177,7 +168,7 @@ static hipError_t resolve(const struct agent *gpu, const struct value_step *step
     if (!word->range.is_known)
         return fail(hipErrorInvalidValue, "%p was not allocated or registered by HIP", step->word);
     if ((uintptr_t)step->word % word->size != 0)
-        return fail(hipErrorInvalidValue, "%p is not aligned to %zu bytes", step->word, word->size);
+        return fail(hipErrorInvalidValue, "%p is not aligned to %u bytes", step->word, word->size);
     return range_share(&word->range, gpu);
 }
 
@@ -200,7 +191,7 @@ static hipError_t submit_step(struct stream *stream, const struct value_step *st
         return gate_submit(
             stream, &(struct operation){.kind = OPERATION_MARKER, .marker.reach = REACH_RELEASED},
             NULL);
-    return is_wait(step->type) ? wait_for_word(stream, &word, *step)
+    return is_wait(step->type) ? wait_for_word(stream, &word, step)
                                : write_word(stream, &word, step->value);
 }
 

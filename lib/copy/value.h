@@ -4,7 +4,7 @@
 
 #include "lib/memory/allocate.h"
 
-/* As CUDA has it. */
+/* A batch has at most this many operations, as in CUDA. */
 #define VALUE_STEP_LIMIT 256
 
 /* One of HIP's batched operations, with the mask that only its single waits take. */
@@ -21,9 +21,9 @@ hipError_t value_steps_read(const hipStreamBatchMemOpParams *operations, size_t 
 
 hipError_t value_steps_check(const struct agent *gpu, const struct value_step *steps, size_t count);
 
-/* Whoever sees a written value also sees the results of the stream's earlier work. A wait parks the
- * stream, and a service thread polls: on the GPU it would block a hardware queue, which the writer
- * may need. */
+/* Whoever sees a written value also sees the results of the stream's earlier work. A wait is a
+ * kernel that polls, unless that would block a hardware queue which the writer may need. The stream
+ * is then parked, and a service thread polls. */
 hipError_t value_steps_submit(struct stream *stream, const struct value_step *steps, size_t count);
 
 #endif

@@ -57,11 +57,13 @@ hipError_t device_set_flags(struct device *device, uint32_t flags)
         schedule & (schedule - 1))
         return fail(hipErrorInvalidValue,
                     "the device flags 0x%x are unknown, or name two ways to wait", flags);
-    enum wait_style style = WAIT_ASLEEP;
+    enum wait_style style = WAIT_AUTO;
     if (schedule == hipDeviceScheduleSpin)
         style = WAIT_SPINNING;
     else if (schedule == hipDeviceScheduleYield)
         style = WAIT_YIELDING;
+    else if (schedule == hipDeviceScheduleBlockingSync)
+        style = WAIT_ASLEEP;
     atomic_store_explicit(&device->gpu.wait_style, style, memory_order_relaxed);
     /* The other two ask for what is always so. */
     atomic_store_explicit(&device->flags, schedule, memory_order_relaxed);

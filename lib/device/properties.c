@@ -159,10 +159,8 @@ static void fill_compute(const struct agent *agent, hipDeviceProp_tR0600 *out)
 static void fill_memory(const struct agent *agent, hipDeviceProp_tR0600 *out)
 {
     uint32_t cache_bytes[4] = {0};
-    uint8_t traits[8] = {0};
     hsa_amd_hdp_flush_t flush = {0};
     query(agent, HSA_AGENT_INFO_CACHE_SIZE, cache_bytes);
-    query(agent, ROCR_AGENT_MEMORY_PROPERTIES, traits);
     query(agent, HSA_AMD_AGENT_INFO_HDP_FLUSH, &flush);
 
     out->totalGlobalMem = agent_pool_size(agent, MEMORY_DEVICE);
@@ -180,8 +178,7 @@ static void fill_memory(const struct agent *agent, hipDeviceProp_tR0600 *out)
     out->directManagedMemAccessFromHost =
         agent->has_svm && (uint8_t)agent_number(agent, HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS);
     out->isLargeBar = agent->large_bar;
-    /* ROCr numbers the flag "is an APU" 1, and uses that as the index of its bit. */
-    out->integrated = traits[0] >> 1 & 1;
+    out->integrated = agent->is_apu;
     out->canUseHostPointerForRegisteredMem = out->integrated && agent->reaches_pageable;
     out->unifiedAddressing = out->hostRegisterSupported = 1;
     out->memoryPoolsSupported = 1;

@@ -206,9 +206,8 @@ static COLD hipError_t submit_observed(struct stream *stream, const struct opera
     if (!error && launch->start)
         error = event_record(launch->start, stream);
     if (!error)
-        error = gate_submit(stream, operation, NULL);
-    if (!error && launch->stop)
-        error = event_record(launch->stop, stream);
+        error = launch->stop ? event_record_with(launch->stop, stream, operation)
+                             : gate_submit(stream, operation, NULL);
     return error ? error : launch_serialize_after(stream);
 }
 

@@ -41,7 +41,7 @@ static hipError_t pin(const struct agent *agent, enum memory_kind kind, void *ho
                       uint32_t flags)
 {
     void *for_gpus = NULL;
-    hipError_t error = raw_pin(agent, kind, host, size, &for_gpus);
+    hipError_t error = raw_pin(agent, kind, host, size, UINT64_MAX, &for_gpus);
     if (error)
         return error;
     error = enter_into_map(&(struct allocation){

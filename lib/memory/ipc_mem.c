@@ -82,7 +82,7 @@ hipError_t ipc_mem_open(const void *bytes, struct device *device, uint8_t traits
         return error;
     }
     /* The other process wrote it from outside any of our rings. */
-    fence_begin_epoch();
+    fence_begin_epoch(UINT64_MAX);
     *pointer = (void *)allocation.base;
     return hipSuccess;
 }

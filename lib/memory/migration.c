@@ -96,11 +96,11 @@ static void run_prefetch(void *data, hipError_t status)
     struct prefetch *prefetch = data;
     struct signal *done = NULL;
     /* If the driver declines, the pages work where they are. */
-    if (!status && !signal_acquire(&done) &&
+    if (!status && !signal_acquire(true, &done) &&
         rocr.amd_svm_prefetch_async((void *)prefetch->start, prefetch->end - prefetch->start,
                                     prefetch->destination, 0, NULL,
                                     done->handle) == HSA_STATUS_SUCCESS)
-        (void)signal_wait(done);
+        (void)signal_wait(done, &(struct waiter){.style = WAIT_ASLEEP});
     signal_release(done);
     retire_prefetch(prefetch);
 }

@@ -292,7 +292,7 @@ hipError_t reservation_permit(uintptr_t address, size_t size, uint64_t named,
         error = permit(&run, named, permissions);
     lock_release(&virtual_lock);
     /* Another process, or another mapping, may have written the memory. */
-    fence_begin_epoch();
+    fence_begin_epoch(UINT64_MAX);
     return error;
 }
 

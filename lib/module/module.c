@@ -1,7 +1,9 @@
 #include "lib/module/module.h"
 
 #include "aql/backoff.h"
+#include "aql/fault.h"
 #include "base/log.h"
+#include "graph/stream/busy_streams.h"
 #include "lib/launch/launch.h"
 #include "lib/memory/reclaim.h"
 
@@ -47,12 +49,20 @@ static hipError_t run_kernels(struct module *module, enum kernel_role role)
     return error;
 }
 
-static void destroy(struct module *module)
+static void destroy_kernels(struct module *module)
 {
+    for (uint32_t i = 0; i < module->index.count; i++) {
+        kernel_destroy(module->index.entries[i].kernel);
+        module->index.entries[i].kernel = NULL;
+    }
+}
+
+static void destroy(void *data)
+{
+    struct module *module = data;
     for (size_t i = 0; i < module->variables.count; i++)
         address_map_remove(*(const uintptr_t *)fifo_at(&module->variables, i));
-    for (uint32_t i = 0; i < module->index.count; i++)
-        kernel_destroy(module->index.entries[i].kernel);
+    destroy_kernels(module);
     fifo_finish(&module->variables);
     managed_variables_destroy(module->own_managed);
     executable_unload(&module->executable);
@@ -79,7 +89,7 @@ static hipError_t load(struct module *module, const struct source *source)
     if (!error)
         error = executable_load(&module->executable, agent, module->code.object.elf);
     /* ROCr has written the module's code and variables from outside any of our rings. */
-    fence_begin_epoch();
+    fence_begin_epoch(agent_bit(agent));
     if (!error && !source->is_registered)
         error = managed_variables_discover(&module->own_managed, module);
     if (!error)
@@ -132,6 +142,18 @@ hipError_t module_unload(struct module *module)
     if (!error)
         destroy(module);
     return error;
+}
+
+hipError_t module_release(struct module *module)
+{
+    for (uint32_t i = 0; i < module->index.count; i++) {
+        if (module->index.entries[i].role == ROLE_FINI)
+            return module_unload(module);
+    }
+    destroy_kernels(module);
+    hipError_t error = hipSuccess;
+    RETRY(error, busy_streams_defer(&module->device->streams, destroy, module));
+    return error ? error : fault_check();
 }
 
 hipError_t module_find_kernel(struct module *module, const char *name, const struct kernel **kernel)

@@ -32,6 +32,10 @@ hipError_t module_load_registered(struct device *device, struct bytes image,
  * code may be in use. */
 hipError_t module_unload(struct module *module);
 
+/* Ends the use of the module's functions now, and unloads it once the device's present work is
+ * complete. It waits only if the module has destructors to run. */
+hipError_t module_release(struct module *module);
+
 /* module_find_kernel and module_find_variable return hipErrorNotFound for an unknown name. */
 hipError_t module_find_kernel(struct module *module, const char *name,
                               const struct kernel **kernel);

@@ -90,14 +90,13 @@ static void add_pending(struct stream *stream, const struct operation *operation
     trace_unlock();
 }
 
-/* Returns NULL if the operation must go untimed. The signal of an engine's copy is also its
- * completion signal, so the host may sleep on it. */
-static struct signal *new_timestamp(bool is_waited_on)
+/* Returns NULL if the operation must go untimed. */
+static struct signal *new_timestamp(bool interrupts)
 {
     struct signal *signal = NULL;
     trace_lock();
     bool has_room = !state.is_abandoned && state.pending.count < PENDING_LIMIT;
-    if (has_room && (is_waited_on ? signal_acquire(&signal) : signal_acquire_polled(&signal, 1)))
+    if (has_room && signal_acquire(interrupts, &signal))
         signal = NULL;
     state.untimed += !signal;
     trace_unlock();
@@ -116,21 +115,6 @@ static struct signal *send_timestamp(struct stream *stream, struct point *point)
     return marker.marker.timestamp;
 }
 
-static struct signal **timestamp_of(struct operation *operation)
-{
-    switch (operation->kind) {
-    case OPERATION_DISPATCH:
-    case OPERATION_COOPERATIVE:
-        return &operation->dispatch.timestamp;
-    case OPERATION_COPY:
-        return &operation->copy.timestamp;
-    case OPERATION_FILL:
-        return &operation->fill.timestamp;
-    default:
-        return NULL;
-    }
-}
-
 /* A wait has no packet that is sure to be its own, so it is shown by a marker after it. */
 static hipError_t submit(struct stream *stream, const struct operation *operation,
                          struct point *point)
@@ -142,10 +126,11 @@ static hipError_t submit(struct stream *stream, const struct operation *operatio
         return timeline_submit(&stream->timeline, operation, point);
 
     struct operation timed = *operation;
-    struct signal **place = timestamp_of(&timed);
+    struct signal **place = operation_timestamp(&timed);
+    /* The timestamp of an engine's copy is its completion signal, on which the host may sleep. */
+    bool has_sleepers = timed.kind == OPERATION_COPY && gpu_waits_sleep(stream->timeline.gpu);
     if (place)
-        work.timestamp = *place =
-            new_timestamp(timed.kind == OPERATION_COPY && timed.copy.method == COPY_BY_ENGINE);
+        work.timestamp = *place = *place ? signal_retain(*place) : new_timestamp(has_sleepers);
     hipError_t error = timeline_submit(&stream->timeline, &timed, &work.point);
     if (error) {
         signal_release(work.timestamp);
@@ -155,8 +140,6 @@ static hipError_t submit(struct stream *stream, const struct operation *operatio
         *point = work.point;
     if (work.kind == WORK_WAIT)
         work.timestamp = send_timestamp(stream, &work.point);
-    else if (work.kind == WORK_RECORD)
-        work.timestamp = signal_retain(operation->marker.timestamp);
     if (work.timestamp)
         add_pending(stream, operation, &work);
     return hipSuccess;

@@ -69,6 +69,13 @@ KERNEL_TEST(every_route_moves_exactly_its_bytes)
     }
 }
 
+KERNEL_TEST(a_row_may_end_in_any_part_of_a_piece)
+{
+    uint64_t random = 2;
+    for (uint32_t size = 1; size < 32; size++)
+        check_copy(PINNED, DEVICE, size, &random);
+}
+
 KERNEL_TEST(kernels_and_engines_see_each_others_writes)
 {
     enum {
@@ -260,7 +267,7 @@ static hipError_t fill_in_form(uint32_t form, void *to, size_t count)
 KERNEL_TEST(every_fill_writes_exactly_its_elements)
 {
     static const size_t element_sizes[] = {1, 1, 1, 1, 2, 2, 4, 4};
-    static const size_t counts[] = {1, 3, 16, 21, 4099, 70001};
+    static const size_t counts[] = {1, 3, 7, 14, 15, 16, 21, 4099, 70001};
     const size_t whole = 300 * KIB;
     uint8_t *device = device_alloc(whole);
     uint8_t *actual = heap_alloc(whole);
@@ -336,6 +343,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_route_moves_exactly_its_bytes),
+        cmocka_unit_test(a_row_may_end_in_any_part_of_a_piece),
         cmocka_unit_test(kernels_and_engines_see_each_others_writes),
         cmocka_unit_test(an_upload_that_the_host_awaited_is_seen_by_another_stream),
         cmocka_unit_test(a_pageable_upload_may_be_overwritten_once_the_call_returns),

@@ -108,13 +108,13 @@ TEST(a_launch_is_one_packet)
 
 TEST(a_record_adds_a_marker)
 {
-    check_budget(record, (struct budget){2, 1, 1});
-    check_budget(record_timed, (struct budget){2, 1, 1});
+    check_budget(record, (struct budget){2, 1, 2});
+    check_budget(record_timed, (struct budget){2, 1, 2});
 }
 
 TEST(a_wait_by_another_stream_adds_a_barrier)
 {
-    check_budget(record_and_wait, (struct budget){3, 1, 1});
+    check_budget(record_and_wait, (struct budget){3, 1, 2});
 }
 
 TEST(a_small_fill_or_copy_is_one_packet)

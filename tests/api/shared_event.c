@@ -11,6 +11,7 @@ enum {
 
 static struct channel holder;
 static struct channel recorder;
+static struct channel trapper;
 
 /* Holds its first record back until it is told, and then records once for each byte that it gets.
  */
@@ -130,16 +131,51 @@ TEST(each_of_a_thousand_records_is_told_truthfully_and_destroying_waits_for_none
     channel_await_exit(recorder);
 }
 
+/* Its record is behind a kernel that traps, and it stays alive until the importer is done. */
+static void export_and_trap(struct channel importer)
+{
+    hipEvent_t event = new_event(hipEventInterprocess | hipEventDisableTiming);
+    struct latch *latch = latch_create();
+    hipIpcEventHandle_t handle;
+    OK(hipIpcGetEventHandle(&handle, event));
+    latch_hold(latch, NULL);
+    OK(hipLaunchKernel(kernels.trap, DIM(1), DIM(1), NULL, 0, NULL));
+    OK(hipEventRecord(event, NULL));
+    channel_send(importer, &handle, sizeof(handle));
+    channel_receive(importer, &(char){0}, 1);
+    latch_open(latch);
+    EXPECT(hipErrorLaunchFailure, hipDeviceSynchronize());
+    channel_receive(importer, &(char){0}, 1);
+    _exit(0);
+}
+
+TEST(a_fault_in_the_recording_process_releases_the_others)
+{
+    hipIpcEventHandle_t handle;
+    hipEvent_t event = NULL;
+    channel_receive(trapper, &handle, sizeof(handle));
+    OK(hipIpcOpenEventHandle(&event, handle));
+    OK(hipStreamWaitEvent(NULL, event, 0));
+    EXPECT(hipErrorNotReady, hipEventQuery(event));
+    channel_send(trapper, "", 1);
+    OK(hipDeviceSynchronize());
+    OK(hipEventDestroy(event));
+    channel_send(trapper, "", 1);
+    channel_await_exit(trapper);
+}
+
 int main(void)
 {
     shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     require(shared != MAP_FAILED);
     holder = channel_open(export_event);
     recorder = channel_open(export_and_record);
+    trapper = channel_open(export_and_trap);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_event_orders_work_across_processes),
         cmocka_unit_test(
             each_of_a_thousand_records_is_told_truthfully_and_destroying_waits_for_none),
+        cmocka_unit_test(a_fault_in_the_recording_process_releases_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,11 +85,39 @@ KERNEL_TEST(a_write_is_exactly_its_word)
     OK(hipFree(device));
 }
 
+/* Each follower would block a ring too, and there are more of them than rings. */
+TEST(streams_that_follow_a_wait_block_no_queue_that_its_writer_needs)
+{
+    only_on_aquila();
+    hipStream_t streams[12];
+    for (size_t i = 0; i < LENGTH(streams); i++)
+        streams[i] = new_stream(hipStreamNonBlocking);
+    hipStream_t writer = streams[LENGTH(streams) - 1];
+    hipEvent_t event = new_event(hipEventDisableTiming);
+    uint32_t *flag = pinned_alloc(sizeof(*flag), hipHostMallocCoherent);
+    uint32_t *word = device_alloc(sizeof(*word));
+    OK(hipStreamWaitValue32(streams[0], flag, 1, hipStreamWaitValueEq, UINT32_MAX));
+    for (size_t i = 1; streams[i] != writer; i++) {
+        OK(hipEventRecord(event, streams[i - 1]));
+        OK(hipStreamWaitEvent(streams[i], event, 0));
+        launch_step(streams[i], word, word, 1, 1);
+    }
+    launch_store(writer, word, 5);
+    OK(hipStreamWriteValue32(writer, flag, 1, 0));
+    for (size_t i = 0; i < LENGTH(streams); i++)
+        OK(hipStreamDestroy(streams[i]));
+    assert_int_equal(read_word(word), stepped_times(5, 1, LENGTH(streams) - 2));
+    OK(hipEventDestroy(event));
+    OK(hipHostFree(flag));
+    OK(hipFree(word));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_condition_holds_a_stream_until_it_is_met),
         cmocka_unit_test(waits_block_no_queue_that_their_writers_need),
+        cmocka_unit_test(streams_that_follow_a_wait_block_no_queue_that_its_writer_needs),
         cmocka_unit_test(a_write_is_exactly_its_word),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

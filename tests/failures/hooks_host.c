@@ -144,14 +144,14 @@ WRAP(hipError_t, handle_create, enum handle_kind kind, void *object, void **hand
     return NO_MEMORY ? fail_no_host_memory() : __real_handle_create(kind, object, handle);
 }
 
-WRAP(hipError_t, signal_acquire, struct signal **signal)
+WRAP(hipError_t, signal_acquire, bool interrupts, struct signal **signal)
 {
-    return NO_MEMORY ? fail_no_host_memory() : __real_signal_acquire(signal);
+    return NO_MEMORY ? fail_no_host_memory() : __real_signal_acquire(interrupts, signal);
 }
 
-WRAP(hipError_t, signal_acquire_polled, struct signal *signals[], size_t count)
+WRAP(hipError_t, signal_acquire_many, struct signal *signals[], size_t count)
 {
-    return NO_MEMORY ? fail_no_host_memory() : __real_signal_acquire_polled(signals, count);
+    return NO_MEMORY ? fail_no_host_memory() : __real_signal_acquire_many(signals, count);
 }
 
 WRAP(hipError_t, address_map_insert, const struct allocation *allocation)

@@ -2,7 +2,7 @@ wrapped = [
   'aligned_alloc', 'calloc', 'dlsym', 'fopencookie', 'free', 'malloc', 'memfd_create', 'mmap64',
   'munmap', 'nanosleep', 'open_memstream', 'pthread_create', 'pthread_setspecific', 'realloc', 'strdup',
   'strndup',
-  'address_map_insert', 'handle_create', 'signal_acquire', 'signal_acquire_polled', 'tlsf_reserve',
+  'address_map_insert', 'handle_create', 'signal_acquire', 'signal_acquire_many', 'tlsf_reserve',
   'worker_start',
 ]
 

@@ -18,7 +18,7 @@ table += {
   'ledger/coherence of uncached memory': like_gfx950 + {'args': 'uncached-memory'},
   'ledger/coherence of uncached pages': like_gfx950 + {'args': 'uncached-registration'},
   'ledger/coherence of neighbouring uploads': coherence + {
-    'args': 'neighbouring-uploads', 'target': 'gfx90a', 'suite': 'ledger',
+    'args': 'neighbouring-uploads', 'target': 'gfx90a',
   },
   'ledger/coherence of kernargs in launches': flushing + {'args': 'kernargs-of-launches'},
   'ledger/coherence of kernargs in a graph': flushing + {'args': 'kernargs-of-graph'},

@@ -45,8 +45,10 @@ static hipError_t parse(struct bytes image, const char *gpu_id, struct blob expe
         error = metadata_read_kernel(&index.entries[i], &metadata)
                     ? argument_layout_init(&layout, &metadata)
                     : hipErrorInvalidImage;
-        assert_true(!expected.data || (layout.parameter_count == 1 &&
-                                       layout.parameters[0].size == sizeof(struct blit_arguments)));
+        bool waits = text_equals(index.entries[i].name, "aquila_wait_word");
+        size_t size = waits ? sizeof(struct word_wait) : sizeof(struct blit_arguments);
+        assert_true(!expected.data ||
+                    (layout.parameter_count == 1 && layout.parameters[0].size == size));
         argument_layout_finish(&layout);
     }
     if (!error && expected.data) {

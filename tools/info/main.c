@@ -77,8 +77,9 @@ static void report_device(struct report *report, const struct device *device)
     report_open(report, "queues", false);
     report_number(report, "for_each_priority", setting_value(SETTING_HARDWARE_QUEUES));
     report_number(report, "packets", queue_size(agent));
+    const char *place = kernargs_prefer_device(agent, BACKLOG_LONG) ? "by backlog" : "host memory";
     report_text(report, "kernel_arguments",
-                kernargs_prefer_device(agent) ? "device memory" : "host memory");
+                kernargs_prefer_device(agent, BACKLOG_SHORT) ? "device memory" : place);
     report_close(report);
     report_close(report);
 }

@@ -68,9 +68,9 @@ static hipError_t submit(struct task *task, uint32_t step, struct stream *stream
     if (copy->route == ROUTE_DIRECT)
         return gate_submit(stream, &task->operation, NULL);
     /* An upload reads its source at once, so nothing before it may still write there. A kernel
-     * could with XNACK, and so could a host call, which parks the stream. */
+     * could with XNACK, and so could the host, if the stream is parked or waits for a value. */
     return copy->route == ROUTE_UPLOAD && !agents[task->demand.device].reaches_pageable &&
-                   !point_is_parked(timeline_end(&stream->timeline))
+                   !point_may_need_host(timeline_end(&stream->timeline))
                ? copy_submit(stream, &copy->request, COMPLETE_LATER)
                : task_submit_host_call(task, stream, copy_through_host);
 }
@@ -149,9 +149,9 @@ static hipError_t put(const struct site *site, const struct copy_request *reques
     if (error)
         return error;
 
-    struct operation operation = copy_plan_operation(&plan);
-    bool is_packet =
-        !is_empty && plan.route == ROUTE_DIRECT && operation.copy.method == COPY_BY_KERNEL;
+    bool is_direct = !is_empty && plan.route == ROUTE_DIRECT;
+    struct operation operation = is_direct ? copy_plan_operation(&plan) : (struct operation){0};
+    bool is_packet = is_direct && operation.copy.method == COPY_BY_KERNEL;
     struct demand demand = {(uint8_t)plan.gpu->ordinal,
                             is_packet ? weight_of_extent(&request->extent) : (uint8_t)WEIGHT_HEAVY,
                             is_packet};

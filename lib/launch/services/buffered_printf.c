@@ -29,7 +29,7 @@ static hipError_t take_buffer(const struct agent *agent, struct buffer **buffer)
     *buffer = memory;
     **buffer = (struct buffer){.capacity = BUFFER_BYTES - sizeof(struct buffer)};
     /* The GPU may still have the last launch's count in its caches. */
-    fence_begin_epoch();
+    fence_begin_epoch(agent_bit(agent));
     return hipSuccess;
 }
 

@@ -36,7 +36,7 @@ static hipError_t clear(struct device *device, void *heap)
     hipError_t error = stream_create_private(&device->streams, &stream);
     if (error)
         return error;
-    error = staging_acquire(&device->gpu.staging, &stream->timeline, &zeros);
+    error = staging_acquire(&device->gpu.staging, &stream->timeline, false, &zeros);
     if (!error) {
         memset(zeros->memory, 0, HEAP_BYTES);
         struct copy copy = {.to.address = (uintptr_t)heap,
