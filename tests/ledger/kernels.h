@@ -6,7 +6,7 @@
 #define KERNEL(name) extern "C" __global__ void name(int *words, int value)
 #else
 /* A kernel's name is that of the handle by which the host launches it. */
-#define KERNEL(name) extern const char name[]
+#define KERNEL(name) extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
 #endif
 
 /* Each work-item adds `value` to its word. */

@@ -101,8 +101,8 @@ void end(void)
         {"BAR reads", SPENT(bar_reads)},
         {"staged bytes", bytes_staged},
         {"pins", SPENT(pins)},
-        /* How many signals stock creates depends on timing, and their interrupts are counted. */
-        {"driver calls", SPENT(ioctls) - SPENT(event_ioctls)},
+        /* Timing decides how many signals stock creates, and when ROCr reads the clocks. */
+        {"driver calls", SPENT(ioctls) - SPENT(event_ioctls) - SPENT(clock_ioctls)},
         {"opens", SPENT(opens)},
         {"sleeps", caller_slept},
         {"naps", helper_napped},

@@ -62,8 +62,9 @@ struct simgpu_counters {
     uint64_t ioctls;
     uint64_t reports;
 
-    /* Of `ioctls`, those that create or destroy an event. */
+    /* Of `ioctls`, those that create or destroy an event, and those that read the clocks. */
     uint64_t event_ioctls;
+    uint64_t clock_ioctls;
     /* Of the device files, and of the driver's files in sysfs. */
     uint64_t opens;
     /* Requests to lock the program's pages, or with SVM to let a GPU use them in place. */

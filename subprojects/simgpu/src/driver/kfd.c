@@ -48,6 +48,7 @@ static int get_version(unsigned unused UNUSED, void *argument)
 static int get_clock_counters(unsigned unused UNUSED, void *argument)
 {
     struct kfd_ioctl_get_clock_counters_args *args = argument;
+    counters.clock_ioctls++;
     /* One reading for all, so that ROCr's conversion between the clocks has no jitter. */
     uint64_t ticks = gpu_clock_now();
     args->gpu_clock_counter = validate_gpu_id(args->gpu_id) == 0 ? ticks : 0;
