@@ -122,7 +122,6 @@ TEST(gfx950_keeps_the_hosts_too)
 {
     expect_report(write_under_running_kernel, 0, LIKE_GFX950, 0, STALE_LINE);
     expect_clean(write_under_running_kernel, IN_NEXT_LINE, LIKE_GFX950);
-    expect_clean(write_under_running_kernel, EXTENDED_SCOPE, LIKE_GFX950);
 }
 
 TEST(an_mi300a_keeps_another_sockets)
@@ -130,8 +129,16 @@ TEST(an_mi300a_keeps_another_sockets)
     expect_clean(write_under_running_kernel, 0, MI300A);
     expect_report(write_under_running_kernel, ON_SECOND_GPU, MI300A, 0, STALE_LINE);
     expect_report(write_under_running_kernel, ON_SECOND_GPU | LOCKED, MI300A, 0, STALE_LINE);
-    expect_clean(write_under_running_kernel, ON_SECOND_GPU | EXTENDED_SCOPE, MI300A);
     expect_clean(write_under_running_kernel, ON_SECOND_GPU | EXTENDED_SCOPE | LOCKED, MI300A);
+}
+
+TEST(neither_keeps_host_memory_of_extended_scope)
+{
+    /* ROCr 6.4 has the pool, but does not tell the driver of its scope when it allocates. */
+    if (HSA_AMD_INTERFACE_VERSION_MINOR < 15)
+        skip();
+    expect_clean(write_under_running_kernel, EXTENDED_SCOPE, LIKE_GFX950);
+    expect_clean(write_under_running_kernel, ON_SECOND_GPU | EXTENDED_SCOPE, MI300A);
 }
 
 int main(void)
@@ -143,6 +150,7 @@ int main(void)
         cmocka_unit_test(gfx942_keeps_a_peers),
         cmocka_unit_test(gfx950_keeps_the_hosts_too),
         cmocka_unit_test(an_mi300a_keeps_another_sockets),
+        cmocka_unit_test(neither_keeps_host_memory_of_extended_scope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
