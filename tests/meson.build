@@ -209,7 +209,7 @@ table += {
     'runs': ['seed 1', 'seed 2'] + gpu, 'deps': basic_graph_dep, 'args': 'spinners',
   },
   'api/progress': {
-    'runs': ['seed 1', 'seed 2', 'gfx90a'] + stock + gpu, 'gpus': 2, 'deps': graph_dep,
+    'runs': ['seed 1', 'seed 2', 'gfx90a', 'seed 1, on stock 7'] + gpu, 'gpus': 2, 'deps': graph_dep,
     'args': module, 'timeout': 300,
   },
   'api/refusals': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
