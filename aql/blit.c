@@ -109,7 +109,7 @@ static void encode_pitched(const struct blit *blit, const struct operation *oper
         .argument_bytes = sizeof(*arguments),
         .queue_offset = NO_OFFSET,
         .timestamp = is_copy ? operation->copy.timestamp : operation->fill.timestamp,
-        .flags = is_copy ? operation->copy.flags : 0,
+        .flags = is_copy ? operation->copy.flags : operation->fill.flags,
     };
     choose_shape(extent,
                  dispatch->flags & DISPATCH_CROSSES_LINK ? GROUPS_ACROSS_LINK : blit->group_limit,

@@ -37,7 +37,7 @@ enum dispatch_flag {
     DISPATCH_ACQUIRES_SYSTEM = 1,
     DISPATCH_RELEASES_SYSTEM = 2,
     DISPATCH_IS_MARKER = 4,    /* Its `timestamp` tells the ring how far it has got. */
-    DISPATCH_CROSSES_LINK = 8, /* A copy's kernel then takes few compute units. */
+    DISPATCH_CROSSES_LINK = 8, /* A copy or fill then takes few compute units. */
 };
 
 static inline uint32_t dispatch_marker_flags(enum reach reach)
@@ -116,6 +116,7 @@ struct fill {
     struct extent extent;
     uint64_t pattern; /* repeats from the start of each row */
     struct signal *timestamp;
+    uint32_t flags; /* enum dispatch_flag */
 };
 
 struct word_move {

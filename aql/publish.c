@@ -102,7 +102,7 @@ static hipError_t choose_ring(struct timeline *timeline)
      * would make another queue grow scratch memory. */
     atomic_store_explicit(&ring->last_user, timeline, memory_order_relaxed);
     if (timeline->shared_turns++ % TURNS_BETWEEN_MOVES == 0 &&
-        !atomic_load_explicit(&ring->has_scratch, memory_order_relaxed))
+        atomic_load_explicit(&ring->scratch_user, memory_order_relaxed) != timeline)
         scheduler_move(timeline);
     return hipSuccess;
 }

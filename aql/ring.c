@@ -331,7 +331,7 @@ static ALWAYS_INLINE hipError_t send_dispatch(struct ring *ring, const struct di
     if (UNLIKELY(error))
         return error;
     if (UNLIKELY(dispatch->shape.private_bytes))
-        atomic_store_explicit(&ring->has_scratch, true, memory_order_relaxed);
+        atomic_store_explicit(&ring->scratch_user, ring->author, memory_order_relaxed);
 
     uint32_t first_word = packet_encode_dispatch(queue_slot(&ring->queue), &dispatch->shape,
                                                  kernargs, fences_for_dispatch(&ring->fences));

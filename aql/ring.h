@@ -19,9 +19,9 @@
 struct ring {
     _Alignas(CACHE_LINE) struct lock lock;
     const struct timeline
-        *_Atomic last_user;      /* which may go on here without asking the scheduler */
-    _Atomic bool has_scratch;    /* ROCr has had to give the queue scratch memory */
-    _Atomic uint64_t published;  /* queue.written, for readers without the lock */
+        *_Atomic last_user; /* which may go on here without asking the scheduler */
+    const struct timeline *_Atomic scratch_user; /* the last to need scratch memory here, or NULL */
+    _Atomic uint64_t published;                  /* queue.written, for readers without the lock */
     _Atomic uint64_t last_wait;  /* the position of the latest barrier that waits for a signal */
     _Atomic uint64_t reached[2]; /* by enum reach */
     struct queue queue;

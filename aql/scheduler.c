@@ -61,21 +61,25 @@ static bool is_free(const struct request *request, const struct ring_record *rec
     return !is_promised && ring_has_executed(record->ring, published);
 }
 
-static bool is_present_and_free(const struct request *request, const struct ring_record *record)
-{
-    return record->ring == request->timeline->ring && is_free(request, record);
-}
-
 static bool is_unused(const struct request *request, const struct ring_record *record)
 {
     return !last_user(record) && is_free(request, record);
 }
 
-/* A queue's scratch memory is large and slow to grow, so its stream should find it again. */
-static bool is_free_of_scratch(const struct request *request, const struct ring_record *record)
+/* A queue's scratch memory is large and slow to grow, so its timeline should find it again. */
+static const struct timeline *scratch_user(const struct ring_record *record)
 {
-    return !atomic_load_explicit(&record->ring->has_scratch, memory_order_relaxed) &&
-           is_free(request, record);
+    return atomic_load_explicit(&record->ring->scratch_user, memory_order_relaxed);
+}
+
+static bool has_own_scratch(const struct request *request, const struct ring_record *record)
+{
+    return scratch_user(record) == request->timeline && is_free(request, record);
+}
+
+static bool has_no_scratch(const struct request *request, const struct ring_record *record)
+{
+    return !scratch_user(record) && is_free(request, record);
 }
 
 static bool is_own(const struct request *request, const struct ring_record *record)
@@ -170,7 +174,7 @@ static struct ring_record *find_free(const struct request *request, uint64_t bef
     if (!record && scheduler->count < scheduler->limit)
         record = add_ring(scheduler, error);
     if (!record)
-        record = find(request, is_free_of_scratch, before);
+        record = find(request, has_no_scratch, before);
     if (!record)
         record = find(request, is_free, before);
     /* A ring that is blocked, or is about to be lent, does not count against the limit. */
@@ -224,7 +228,7 @@ static struct ring_record *find_private(const struct request *request, hipError_
     if (own && request->timeline->trunk && !is_lane)
         return own;
 
-    struct ring_record *record = find(request, is_present_and_free, UINT64_MAX);
+    struct ring_record *record = find(request, has_own_scratch, UINT64_MAX);
     if (!record)
         record = find_free(request, UINT64_MAX, is_lane, error);
     if (record)

@@ -45,6 +45,9 @@ hipError_t fill_lower(const struct fill_request *request, struct range *range,
     fill->extent = request->extent;
     fill->pattern = repeat(request->value, request->element_size);
     fill->timestamp = NULL;
+    fill->flags = range_owner(range) || agents[0].is_apu || range->allocation.traits & TRAIT_MANAGED
+                      ? 0
+                      : DISPATCH_CROSSES_LINK;
     if (!extent_is_linear(&request->extent))
         pitched_simplify(&fill->to, &fill->to, &fill->extent);
     return hipSuccess;
