@@ -22,8 +22,8 @@ struct kernarg_buffer {
     uint32_t chunk_count;
     uint32_t chunk_bytes;
     uint8_t *base;
-    /* The position of the system-scope barrier after each chunk's last use. Both kinds of memory
-     * are cached by the GPU, so the chunk is free only once that barrier has invalidated L2. */
+    /* The position of the system-scope barrier after each chunk's last use. The GPU caches host and
+     * device memory alike, so the chunk is free only once that barrier has invalidated L2. */
     uint64_t checkpoints[KERNARG_CHUNK_LIMIT];
 };
 

@@ -61,7 +61,7 @@ struct dispatch {
     uint32_t flags; /* enum dispatch_flag */
 };
 
-/* A box of memory: `size[2]` slices of `size[1]` rows of `size[0]` bytes. */
+/* An extent is `size[2]` slices of `size[1]` rows of `size[0]` bytes. */
 struct extent {
     uint64_t size[3];
 };

@@ -28,7 +28,7 @@ static bool locate(struct point point, bool poll, struct place *place)
 
 bool point_locate(struct point point, struct place *place)
 {
-    return locate(point, false, place);
+    return locate(point, true, place);
 }
 
 bool point_poll(struct point point)

@@ -31,7 +31,8 @@ hipError_t point_wait_asleep(struct point point, enum reach reach);
 /* From now on `hook` runs on any thread whose query or wait succeeds. NULL removes it. */
 void point_watch_completions(void (*hook)(void));
 
-/* Returns false while the point is parked. The caller releases `place->copy`. */
+/* Polls first, so that no packet waits for what is complete. It returns false while the point is
+ * parked. The caller releases `place->copy`. */
 bool point_locate(struct point point, struct place *place);
 
 /* Whether the point follows a wait for a word that is not known to have run. */

@@ -95,7 +95,7 @@ struct signal *signal_take_spare(struct spare_signals *spares)
 /* Returns whether the reference was the last. */
 static bool drop_reference(struct signal *signal)
 {
-    /* Both acquires pair with the release here: the last holder follows every other holder's use.
+    /* The acquires pair with the release here: the last holder follows every other holder's use.
      * Only a holder can add a reference, so the only one needs no atomic update. */
     if (atomic_load_explicit(&signal->references, memory_order_acquire) != 1 &&
         atomic_fetch_sub_explicit(&signal->references, 1, memory_order_acq_rel) != 1)

@@ -5,9 +5,10 @@
 
 #include <stdbool.h>
 
-/* The first notices an exit of the main thread before any destructor runs, if that thread calls
- * it. The second notices any thread's, but only before the destructors that exist by now. */
+/* Notices an exit of the main thread before any destructor runs, if that thread calls this. */
 void exit_watch_main_thread(void);
+
+/* Notices an exit of any thread, but only before the destructors that exist by now. */
 void exit_watch_any_thread(void);
 
 bool exit_has_begun(void);

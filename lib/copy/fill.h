@@ -4,7 +4,7 @@
 
 #include "lib/copy/copy.h"
 
-/* No pitch is less than what it holds. */
+/* A row fits the row pitch, and a slice the slice pitch. */
 struct fill_request {
     struct pitched to;
     struct extent extent; /* a row is whole elements */
@@ -12,7 +12,7 @@ struct fill_request {
     uint32_t element_size; /* 1, 2 or 4 bytes */
 };
 
-/* One row of `count` elements. */
+/* Makes the request for one row of `count` elements. */
 hipError_t fill_request_of_row(void *to, uint32_t value, uint32_t element_size, size_t count,
                                struct fill_request *request);
 

@@ -4,23 +4,23 @@
 
 #include <string.h>
 
-bool pitched_advance(struct pitched *box, const uint64_t position[3])
+bool pitched_advance(struct pitched *memory, const uint64_t position[3])
 {
-    const uint64_t pitches[3] = {1, box->row_pitch, box->slice_pitch};
+    const uint64_t pitches[3] = {1, memory->row_pitch, memory->slice_pitch};
     for (size_t axis = 0; axis < 3; axis++) {
         uint64_t offset = 0;
         if (__builtin_mul_overflow(position[axis], pitches[axis], &offset) ||
-            __builtin_add_overflow(box->address, offset, &box->address))
+            __builtin_add_overflow(memory->address, offset, &memory->address))
             return false;
     }
     return true;
 }
 
-hipError_t pitched_span_of_rows(const struct pitched *box, const struct extent *extent,
+hipError_t pitched_span_of_rows(const struct pitched *memory, const struct extent *extent,
                                 const char *role, size_t *span)
 {
     const uint64_t end[3] = {extent->size[0], extent->size[1] - 1, extent->size[2] - 1};
-    struct pitched last = {0, box->row_pitch, box->slice_pitch};
+    struct pitched last = {0, memory->row_pitch, memory->slice_pitch};
     if (!pitched_advance(&last, end))
         return fail(hipErrorInvalidValue, "the %s is larger than the address space", role);
     *span = last.address;
@@ -76,10 +76,10 @@ bool piece_next(struct piece *piece, const struct extent *whole, size_t limit)
     return true;
 }
 
-struct pitched piece_within(const struct piece *piece, struct pitched box)
+struct pitched piece_within(const struct piece *piece, struct pitched memory)
 {
-    pitched_advance(&box, piece->position);
-    return box;
+    pitched_advance(&memory, piece->position);
+    return memory;
 }
 
 struct pitched piece_packed(const struct piece *piece, const void *address)

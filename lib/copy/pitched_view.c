@@ -9,9 +9,9 @@ static bool fits(uint64_t position, uint64_t size, uint64_t room)
 }
 
 hipError_t pitched_view_locate(const struct pitched_view *view, const struct extent *extent,
-                               const char *role, struct pitched *box)
+                               const char *role, struct pitched *memory)
 {
-    *box = (struct pitched){.address = (uintptr_t)view->base, .row_pitch = view->pitch};
+    *memory = (struct pitched){.address = (uintptr_t)view->base, .row_pitch = view->pitch};
     if (extent_is_empty(extent))
         return hipSuccess;
     if (!view->base)
@@ -25,13 +25,13 @@ hipError_t pitched_view_locate(const struct pitched_view *view, const struct ext
     if (has_slices && !fits(view->position[1], extent->size[1], view->rows))
         return fail(hipErrorInvalidValue, "%zu rows from row %zu do not fit the %s's height of %zu",
                     extent->size[1], view->position[1], role, view->rows);
-    if ((has_slices && __builtin_mul_overflow(view->pitch, view->rows, &box->slice_pitch)) ||
-        !pitched_advance(box, view->position))
+    if ((has_slices && __builtin_mul_overflow(view->pitch, view->rows, &memory->slice_pitch)) ||
+        !pitched_advance(memory, view->position))
         return fail(hipErrorInvalidValue, "the %s leaves the address space", role);
 
     struct allocation allocation;
     if (address_map_find((uintptr_t)view->base, &allocation) &&
-        box->address - allocation.base >= allocation.size)
+        memory->address - allocation.base >= allocation.size)
         return fail(hipErrorInvalidValue, "the position in the %s is past its allocation", role);
     return hipSuccess;
 }

@@ -1,4 +1,4 @@
-/* Reads the many ways in which HIP describes a box of memory. An empty box may lie anywhere. */
+/* Reads the many ways in which HIP describes pitched memory. An empty extent may lie anywhere. */
 #ifndef LIB_COPY_PITCHED_VIEW_H
 #define LIB_COPY_PITCHED_VIEW_H
 
@@ -6,7 +6,7 @@
 
 #include <aquila/hip/strided.h>
 
-/* Where a box lies in a pitched array: what every spelling comes down to. */
+/* A view says where an extent lies in a pitched array. Each of HIP's spellings becomes one. */
 struct pitched_view {
     const void *base;
     uint64_t pitch;
@@ -25,9 +25,9 @@ static inline struct extent extent_of(hipExtent extent)
     return (struct extent){{extent.width, extent.height, extent.depth}};
 }
 
-/* `role` names it in the message. */
+/* `role` names the memory in a message. */
 hipError_t pitched_view_locate(const struct pitched_view *view, const struct extent *extent,
-                               const char *role, struct pitched *box);
+                               const char *role, struct pitched *memory);
 
 hipError_t pitched_view_copy_2d(struct pitched_view to, struct pitched_view from, size_t width,
                                 size_t height, hipMemcpyKind kind, struct copy_request *request);

@@ -6,7 +6,7 @@
 #include "lib/code/kernel.h"
 #include "lib/device/device.h"
 
-/* What the device library's grid barriers read and count in. */
+/* The device library's grid barriers read this structure, and count in it. */
 struct grid_sync {
     uint64_t between_grids; /* the address of two counters that several grids share, or zero */
     uint32_t grid;
@@ -24,11 +24,11 @@ struct launch {
     /* The arguments: a pointer to each, or HIP's `extra` list with a packed block. */
     void *const *pointers;
     void *const *extra;
-    /* Recorded around the kernel, if set. */
+    /* These events are recorded around the kernel, if they are set. */
     struct event *start;
     struct event *stop;
-    const void *stub;             /* if the program named the kernel so */
-    const struct grid_sync *sync; /* makes it cooperative, if set */
+    const void *stub;             /* the host function that named the kernel, or NULL */
+    const struct grid_sync *sync; /* makes the launch cooperative, if set */
     uint64_t printf_buffer;
 };
 
@@ -45,7 +45,7 @@ static inline struct launch launch_of_grid(dim3 grid, dim3 block, size_t shared_
 /* Reads the settings that serialise launches. */
 void launch_configure(void);
 
-/* Waits for the stream if they say to. */
+/* Waits for the stream if HIP_LAUNCH_BLOCKING or AMD_SERIALIZE_KERNEL says to. */
 hipError_t launch_serialize_after(struct stream *stream);
 
 /* The operation borrows the launch's `sync`, and `buffer`, which has the kernel's `layout.bytes`.

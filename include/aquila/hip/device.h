@@ -40,7 +40,7 @@ hipError_t hipGetProcAddress(const char *name, void **function, int version, uin
 hipError_t hipGetDeviceCount(int *count);
 hipError_t hipGetDevice(int *device);
 hipError_t hipSetDevice(int device);
-/* Makes the first of them current, unless this thread has chosen a device. */
+/* Makes the first listed device current, unless this thread has chosen a device. */
 hipError_t hipSetValidDevices(int *candidates, int count);
 hipError_t hipDeviceSynchronize(void);
 

@@ -54,7 +54,7 @@ typedef struct hipMemPoolProps {
     unsigned char reserved[56];
 } hipMemPoolProps;
 
-/* The first three are an int, the others a uint64_t. */
+/* The value of a hipMemPoolReuse attribute is an int, and that of any other a uint64_t. */
 typedef enum hipMemPoolAttr {
     hipMemPoolReuseFollowEventDependencies = 1,
     hipMemPoolReuseAllowOpportunistic = 2,
@@ -88,7 +88,7 @@ hipError_t hipMemPoolSetAccess(hipMemPool_t pool, const hipMemAccessDesc *list, 
 hipError_t hipMemPoolGetAccess(hipMemAccessFlags *flags, hipMemPool_t pool,
                                hipMemLocation *location);
 
-/* The first stores an int at `descriptor`. The second takes that int, cast to a pointer. */
+/* Exporting stores an int at `descriptor`. Importing takes that int, cast to a pointer. */
 hipError_t hipMemPoolExportToShareableHandle(void *descriptor, hipMemPool_t pool,
                                              hipMemAllocationHandleType type, unsigned int flags);
 hipError_t hipMemPoolImportFromShareableHandle(hipMemPool_t *pool, void *descriptor,

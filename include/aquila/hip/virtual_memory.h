@@ -45,7 +45,7 @@ hipError_t hipMemSetAccess(void *pointer, size_t size, const hipMemAccessDesc *l
 hipError_t hipMemGetAccess(unsigned long long *flags, const hipMemLocation *location,
                            void *pointer);
 
-/* The first stores an int at `descriptor`. The second takes that int cast to a pointer, or its
+/* Exporting stores an int at `descriptor`. Importing takes that int cast to a pointer, or its
  * address. */
 hipError_t hipMemExportToShareableHandle(void *descriptor, hipMemGenericAllocationHandle_t handle,
                                          hipMemAllocationHandleType type, unsigned long long flags);

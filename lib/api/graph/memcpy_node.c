@@ -75,10 +75,10 @@ static hipError_t submit(struct task *task, uint32_t step, struct stream *stream
                : task_submit_host_call(task, stream, copy_through_host);
 }
 
-static bool is_known(struct pitched box)
+static bool is_known(struct pitched memory)
 {
     struct allocation allocation;
-    return address_map_find(box.address, &allocation);
+    return address_map_find(memory.address, &allocation);
 }
 
 static hipError_t verify(const struct task *task)
@@ -105,10 +105,10 @@ static hipError_t check_successor(const struct task *task, const struct task *su
                       "an executable's copy cannot move to the memory of another device");
 }
 
-static char side_letter(struct pitched box)
+static char side_letter(struct pitched memory)
 {
     struct allocation allocation;
-    return address_map_find(box.address, &allocation) &&
+    return address_map_find(memory.address, &allocation) &&
                    !memory_is_host((enum memory_kind)allocation.kind)
                ? 'D'
                : 'H';
@@ -236,11 +236,12 @@ static hipError_t put_for_driver(const struct site *site, const HIP_MEMCPY3D *pa
                  : put(site, &request, (struct spelling){SPELLED_FOR_DRIVER, .driver = *params});
 }
 
-static hipPitchedPtr pitched(struct pitched box, const struct extent *extent)
+static hipPitchedPtr pitched(struct pitched memory, const struct extent *extent)
 {
-    size_t pitch = max_u64(box.row_pitch, extent->size[0]);
-    return (hipPitchedPtr){(void *)box.address, pitch, extent->size[0],
-                           box.slice_pitch && pitch ? box.slice_pitch / pitch : extent->size[1]};
+    size_t pitch = max_u64(memory.row_pitch, extent->size[0]);
+    return (hipPitchedPtr){(void *)memory.address, pitch, extent->size[0],
+                           memory.slice_pitch && pitch ? memory.slice_pitch / pitch
+                                                       : extent->size[1]};
 }
 
 static hipMemcpy3DParms spell_3d(const struct copy_task *task)
@@ -255,9 +256,10 @@ static hipMemcpy3DParms spell_3d(const struct copy_task *task)
                                     .kind = request->kind};
 }
 
-static hipMemoryType type_of_side(struct pitched box)
+static hipMemoryType type_of_side(struct pitched memory)
 {
-    return (hipMemoryType)(side_letter(box) == 'D' ? abi.device_memory_type : abi.host_memory_type);
+    return (hipMemoryType)(side_letter(memory) == 'D' ? abi.device_memory_type
+                                                      : abi.host_memory_type);
 }
 
 static HIP_MEMCPY3D spell_for_driver(const struct copy_task *task)
