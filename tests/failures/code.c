@@ -36,7 +36,9 @@ static void check_and_unload(hipModule_t module, struct bench bench)
     bench.host[0] = 0;
     DO(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, bench.stream,
                              COMBINE_ARGUMENTS(bench.host), NULL));
+    /* The kernel may not have run yet, and its code must stay until it has. */
     DO(hipModuleUnload(module));
+    DO(hipStreamSynchronize(bench.stream));
     assert_int_equal(bench.host[0], COMBINED);
 }
 

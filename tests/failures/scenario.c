@@ -15,6 +15,7 @@ static void forget_refused_queues(void)
             struct scheduler *scheduler = &devices[device].gpu.schedulers[priority];
             lock_acquire(&scheduler->lock);
             scheduler->limit = setting_value(SETTING_HARDWARE_QUEUES);
+            scheduler->most = 2 * scheduler->limit - 1;
             lock_release(&scheduler->lock);
         }
     }
