@@ -102,7 +102,8 @@ static void unpark(struct job *job)
     lock_release(&timeline->lock);
 }
 
-hipError_t parking_add(struct timeline *timeline, const struct operation *operation)
+hipError_t parking_add(struct timeline *timeline, const struct operation *operation,
+                       bool may_need_host)
 {
     struct parked *parked = malloc(sizeof(*parked) + operation_extra_bytes(operation));
     if (!parked)
@@ -121,6 +122,8 @@ hipError_t parking_add(struct timeline *timeline, const struct operation *operat
     operation_clone(&parked->operation, parked->extra, operation);
     parked->sequence = timeline_end(timeline).sequence + 1;
     atomic_store_explicit(&timeline->accepted, parked->sequence, memory_order_relaxed);
+    if (may_need_host)
+        timeline->last_needing_host = parked->sequence;
     list_append(&timeline->parked, &parked->link);
     return hipSuccess;
 }

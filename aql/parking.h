@@ -5,7 +5,8 @@
 #include "aql/timeline.h"
 
 /* Accepts a copy of the operation, to be published later. The caller holds the timeline's lock. */
-hipError_t parking_add(struct timeline *timeline, const struct operation *operation);
+hipError_t parking_add(struct timeline *timeline, const struct operation *operation,
+                       bool may_need_host);
 
 /* The timeline whose host call this thread is running, or NULL. */
 const struct timeline *parking_current_caller(void);

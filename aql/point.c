@@ -87,11 +87,14 @@ uint64_t timeline_poll(struct timeline *timeline)
 uint64_t timeline_unblocked(struct timeline *timeline)
 {
     lock_acquire(&timeline->lock);
-    uint64_t published = timeline->trail.published;
+    /* Work that is parked only for want of a ring or an engine goes ahead by itself. */
+    struct point end = timeline_end(timeline);
+    if (timeline->last_needing_host > timeline->trail.published)
+        end.sequence = timeline->trail.published;
     lock_release(&timeline->lock);
-    return point_follows_open_wait((struct point){timeline, published})
+    return point_follows_open_wait(end)
                ? atomic_load_explicit(&timeline->first_open_wait, memory_order_relaxed) - 1
-               : published;
+               : end.sequence;
 }
 
 uint64_t timeline_awaited(struct timeline *waiter, const struct timeline *timeline)

@@ -38,8 +38,8 @@ bool point_locate(struct point point, struct place *place);
 /* Whether the point follows a wait for a word that is not known to have run. */
 bool point_follows_open_wait(struct point point);
 
-/* Whether the point is parked or follows an open wait, so that the program itself may have to act
- * before it can complete. */
+/* Whether the point follows a pending host call or an open wait, so that the program itself may
+ * have to act before it can complete. */
 bool point_may_need_host(struct point point);
 hipError_t point_wait_published(struct point point);
 
@@ -60,7 +60,7 @@ static inline uint64_t timeline_seen(const struct timeline *timeline)
     return atomic_load_explicit(&timeline->seen_by_host, memory_order_acquire);
 }
 
-/* The latest sequence number that is neither parked nor behind an open wait. */
+/* The latest sequence number that is behind neither a host call nor an open wait. */
 uint64_t timeline_unblocked(struct timeline *timeline);
 
 /* The latest sequence number of `timeline` that all future work of `waiter` is known to follow. */

@@ -13,7 +13,8 @@ enum {
 hipError_t publish_prepare(struct timeline *timeline, const struct operation *operation,
                            struct preparation *preparation)
 {
-    preparation->publishable = operation->kind != OPERATION_HOST_CALL;
+    preparation->may_need_host = operation->kind == OPERATION_HOST_CALL;
+    preparation->publishable = !preparation->may_need_host;
     if (operation->kind == OPERATION_COPY || operation->kind == OPERATION_FILL ||
         operation->kind == OPERATION_WORD || operation->kind == OPERATION_WORD_WAIT)
         return blit_prepare(&timeline->gpu->blit, timeline->gpu->agent);
@@ -28,8 +29,11 @@ hipError_t publish_prepare(struct timeline *timeline, const struct operation *op
         preparation->awaited[i] = (struct place){0};
         if (point.timeline == timeline)
             continue;
-        preparation->publishable &= point_locate(point, &preparation->awaited[i]);
+        bool is_published = point_locate(point, &preparation->awaited[i]);
+        preparation->publishable &= is_published;
         preparation->follows_open_wait |= point_follows_open_wait(point);
+        preparation->may_need_host |=
+            preparation->follows_open_wait || (!is_published && point_may_need_host(point));
     }
     return hipSuccess;
 }

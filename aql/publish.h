@@ -9,6 +9,7 @@ struct preparation {
     struct place awaited[BARRIER_SIGNAL_LIMIT]; /* for a wait, with references */
     bool publishable;       /* false for a host call, and for a wait whose producer is parked */
     bool follows_open_wait; /* for a wait */
+    bool may_need_host;     /* a host call, or a wait that only the program may be able to end */
 };
 
 hipError_t publish_prepare(struct timeline *timeline, const struct operation *operation,

@@ -72,6 +72,7 @@ static ALWAYS_INLINE hipError_t try_submit(struct timeline *timeline,
 {
     struct preparation preparation;
     preparation.publishable = true;
+    preparation.may_need_host = false;
     hipError_t error = LIKELY(operation->kind == OPERATION_DISPATCH)
                            ? hipSuccess
                            : publish_prepare(timeline, operation, &preparation);
@@ -87,8 +88,9 @@ static ALWAYS_INLINE hipError_t try_submit(struct timeline *timeline,
         atomic_store_explicit(&timeline->accepted, timeline->trail.published, memory_order_relaxed);
     }
     if (UNLIKELY(error == RETRY_WHILE_PARKED))
-        error = operation->kind == OPERATION_WORD_WAIT ? hipErrorNotReady
-                                                       : parking_add(timeline, operation);
+        error = operation->kind == OPERATION_WORD_WAIT
+                    ? hipErrorNotReady
+                    : parking_add(timeline, operation, preparation.may_need_host);
     *sequence = timeline_end(timeline).sequence;
     lock_release(&timeline->lock);
 

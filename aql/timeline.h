@@ -32,6 +32,7 @@ struct timeline {
     bool is_dedicated;
     bool owes_acquire; /* Its next packet follows writes of an engine, a peer or the host. */
     bool awaits_ring;  /* It is parked until the scheduler finds a ring that is not stuck. */
+    uint64_t last_needing_host;   /* its latest parked host call, or wait that may depend on one */
     const struct timeline *trunk; /* whose graphs it runs a lane of, or NULL */
     struct signal *copy_blocker;  /* the marker that its latest run of engine copies waits for */
     /* A wait for a word is *open* until it has run. These two sequence numbers enclose all open

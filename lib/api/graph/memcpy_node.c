@@ -68,7 +68,8 @@ static hipError_t submit(struct task *task, uint32_t step, struct stream *stream
     if (copy->route == ROUTE_DIRECT)
         return gate_submit(stream, &task->operation, NULL);
     /* An upload reads its source at once, so nothing before it may still write there. A kernel
-     * could with XNACK, and so could the host, if the stream is parked or waits for a value. */
+     * could with XNACK, and so could the host, if the stream has a host call or a value wait
+     * pending. */
     return copy->route == ROUTE_UPLOAD && !agents[task->demand.device].reaches_pageable &&
                    !point_may_need_host(timeline_end(&stream->timeline))
                ? copy_submit(stream, &copy->request, COMPLETE_LATER)
