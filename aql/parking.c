@@ -90,6 +90,7 @@ static void unpark(struct job *job)
             publish_parked(timeline, parked);
         lock_acquire(&timeline->lock);
 
+        scheduler_stop_waiting(timeline);
         timeline->owes_acquire |= parked->operation.kind == OPERATION_HOST_CALL;
         /* After a fault nothing more is published, and waiters leave with the sticky error. */
         if (timeline->trail.published < parked->sequence && !fault_check())

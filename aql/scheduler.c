@@ -286,6 +286,15 @@ hipError_t scheduler_place(struct timeline *timeline)
     return record || error ? error : RETRY_WHILE_PARKED;
 }
 
+void scheduler_stop_waiting(struct timeline *timeline)
+{
+    if (!timeline->awaits_ring)
+        return;
+    struct request request = begin(timeline);
+    set_waiting(&request, false);
+    lock_release(&request.scheduler->lock);
+}
+
 void scheduler_move(struct timeline *timeline)
 {
     hipError_t error = hipSuccess;

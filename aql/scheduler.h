@@ -48,6 +48,9 @@ hipError_t scheduler_any_ring(struct scheduler *scheduler, struct ring **ring);
  * RETRY_WHILE_PARKED if every ring may be stuck. */
 hipError_t scheduler_place(struct timeline *timeline);
 
+/* Ends the timeline's wait for a ring, if the operation that began it went another way. */
+void scheduler_stop_waiting(struct timeline *timeline);
+
 /* Moves a timeline out of a ring that it shares, if a ring is free or can be made. */
 void scheduler_move(struct timeline *timeline);
 

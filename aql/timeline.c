@@ -87,10 +87,13 @@ static ALWAYS_INLINE hipError_t try_submit(struct timeline *timeline,
         error = publish(timeline, operation, &preparation, NEXT_SEQUENCE, stall);
         atomic_store_explicit(&timeline->accepted, timeline->trail.published, memory_order_relaxed);
     }
-    if (UNLIKELY(error == RETRY_WHILE_PARKED))
+    if (UNLIKELY(error == RETRY_WHILE_PARKED)) {
         error = operation->kind == OPERATION_WORD_WAIT
                     ? hipErrorNotReady
                     : parking_add(timeline, operation, preparation.may_need_host);
+        if (list_is_empty(&timeline->parked))
+            scheduler_stop_waiting(timeline);
+    }
     *sequence = timeline_end(timeline).sequence;
     lock_release(&timeline->lock);
 

@@ -49,8 +49,7 @@ static const struct task_class wait_class = {.type = hipGraphNodeTypeWaitEvent,
 
 static hipError_t make(const struct task_class *class, struct event *event, struct task **made)
 {
-    /* An interprocess record is a host call, which later nodes should not queue behind. */
-    struct demand record = {(uint8_t)event->device, event->ipc_event ? WEIGHT_HEAVY : WEIGHT_LIGHT};
+    struct demand record = {(uint8_t)event->device, WEIGHT_LIGHT};
     struct demand wait = {ANY_DEVICE, WEIGHT_HEAVY};
     struct event_task *task = NULL;
     hipError_t error =
