@@ -132,10 +132,9 @@ TEST(an_upload_to_a_stream_that_waits_for_the_caller_returns_and_pins_little)
     upload_to_a_held_stream(true);
 }
 
-static void write_when_released(void *argument)
+static void write_when_released(hipStream_t stream, hipError_t status, void *latch)
 {
-    struct latch *latch = argument;
-    wait_until_at_least(&latch->open, 1);
+    hold_on_host(stream, status, latch);
     *(uint32_t *)common_source = 8;
 }
 
@@ -146,7 +145,7 @@ TEST(a_blocking_upload_reads_its_source_after_an_earlier_callback)
     uint32_t *device = device_alloc(sizeof(source));
     struct latch *latch = latch_create();
     common_source = (uint8_t *)&source;
-    OK(hipLaunchHostFunc(NULL, write_when_released, latch));
+    OK(hipStreamAddCallback(NULL, write_when_released, latch, 0));
     latch_open_soon(latch);
     OK(hipMemcpy(device, &source, sizeof(source), hipMemcpyHostToDevice));
     assert_int_equal(read_word(device), 8);

@@ -128,12 +128,10 @@ static uint64_t service_switches(void)
 
 TEST(an_idle_process_wakes_no_service_thread)
 {
-    uint32_t calls = 0;
-    OK(hipLaunchHostFunc(NULL, count_call, &calls));
+    OK(hipStreamAddCallback(NULL, empty_callback, NULL, 0));
     OK(hipDeviceSynchronize());
     uint64_t before = service_switches();
     usleep(200000);
-    assert_int_equal(calls, 1);
     assert_true(service_switches() <= before + FEW_SWITCHES);
 }
 

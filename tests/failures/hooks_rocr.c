@@ -74,6 +74,12 @@ FAILS(amd_memory_async_copy, SHORT,
       (void *to, hsa_agent_t to_agent, const void *from, hsa_agent_t from_agent, size_t size,
        uint32_t count, const hsa_signal_t *awaited, hsa_signal_t done),
       (to, to_agent, from, from_agent, size, count, awaited, done))
+FAILS(amd_memory_async_copy_rect, SHORT,
+      (const hsa_pitched_ptr_t *to, const hsa_dim3_t *to_offset, const hsa_pitched_ptr_t *from,
+       const hsa_dim3_t *from_offset, const hsa_dim3_t *range, hsa_agent_t agent,
+       hsa_amd_copy_direction_t direction, uint32_t count, const hsa_signal_t *awaited,
+       hsa_signal_t done),
+      (to, to_offset, from, from_offset, range, agent, direction, count, awaited, done))
 
 FAILS(amd_ipc_memory_create, hipErrorInvalidValue,
       (void *base, size_t size, hsa_amd_ipc_memory_t *handle), (base, size, handle))
@@ -145,6 +151,7 @@ void hook_rocr(void)
     HOOK(amd_memory_lock_to_pool);
     HOOK(amd_memory_unlock);
     HOOK(amd_memory_async_copy);
+    HOOK(amd_memory_async_copy_rect);
     HOOK(amd_ipc_memory_create);
     HOOK(amd_ipc_memory_attach);
     HOOK(amd_ipc_memory_detach);

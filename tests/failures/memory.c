@@ -62,6 +62,7 @@ void use_copies_and_fills(void)
     DO(hipMemcpyAsync(pinned, device, 20 * KIB, hipMemcpyDeviceToHost, bench.stream));
     DO(hipMemsetAsync(device, 0, 64, bench.stream));
     DO(hipMemcpy(device, pinned, 20 * KIB, hipMemcpyHostToDevice));
+    DO(hipMemcpy2D(device, 2 * KIB, pinned, 2 * KIB, 2 * KIB - 4, 10, hipMemcpyHostToDevice));
     DO(hipMemset2D(device + 64, 8, 1, 2, 2));
     DO(hipMemcpy2D(device + 64, 8, sent + 64, 8, 2, 2, hipMemcpyHostToDevice));
     DO(hipMemcpy(received, device, sizeof(sent), hipMemcpyDeviceToHost));
