@@ -10,7 +10,6 @@
 #include <aquila/hip/pool.h>
 
 #define fail_null(parameter) fail(hipErrorInvalidValue, "`%s` is null", #parameter)
-#define fail_no_answer() fail(hipErrorInvalidValue, "the place for the answer is null")
 
 static inline hipError_t check_flags(uint32_t flags, uint32_t known)
 {

@@ -76,16 +76,10 @@ hipError_t api_hipDeviceSynchronize(void)
     return error ? error : devices_synchronize(agent_bit(device_current()->agent));
 }
 
-/* The start of every query: somewhere to put the answer, and a device. */
-static hipError_t resolve_query(const void *answer, int ordinal, struct device **device)
-{
-    return answer ? device_resolve(ordinal, device) : fail_no_answer();
-}
-
 hipError_t api_hipDeviceGet(hipDevice_t *device, int ordinal)
 {
     struct device *found = NULL;
-    hipError_t error = resolve_query(device, ordinal, &found);
+    hipError_t error = device ? device_resolve(ordinal, &found) : fail_null(device);
     if (!error)
         *device = ordinal;
     return error;
@@ -94,7 +88,7 @@ hipError_t api_hipDeviceGet(hipDevice_t *device, int ordinal)
 hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_tR0600 *properties, int device)
 {
     struct device *found = NULL;
-    hipError_t error = resolve_query(properties, device, &found);
+    hipError_t error = properties ? device_resolve(device, &found) : fail_null(properties);
     if (!error)
         *properties = found->properties;
     return error;
@@ -103,7 +97,7 @@ hipError_t api_hipGetDevicePropertiesR0600(hipDeviceProp_tR0600 *properties, int
 hipError_t api_hipGetDevicePropertiesR0000(hipDeviceProp_tR0000 *properties, int device)
 {
     struct device *found = NULL;
-    hipError_t error = resolve_query(properties, device, &found);
+    hipError_t error = properties ? device_resolve(device, &found) : fail_null(properties);
     if (!error)
         properties_to_old_layout(found->agent, &found->properties, properties);
     return error;
@@ -135,16 +129,16 @@ hipError_t api_hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wan
 hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
 {
     struct device *found = NULL;
-    hipError_t error = resolve_query(value, device, &found);
+    hipError_t error = value ? device_resolve(device, &found) : fail_null(value);
     return error ? error : attribute_read(found, attribute, value);
 }
 
 hipError_t api_hipDeviceGetName(char *name, int length, hipDevice_t device)
 {
+    if (length <= 0)
+        return fail(hipErrorInvalidValue, "a length of %d has no room for a name", length);
     struct device *found = NULL;
-    hipError_t error =
-        length > 0 ? resolve_query(name, device, &found)
-                   : fail(hipErrorInvalidValue, "a length of %d has no room for a name", length);
+    hipError_t error = name ? device_resolve(device, &found) : fail_null(name);
     if (!error)
         text_append(&(struct text_buffer){name, (size_t)length, 0}, "%s", found->properties.name);
     return error;
@@ -153,7 +147,7 @@ hipError_t api_hipDeviceGetName(char *name, int length, hipDevice_t device)
 hipError_t api_hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device)
 {
     struct device *found = NULL;
-    hipError_t error = resolve_query(uuid, device, &found);
+    hipError_t error = uuid ? device_resolve(device, &found) : fail_null(uuid);
     if (!error)
         *uuid = found->properties.uuid;
     return error;
@@ -162,7 +156,7 @@ hipError_t api_hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device)
 hipError_t api_hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
 {
     struct device *found = NULL;
-    hipError_t error = resolve_query(bytes, device, &found);
+    hipError_t error = bytes ? device_resolve(device, &found) : fail_null(bytes);
     if (!error)
         *bytes = found->properties.totalGlobalMem;
     return error;
@@ -170,8 +164,10 @@ hipError_t api_hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
 
 hipError_t api_hipDeviceComputeCapability(int *major, int *minor, hipDevice_t device)
 {
+    if (!major || !minor)
+        return minor ? fail_null(major) : fail_null(minor);
     struct device *found = NULL;
-    hipError_t error = minor ? resolve_query(major, device, &found) : fail_null(minor);
+    hipError_t error = device_resolve(device, &found);
     if (!error) {
         *major = found->properties.major;
         *minor = found->properties.minor;
@@ -191,7 +187,7 @@ static void pci_address(const struct device *device, uint64_t parts[4])
 hipError_t api_hipDeviceGetPCIBusId(char *bus_id, int length, int device)
 {
     struct device *found = NULL;
-    hipError_t error = resolve_query(bus_id, device, &found);
+    hipError_t error = bus_id ? device_resolve(device, &found) : fail_null(bus_id);
     if (error)
         return error;
     uint64_t parts[4];

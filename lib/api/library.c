@@ -86,16 +86,11 @@ hipError_t api_hipLibraryGetGlobal(void **pointer, size_t *size, hipLibrary_t li
     return error ? error : api_hipModuleGetGlobal(pointer, size, (hipModule_t)library, name);
 }
 
-static hipError_t resolve_query(const void *answer, hipKernel_t handle,
-                                const struct kernel **kernel)
-{
-    return answer ? kernel_resolve((hipFunction_t)handle, kernel) : fail_no_answer();
-}
-
 hipError_t api_hipKernelGetFunction(hipFunction_t *function, hipKernel_t kernel)
 {
     const struct kernel *resolved = NULL;
-    hipError_t error = resolve_query(function, kernel, &resolved);
+    hipError_t error =
+        function ? kernel_resolve((hipFunction_t)kernel, &resolved) : fail_null(function);
     if (!error)
         *function = resolved->handle;
     return error;
@@ -104,7 +99,7 @@ hipError_t api_hipKernelGetFunction(hipFunction_t *function, hipKernel_t kernel)
 hipError_t api_hipKernelGetName(const char **name, hipKernel_t kernel)
 {
     const struct kernel *resolved = NULL;
-    hipError_t error = resolve_query(name, kernel, &resolved);
+    hipError_t error = name ? kernel_resolve((hipFunction_t)kernel, &resolved) : fail_null(name);
     if (!error)
         *name = resolved->name;
     return error;
@@ -113,7 +108,8 @@ hipError_t api_hipKernelGetName(const char **name, hipKernel_t kernel)
 hipError_t api_hipKernelGetParamInfo(hipKernel_t kernel, size_t index, size_t *offset, size_t *size)
 {
     const struct kernel *resolved = NULL;
-    hipError_t error = resolve_query(offset, kernel, &resolved);
+    hipError_t error =
+        offset ? kernel_resolve((hipFunction_t)kernel, &resolved) : fail_null(offset);
     if (error)
         return error;
     if (index >= resolved->layout.parameter_count)
@@ -129,7 +125,7 @@ hipError_t api_hipKernelGetAttribute(int *value, hipFunction_attribute attribute
                                      hipKernel_t kernel, hipDevice_t device)
 {
     const struct kernel *resolved = NULL;
-    hipError_t error = resolve_query(value, kernel, &resolved);
+    hipError_t error = value ? kernel_resolve((hipFunction_t)kernel, &resolved) : fail_null(value);
     if (!error && resolved->device != (uint32_t)device)
         error = fail(hipErrorInvalidDevice, "its library was loaded for device %u, not %d",
                      resolved->device, device);

@@ -98,12 +98,16 @@ hipError_t api_hipModuleUnload(hipModule_t module)
     return loaded ? module_release(loaded) : not_a_module(module);
 }
 
-static hipError_t resolve_lookup(hipModule_t handle, const char *name, struct module **module)
+static hipError_t resolve(hipModule_t handle, struct module **module)
 {
-    if (!name || !name[0])
-        return fail(hipErrorInvalidValue, "the name is null or empty");
     *module = handle_lookup(HANDLE_MODULE, handle);
     return *module ? hipSuccess : not_a_module(handle);
+}
+
+static hipError_t resolve_lookup(hipModule_t handle, const char *name, struct module **module)
+{
+    return name && name[0] ? resolve(handle, module)
+                           : fail(hipErrorInvalidValue, "the name is null or empty");
 }
 
 hipError_t api_hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *name)
@@ -118,18 +122,10 @@ hipError_t api_hipModuleGetFunction(hipFunction_t *function, hipModule_t module,
     return error;
 }
 
-static hipError_t resolve_listing(hipModule_t handle, const void *answer, struct module **module)
-{
-    if (!answer)
-        return fail_no_answer();
-    *module = handle_lookup(HANDLE_MODULE, handle);
-    return *module ? hipSuccess : not_a_module(handle);
-}
-
 hipError_t api_hipModuleGetFunctionCount(unsigned int *count, hipModule_t module)
 {
     struct module *loaded = NULL;
-    hipError_t error = resolve_listing(module, count, &loaded);
+    hipError_t error = count ? resolve(module, &loaded) : fail_null(count);
     if (!error)
         *count = module_count_kernels(loaded);
     return error;
@@ -139,7 +135,7 @@ hipError_t api_hipModuleEnumerateFunctions(hipFunction_t *functions, unsigned in
                                            hipModule_t module)
 {
     struct module *loaded = NULL;
-    hipError_t error = resolve_listing(module, functions, &loaded);
+    hipError_t error = functions ? resolve(module, &loaded) : fail_null(functions);
     return error ? error : module_list_kernels(loaded, functions, room);
 }
 

@@ -127,15 +127,10 @@ hipError_t api_hipDeviceGetStreamPriorityRange(int *least, int *greatest)
     return hipSuccess;
 }
 
-static hipError_t resolve_query(hipStream_t handle, const void *answer, struct stream **stream)
-{
-    return answer ? gate_resolve(handle, stream) : fail_no_answer();
-}
-
 hipError_t api_hipStreamGetFlags(hipStream_t stream, unsigned int *flags)
 {
     struct stream *resolved = NULL;
-    hipError_t error = resolve_query(stream, flags, &resolved);
+    hipError_t error = flags ? gate_resolve(stream, &resolved) : fail_null(flags);
     if (!error)
         *flags = resolved->flags;
     return error;
@@ -144,7 +139,7 @@ hipError_t api_hipStreamGetFlags(hipStream_t stream, unsigned int *flags)
 hipError_t api_hipStreamGetPriority(hipStream_t stream, int *priority)
 {
     struct stream *resolved = NULL;
-    hipError_t error = resolve_query(stream, priority, &resolved);
+    hipError_t error = priority ? gate_resolve(stream, &resolved) : fail_null(priority);
     if (!error)
         *priority = (int)resolved->timeline.priority - PRIORITY_NORMAL;
     return error;
@@ -153,7 +148,7 @@ hipError_t api_hipStreamGetPriority(hipStream_t stream, int *priority)
 hipError_t api_hipStreamGetDevice(hipStream_t stream, hipDevice_t *device)
 {
     struct stream *resolved = NULL;
-    hipError_t error = resolve_query(stream, device, &resolved);
+    hipError_t error = device ? gate_resolve(stream, &resolved) : fail_null(device);
     if (!error)
         *device = (int)stream_device(resolved);
     return error;
@@ -162,7 +157,7 @@ hipError_t api_hipStreamGetDevice(hipStream_t stream, hipDevice_t *device)
 hipError_t api_hipStreamGetId(hipStream_t stream, unsigned long long *id)
 {
     struct stream *resolved = NULL;
-    hipError_t error = resolve_query(stream, id, &resolved);
+    hipError_t error = id ? gate_resolve(stream, &resolved) : fail_null(id);
     if (!error)
         *id = resolved->id;
     return error;

@@ -29,14 +29,6 @@ static hipError_t check_pages(const void *pointer, size_t size)
                       pointer, VMEM_GRANULE);
 }
 
-static hipError_t check_location(hipMemLocation location, hipError_t missing_error)
-{
-    struct device *device = NULL;
-    if (location.type != hipMemLocationTypeDevice)
-        return fail(hipErrorInvalidValue, "the location must be a device");
-    return device_resolve(location.id, &device) ? missing_error : hipSuccess;
-}
-
 static hipError_t check_properties(const hipMemAllocationProp *properties, hipError_t missing_error)
 {
     if (!properties)
@@ -45,7 +37,7 @@ static hipError_t check_properties(const hipMemAllocationProp *properties, hipEr
         properties->type != ALLOCATION_TYPE_UNCACHED)
         return fail(hipErrorInvalidValue, "%d is not a hipMemAllocationType",
                     (int)properties->type);
-    return check_location(properties->location, missing_error);
+    return device_check_location(properties->location, missing_error);
 }
 
 hipError_t api_hipMemGetAllocationGranularity(size_t *granularity,
@@ -175,7 +167,7 @@ hipError_t api_hipMemSetAccess(void *pointer, size_t size, const hipMemAccessDes
     struct permissions wanted = {0};
     hipError_t error = check_pages(pointer, size);
     for (size_t i = 0; i < count && !error; i++) {
-        error = check_location(list[i].location, hipErrorInvalidValue);
+        error = device_check_location(list[i].location, hipErrorInvalidValue);
         if (!error)
             error = check_access_flags(list[i].flags);
         uint64_t bit = error ? 0 : agent_bit(&agents[list[i].location.id]);
@@ -194,7 +186,7 @@ hipError_t api_hipMemGetAccess(unsigned long long *flags, const hipMemLocation *
         return flags ? fail_null(location) : fail_null(flags);
     struct allocation allocation = {0};
     struct permissions permissions;
-    hipError_t error = check_location(*location, hipErrorInvalidValue);
+    hipError_t error = device_check_location(*location, hipErrorInvalidValue);
     if (!error)
         error = reservation_describe((uintptr_t)pointer, 1, &allocation, &permissions);
     if (error)

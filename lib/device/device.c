@@ -46,6 +46,14 @@ hipError_t device_resolve(int ordinal, struct device **device)
     return hipSuccess;
 }
 
+hipError_t device_check_location(hipMemLocation location, hipError_t missing_error)
+{
+    struct device *device = NULL;
+    if (location.type != hipMemLocationTypeDevice)
+        return fail(hipErrorInvalidValue, "the location must be a device");
+    return device_resolve(location.id, &device) ? missing_error : hipSuccess;
+}
+
 hipError_t device_set_flags(struct device *device, uint32_t flags)
 {
     const uint32_t stray_bits = hipDeviceScheduleYield | hipDeviceScheduleBlockingSync;

@@ -6,6 +6,7 @@
 #include "graph/stream/stream.h"
 #include "pool/heap.h"
 
+#include <aquila/hip/pool.h>
 #include <aquila/hip/properties.h>
 
 struct device {
@@ -38,6 +39,9 @@ extern struct device *devices;
 hipError_t devices_create(void);
 
 hipError_t device_resolve(int ordinal, struct device **device);
+
+/* The location must name a device. Stock HIP's error for a missing one differs between calls. */
+hipError_t device_check_location(hipMemLocation location, hipError_t missing_error);
 
 static inline struct device *device_current(void)
 {

@@ -53,15 +53,6 @@ static hipError_t make(struct graph_alloc *alloc, size_t bytes, size_t size, voi
     return hipSuccess;
 }
 
-static hipError_t check_location(hipMemLocation location)
-{
-    if (location.type != hipMemLocationTypeDevice)
-        return fail(hipErrorInvalidValue, "the location of an allocation node must be a device");
-    return location.id >= 0 && (uint32_t)location.id < agent_count
-               ? hipSuccess
-               : fail(hipErrorInvalidValue, "there is no device %d", location.id);
-}
-
 static hipError_t check(const hipMemAllocNodeParams *params)
 {
     if (params->bytesize == 0)
@@ -71,9 +62,9 @@ static hipError_t check(const hipMemAllocNodeParams *params)
     if (params->accessDescCount > agent_count || (params->accessDescCount && !params->accessDescs))
         return fail(hipErrorInvalidValue,
                     "the list of access descriptors is null, or longer than that of devices");
-    hipError_t error = check_location(params->poolProps.location);
+    hipError_t error = device_check_location(params->poolProps.location, hipErrorInvalidValue);
     for (size_t i = 0; i < params->accessDescCount && !error; i++)
-        error = check_location(params->accessDescs[i].location);
+        error = device_check_location(params->accessDescs[i].location, hipErrorInvalidValue);
     return error;
 }
 
@@ -215,13 +206,6 @@ hipError_t api_hipGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph,
     if (inputs && count == 0)
         return fail(hipErrorInvalidValue, "a list of dependencies was given with a count of zero");
     return free_node_put(NEW_NODE(node, graph, inputs, count), pointer);
-}
-
-hipError_t api_hipDrvGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph,
-                                         const hipGraphNode_t *inputs, size_t count,
-                                         hipDeviceptr_t pointer)
-{
-    return api_hipGraphAddMemFreeNode(node, graph, inputs, count, pointer);
 }
 
 hipError_t api_hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void *pointer)
