@@ -15,7 +15,8 @@ static hipError_t load(hipModule_t *handle, struct bytes image, const char *orig
 {
     struct module *module = NULL;
     void *created = NULL;
-    hipError_t error = module_load(device_current(), image, origin, &module);
+    hipError_t error =
+        module_load(device_current(), &(struct module_source){image, origin}, &module);
     if (error)
         return error;
     error = handle_create(HANDLE_MODULE, module, &created);

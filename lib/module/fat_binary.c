@@ -220,9 +220,8 @@ static hipError_t load_binary(struct fat_binary *binary, struct device *device, 
         return fail_loudly(
             binary->managed_error,
             "cannot load %s: one of its __managed__ variables could not be allocated", origin);
-    return module_load_registered(device, (struct bytes){wrapper->bundle, BYTES_UNSIZED},
-                                  binary->managed, origin,
-                                  &binary->modules[device->agent->ordinal]);
+    struct module_source source = {{wrapper->bundle, BYTES_UNSIZED}, origin, true, binary->managed};
+    return module_load(device, &source, &binary->modules[device->agent->ordinal]);
 }
 
 static hipError_t look_up(const struct symbol *symbol, struct module *module, const void **binding)

@@ -71,14 +71,7 @@ static void destroy(void *data)
     free(module);
 }
 
-struct source {
-    struct bytes image;
-    const char *origin;
-    bool is_registered;
-    const struct managed_variable *managed; /* of the host code, if it is registered */
-};
-
-static hipError_t load(struct module *module, const struct source *source)
+static hipError_t load(struct module *module, const struct module_source *source)
 {
     const struct agent *agent = module->device->agent;
     hipError_t error = image_select(source->image, &agent->target, &module->code);
@@ -98,7 +91,8 @@ static hipError_t load(struct module *module, const struct source *source)
     return error ? error : run_kernels(module, ROLE_INIT);
 }
 
-static hipError_t create(struct device *device, const struct source *source, struct module **loaded)
+hipError_t module_load(struct device *device, const struct module_source *source,
+                       struct module **loaded)
 {
     struct module *module = malloc(sizeof(*module));
     if (!module)
@@ -116,19 +110,6 @@ static hipError_t create(struct device *device, const struct source *source, str
              module->index.count);
     *loaded = module;
     return hipSuccess;
-}
-
-hipError_t module_load(struct device *device, struct bytes image, const char *origin,
-                       struct module **module)
-{
-    return create(device, &(struct source){.image = image, .origin = origin}, module);
-}
-
-hipError_t module_load_registered(struct device *device, struct bytes image,
-                                  const struct managed_variable *managed, const char *origin,
-                                  struct module **module)
-{
-    return create(device, &(struct source){image, origin, true, managed}, module);
 }
 
 hipError_t module_unload(struct module *module)

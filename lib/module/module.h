@@ -18,15 +18,16 @@ struct module {
     struct managed_variable *own_managed;
 };
 
-/* `image` may be unsized, and is not needed afterwards. `origin` names it in messages. */
-hipError_t module_load(struct device *device, struct bytes image, const char *origin,
-                       struct module **module);
+struct module_source {
+    struct bytes image; /* may be unsized */
+    const char *origin; /* names it in messages */
+    /* A fat binary's image outlives the module. Any other is not needed after the load. */
+    bool is_registered;
+    const struct managed_variable *managed; /* of the host code, if it is registered */
+};
 
-/* Loads a fat binary, whose host code shares the `managed` variables. `image` outlives the
- * module. */
-hipError_t module_load_registered(struct device *device, struct bytes image,
-                                  const struct managed_variable *managed, const char *origin,
-                                  struct module **module);
+hipError_t module_load(struct device *device, const struct module_source *source,
+                       struct module **loaded);
 
 /* Waits for the device, and then unloads. If the wait fails, the module stays loaded, since its
  * code may be in use. */
