@@ -82,7 +82,6 @@ hipError_t stream_create(struct stream_set *set, uint32_t flags, enum priority p
         return fail_no_host_memory();
     stream->id = next_id();
     stream->flags = flags;
-    stream->trunk = NULL;
     stream->busy_lists =
         1U << BUSY_UNSYNCED | (flags & hipStreamNonBlocking ? 0 : 1U << BUSY_UNJOINED);
 
@@ -136,7 +135,6 @@ hipError_t stream_lane(struct stream *stream, uint32_t device, uint32_t index, s
         stream_create(stream_sets[device], hipStreamNonBlocking, stream->timeline.priority, lane);
     if (!error) {
         (*lane)->next_lane = NULL;
-        (*lane)->trunk = stream;
         (*lane)->timeline.trunk = &stream->timeline;
         *link = *lane;
     }

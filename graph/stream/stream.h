@@ -36,8 +36,7 @@ struct stream {
     struct list adoption;
     struct stream *lanes; /* run its graphs' branches; used under the timeline's claim */
     struct stream *next_lane;
-    const struct stream *trunk; /* the stream that this is a lane of, or NULL */
-    uint64_t id_in_trace;       /* the ID under which a trace last named it */
+    uint64_t id_in_trace; /* the ID under which a trace last named it */
     struct stream *next_spare;
 };
 

@@ -29,6 +29,9 @@ struct device {
     struct pool_entry *_Atomic pools;
     struct pool_entry *default_pool;
     struct pool_entry *_Atomic current_pool;
+    /* All its rings share one buffer for each service, which services.c makes on first use. */
+    void *_Atomic hostcall_buffer;
+    void *_Atomic malloc_heap;
     hipDeviceProp_tR0600 properties;
     struct heap heaps[MEMORY_KIND_COUNT];
 };

@@ -74,11 +74,11 @@ bool name_kernel(const struct gpu *gpu, uint64_t kernel_object, struct text_buff
 
 void name_stream(const struct timeline *timeline, struct text_buffer *out)
 {
-    const struct stream *stream = CONTAINER_OF(timeline, struct stream, timeline);
-    if (stream->trunk) {
+    if (timeline->trunk) {
         text_append(out, "a graph's branch in ");
-        stream = stream->trunk;
+        timeline = timeline->trunk;
     }
+    const struct stream *stream = CONTAINER_OF(timeline, struct stream, timeline);
     if (stream_is_null(stream))
         text_append(out, "the null stream");
     else

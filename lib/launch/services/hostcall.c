@@ -44,7 +44,6 @@ struct buffer {
 
 static hsa_signal_t doorbell;
 static bool is_listening;
-static struct buffer *_Atomic buffers[AGENT_LIMIT];
 
 static void serve_lane(const struct agent *agent, uint32_t service, uint64_t words[LANE_WORDS])
 {
@@ -88,8 +87,9 @@ static void listen(struct job *job)
         rung = rocr.signal_wait_scacquire(doorbell, HSA_SIGNAL_CONDITION_NE, rung, UINT64_MAX,
                                           HSA_WAIT_STATE_BLOCKED);
         for (uint32_t i = 0; i < agent_count; i++) {
-            /* Acquire pairs with the release in hostcall_create. */
-            struct buffer *buffer = atomic_load_explicit(&buffers[i], memory_order_acquire);
+            /* Acquire pairs with the release in services.c's obtain. */
+            struct buffer *buffer =
+                atomic_load_explicit(&devices[i].hostcall_buffer, memory_order_acquire);
             if (buffer)
                 serve_buffer(&agents[i], buffer);
         }
@@ -108,8 +108,9 @@ static hipError_t start_listening(void)
     return error;
 }
 
-hipError_t hostcall_create(const struct agent *agent, void **created)
+hipError_t hostcall_create(struct device *device, void **created)
 {
+    const struct agent *agent = device->agent;
     if (!agent->host_atomics)
         return fail(hipErrorNotSupported,
                     "printf, assert and malloc in kernels need PCIe atomics, which device %u "
@@ -141,8 +142,6 @@ hipError_t hostcall_create(const struct agent *agent, void **created)
         buffer->headers[i] = (struct header){.next = buffer->free_stack};
         buffer->free_stack = i == 0 ? buffer->index_mask + 1 : i;
     }
-    /* Release pairs with the acquire in listen. */
-    atomic_store_explicit(&buffers[agent->ordinal], buffer, memory_order_release);
     *created = buffer;
     return hipSuccess;
 }

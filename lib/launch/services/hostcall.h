@@ -3,9 +3,10 @@
 #ifndef LIB_LAUNCH_SERVICES_HOSTCALL_H
 #define LIB_LAUNCH_SERVICES_HOSTCALL_H
 
-#include "base/hsa/agent.h"
+#include "lib/device/device.h"
 
-/* Makes the GPU's buffer and has it served from then on. The caller serialises calls. */
-hipError_t hostcall_create(const struct agent *agent, void **buffer);
+/* Makes a buffer, which is served once it is the device's `hostcall_buffer`. The caller serialises
+ * calls. */
+hipError_t hostcall_create(struct device *device, void **buffer);
 
 #endif

@@ -4,25 +4,13 @@
 #include "lib/launch/services/hostcall.h"
 #include "lib/launch/services/malloc.h"
 
-/* A device has one buffer for each service, which its rings share, so a dispatch can go to any
- * ring. */
-static struct provided {
-    void *_Atomic hostcall_buffer;
-    void *_Atomic heap;
-} provided[AGENT_LIMIT];
-
 static struct lock setup_lock = LOCK_INITIALIZER(LOCK_DEVICE_SETUP);
-
-static hipError_t create_hostcall_buffer(struct device *device, void **buffer)
-{
-    return hostcall_create(device->agent, buffer);
-}
 
 static hipError_t obtain(struct device *device, void *_Atomic *slot,
                          hipError_t (*create)(struct device *, void **), uint64_t *argument)
 {
     hipError_t error = hipSuccess;
-    /* Acquire pairs with the release below. */
+    /* The release below pairs with this acquire, and with that in hostcall.c's listen. */
     void *memory = atomic_load_explicit(slot, memory_order_acquire);
     if (UNLIKELY(!memory)) {
         lock_acquire(&setup_lock);
@@ -38,7 +26,6 @@ static hipError_t obtain(struct device *device, void *_Atomic *slot,
 hipError_t services_provide(struct device *device, const struct kernel *kernel,
                             struct hidden_arguments *hidden)
 {
-    struct provided *own = &provided[device->agent->ordinal];
     uint32_t wanted = kernel->layout.services;
     hipError_t error = hipSuccess;
     if (wanted & SERVICE_BUFFERED_PRINTF && !hidden->printf_buffer)
@@ -46,10 +33,9 @@ hipError_t services_provide(struct device *device, const struct kernel *kernel,
             fail(hipErrorNotSupported, "buffered printf is not supported in a graph or on several "
                                        "devices at once; rebuild it with -mprintf-kind=hostcall");
     if (!error && wanted & SERVICE_HOSTCALL)
-        error =
-            obtain(device, &own->hostcall_buffer, create_hostcall_buffer, &hidden->hostcall_buffer);
+        error = obtain(device, &device->hostcall_buffer, hostcall_create, &hidden->hostcall_buffer);
     if (!error && wanted & SERVICE_HEAP)
-        error = obtain(device, &own->heap, malloc_create_heap, &hidden->heap);
+        error = obtain(device, &device->malloc_heap, malloc_create_heap, &hidden->heap);
     return error ? fail_loudly(error, "cannot launch %.200s: %s", kernel->name, failure_message())
                  : hipSuccess;
 }
