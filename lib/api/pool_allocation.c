@@ -20,10 +20,8 @@ static hipError_t resolve_stream(hipStream_t handle, struct stream **stream)
 static COLD hipError_t wait_for_earlier_owner(struct stream *stream,
                                               const struct pool_request *request)
 {
-    struct operation wait = {.kind = OPERATION_WAIT,
-                             .wait = {.points = {request->wait}, .count = 1}};
     struct allocation block;
-    hipError_t error = gate_submit(stream, &wait, NULL);
+    hipError_t error = gate_submit_waits(stream, &request->wait, 1);
     if (error && address_map_find((uintptr_t)request->pointer, &block))
         (void)pool_free(&block, request->wait);
     return error;

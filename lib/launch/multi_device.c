@@ -1,5 +1,6 @@
 #include "lib/launch/multi_device.h"
 
+#include "aql/backoff.h"
 #include "aql/deferral.h"
 #include "base/log.h"
 #include "graph/stream/gate.h"
@@ -21,42 +22,11 @@ static hipError_t join_streams(const struct device_launch *launches, size_t coun
     return error;
 }
 
-/* The counters of one launch's grids, in host memory that every GPU updates atomically. */
-struct grid_counters {
-    struct deferral deferral;
-    struct allocation memory;
-    size_t running;
-    struct point ends[];
-};
-
-static hipError_t grid_counters_create(struct device *device, size_t count,
-                                       struct grid_counters **created)
+static void free_counters(void *counters)
 {
-    void *words = NULL;
-    struct grid_counters *counters = calloc(1, sizeof(*counters) + count * sizeof(struct point));
-    hipError_t error =
-        counters ? heap_allocate(&device->heaps[MEMORY_HOST], 2 * sizeof(uint32_t), 0, 0, &words)
-                 : fail_no_host_memory();
-    if (error) {
-        free(counters);
-        return error;
-    }
-    memset(words, 0, 2 * sizeof(uint32_t));
-    address_map_find((uintptr_t)words, &counters->memory);
-    *created = counters;
-    return hipSuccess;
-}
-
-/* Waits for one grid at a time. The calls nest once for each that has ended already. */
-static void grid_counters_close(struct deferral *deferral) /* NOLINT(misc-no-recursion) */
-{
-    struct grid_counters *counters = CONTAINER_OF(deferral, struct grid_counters, deferral);
-    if (counters->running > 0) {
-        defer(deferral, counters->ends[--counters->running], grid_counters_close);
-        return;
-    }
-    heap_free(&counters->memory);
-    free(counters);
+    struct allocation block;
+    if (address_map_find((uintptr_t)counters, &block))
+        heap_free(&block);
 }
 
 static void number_grids(struct device_launch *launches, size_t count)
@@ -90,21 +60,27 @@ static hipError_t submit_launch(const struct device_launch *one, struct point *e
     return error;
 }
 
-static hipError_t submit_all(struct device_launch *launches, size_t count, bool is_cooperative)
+/* Cooperative grids share two counters, in host memory that every GPU updates atomically. */
+static hipError_t submit_all(struct device_launch *launches, size_t count, bool is_cooperative,
+                             uint32_t flags)
 {
-    struct grid_counters *counters = NULL;
-    hipError_t error = is_cooperative
-                           ? grid_counters_create(device_of(launches[0].stream), count, &counters)
-                           : hipSuccess;
-    for (size_t i = 0; i < count && !error; i++) {
-        struct point end = {0};
-        launches[i].sync.between_grids = counters ? counters->memory.base : 0;
-        error = submit_launch(&launches[i], &end);
-        if (counters)
-            counters->ends[counters->running++] = end;
-    }
+    const size_t size = 2 * sizeof(uint32_t);
+    struct heap *heap = &device_of(launches[0].stream)->heaps[MEMORY_HOST];
+    struct point ends[AGENT_LIMIT] = {0};
+    void *counters = NULL;
+    hipError_t error = is_cooperative ? heap_allocate(heap, size, 0, 0, &counters) : hipSuccess;
     if (counters)
-        grid_counters_close(&counters->deferral);
+        memset(counters, 0, size);
+    for (size_t i = 0; i < count && !error; i++) {
+        launches[i].sync.between_grids = (uintptr_t)counters;
+        error = submit_launch(&launches[i], &ends[i]);
+    }
+    if (!error && !(flags & hipCooperativeLaunchMultiDeviceNoPostSync))
+        error = join_streams(launches, count);
+    /* The join's markers serve the deferral too. If that fails for good, the counters leak. */
+    hipError_t deferring = hipSuccess;
+    if (counters)
+        RETRY(deferring, defer_after_all(ends, count, free_counters, counters));
     return error;
 }
 
@@ -119,9 +95,7 @@ hipError_t launch_on_devices(struct device_launch *launches, size_t count, bool 
     if (!error && !(flags & hipCooperativeLaunchMultiDeviceNoPreSync))
         error = join_streams(launches, count);
     if (!error)
-        error = submit_all(launches, count, is_cooperative);
-    if (!error && !(flags & hipCooperativeLaunchMultiDeviceNoPostSync))
-        error = join_streams(launches, count);
+        error = submit_all(launches, count, is_cooperative, flags);
     for (size_t i = 0; i < count && !error; i++)
         error = launch_serialize_after(launches[i].stream);
     return error;
