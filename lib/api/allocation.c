@@ -156,8 +156,7 @@ hipError_t api_hipFree(void *pointer)
 hipError_t api_hipHostFree(void *pointer)
 {
     struct allocation allocation;
-    if (address_map_find((uintptr_t)pointer, &allocation) &&
-        !memory_is_host((enum memory_kind)allocation.kind))
+    if (address_map_find((uintptr_t)pointer, &allocation) && !allocation_is_on_host(&allocation))
         return fail(hipErrorInvalidValue, "%p is device memory; free it with hipFree", pointer);
     return api_hipFree(pointer);
 }

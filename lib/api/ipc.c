@@ -13,7 +13,7 @@ hipError_t api_hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *pointer)
         return fail_null(handle);
     struct allocation allocation;
     if (!address_map_find((uintptr_t)pointer, &allocation) || !allocation_is_in_slab(&allocation) ||
-        memory_is_host((enum memory_kind)allocation.kind))
+        allocation_is_on_host(&allocation))
         return fail(hipErrorInvalidValue,
                     "%p is not device memory that this process got from hipMalloc or a pool",
                     pointer);
@@ -73,7 +73,7 @@ hipError_t api_hipMemGetHandleForAddressRange(void *descriptor, hipDeviceptr_t p
         return fail(hipErrorInvalidValue,
                     "the range is empty, or the type of handle or the flags are unknown");
     struct allocation allocation;
-    if (!memory_find(pointer, &allocation) || memory_is_host((enum memory_kind)allocation.kind))
+    if (!memory_find(pointer, &allocation) || allocation_is_on_host(&allocation))
         return fail(hipErrorInvalidValue, "%p is not device memory", pointer);
     if (flags && !agents[allocation.device].large_bar)
         return fail_loudly(hipErrorNotSupported,

@@ -4,14 +4,9 @@
 #include "lib/memory/allocate.h"
 #include "pool/pool.h"
 
-static bool is_on_host(const struct allocation *allocation)
-{
-    return memory_is_host((enum memory_kind)allocation->kind);
-}
-
 static hipPointerAttribute_t describe(const struct allocation *allocation, const void *pointer)
 {
-    bool on_host = is_on_host(allocation);
+    bool on_host = allocation_is_on_host(allocation);
     bool managed = allocation->traits & TRAIT_MANAGED;
     uint32_t host_type = managed ? abi.managed_memory_type : abi.host_memory_type;
     return (hipPointerAttribute_t){
@@ -174,7 +169,7 @@ hipError_t api_hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevi
 
 static hipError_t find_pinned(const void *pointer, struct allocation *allocation)
 {
-    bool pinned = memory_find(pointer, allocation) && is_on_host(allocation);
+    bool pinned = memory_find(pointer, allocation) && allocation_is_on_host(allocation);
     return pinned ? hipSuccess
                   : fail(hipErrorInvalidValue, "%p is not pinned host memory", pointer);
 }

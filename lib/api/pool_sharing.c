@@ -99,7 +99,7 @@ hipError_t api_hipMemPoolExportPointer(hipMemPoolPtrExportData *data, void *poin
         return fail_null(data);
     struct allocation block;
     if (!address_map_find((uintptr_t)pointer, &block) || block.origin != ORIGIN_POOL ||
-        block.base != (uintptr_t)pointer || memory_is_host((enum memory_kind)block.kind))
+        block.base != (uintptr_t)pointer || allocation_is_on_host(&block))
         return fail(hipErrorInvalidValue, "%p is not a block from a pool of device memory",
                     pointer);
     return ipc_mem_export(&block, data->reserved);

@@ -181,7 +181,7 @@ hipError_t memory_release(const struct allocation *allocation)
 static uint64_t possible_users(const struct allocation *allocation)
 {
     const struct device *owner = &devices[allocation_ordinal(allocation)];
-    if (memory_is_host((enum memory_kind)allocation->kind))
+    if (allocation_is_on_host(allocation))
         return UINT64_MAX;
     return agent_bit(owner->agent) |
            (allocation->origin == ORIGIN_IMPORTED
@@ -203,7 +203,7 @@ hipError_t memory_free_all(struct device *device)
          top = allocation.base - 1) {
         if (allocation.traits & TRAIT_PROGRAMS &&
             allocation_ordinal(&allocation) == device->agent->ordinal &&
-            !memory_is_host((enum memory_kind)allocation.kind))
+            !allocation_is_on_host(&allocation))
             error = memory_free(&allocation);
     }
     pools_reset(device);

@@ -15,8 +15,8 @@ static hipError_t check_unclaimed(uintptr_t base, size_t size)
                     (void *)base);
     if (!address_map_find_claim(base, size, &other))
         return hipSuccess;
-    return fail(memory_is_host((enum memory_kind)other.kind) ? hipErrorHostMemoryAlreadyRegistered
-                                                             : hipErrorInvalidValue,
+    return fail(allocation_is_on_host(&other) ? hipErrorHostMemoryAlreadyRegistered
+                                              : hipErrorInvalidValue,
                 "%zu bytes at %p overlap the %zu at %p, which HIP already knows", size,
                 (void *)base, other.size, (void *)other.base);
 }

@@ -25,7 +25,7 @@ hipError_t range_resolve_writable(const void *pointer, size_t size, const char *
  * has access. */
 static inline const struct agent *range_owner(const struct range *range)
 {
-    return range->is_known && !memory_is_host((enum memory_kind)range->allocation.kind)
+    return range->is_known && !allocation_is_on_host(&range->allocation)
                ? &agents[range->allocation.device]
                : NULL;
 }

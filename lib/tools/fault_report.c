@@ -20,7 +20,7 @@ static void name_block(const struct allocation *block, struct text_buffer *out)
         text_append(out, "-byte variable");
     else if (block->origin == ORIGIN_RESERVED)
         text_append(out, "-byte reservation");
-    else if (memory_is_host((enum memory_kind)block->kind))
+    else if (allocation_is_on_host(block))
         text_append(out, "-byte block of host memory");
     else
         text_append(out, "-byte block of device %u", block->device);
@@ -60,8 +60,8 @@ static void explain_address(const struct gpu_fault *fault, struct text_buffer *o
         name_place(fault->address - block.base, "into", &block, out);
         if (block.origin == ORIGIN_REGISTERED && block.twin != block.base)
             text_append(out, ", for which kernels need hipHostGetDevicePointer");
-        else if (allocation_is_in_slab(&block) && !memory_is_host((enum memory_kind)block.kind) &&
-                 fault->agent && fault->agent->ordinal != block.device)
+        else if (allocation_is_in_slab(&block) && !allocation_is_on_host(&block) && fault->agent &&
+                 fault->agent->ordinal != block.device)
             text_append(out, ", which needs peer access");
     } else if (address_map_find_freed(fault->address, &block)) {
         name_place(fault->address - block.base, "into", &block, out);

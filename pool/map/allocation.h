@@ -2,7 +2,7 @@
 #ifndef POOL_MAP_ALLOCATION_H
 #define POOL_MAP_ALLOCATION_H
 
-#include "base/compiler.h"
+#include "base/hsa/agent.h"
 
 enum allocation_origin {
     ORIGIN_HEAP,           /* hipMalloc and hipHostMalloc */
@@ -65,6 +65,11 @@ static inline bool allocation_holds(const struct allocation *allocation, uintptr
 static inline bool allocation_is_in_slab(const struct allocation *allocation)
 {
     return allocation->origin == ORIGIN_HEAP || allocation->origin == ORIGIN_POOL;
+}
+
+static inline bool allocation_is_on_host(const struct allocation *allocation)
+{
+    return memory_is_host((enum memory_kind)allocation->kind);
 }
 
 /* The device that the program knows the allocation by. */

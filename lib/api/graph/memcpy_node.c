@@ -109,8 +109,7 @@ static hipError_t check_successor(const struct task *task, const struct task *su
 static char side_letter(struct pitched memory)
 {
     struct allocation allocation;
-    return address_map_find(memory.address, &allocation) &&
-                   !memory_is_host((enum memory_kind)allocation.kind)
+    return address_map_find(memory.address, &allocation) && !allocation_is_on_host(&allocation)
                ? 'D'
                : 'H';
 }
