@@ -23,12 +23,12 @@ def constant(prefix: str, word: str) -> str:
     return f"{prefix}_{word.upper().replace('-', '_')}"
 
 
-def head(entry: Entry, name: str) -> str:
-    return f"{entry.result}{name}({', '.join(p.type + p.name for p in entry.parameters) or 'void'})"
+def head(entry: Entry, name: str, *more: str) -> str:
+    return f"{entry.result}{name}({', '.join([*(p.type + p.name for p in entry.parameters), *more]) or 'void'})"
 
 
-def invocation(entry: Entry, callee: str, prefix: str = "") -> str:
-    return f"{callee}({', '.join(prefix + p.name for p in entry.parameters)})"
+def invocation(entry: Entry, callee: str, *more: str, prefix: str = "") -> str:
+    return f"{callee}({', '.join([*(prefix + p.name for p in entry.parameters), *more])})"
 
 
 def function(heading: str, *body: str) -> str:
@@ -62,12 +62,6 @@ def slots(table: Table) -> dict[str, tuple[str, int]]:
     return places
 
 
-def has_own_implementation(entry: Entry) -> bool:
-    if entry.row.kind == "spt":
-        return entry.is_supported and not any(p.type == "hipStream_t " for p in entry.parameters)
-    return entry.row.kind in ("call", "lenient", "early", "plain")
-
-
 def direct_body(entry: Entry) -> list[str]:
     """What a call does when no layer sees it, and the runtime has started if it must."""
     if not entry.is_supported:
@@ -80,7 +74,8 @@ def direct_body(entry: Entry) -> list[str]:
         failure = '"libhiprtc is not installed"' if "char" in entry.result else "HIPRTC_ERROR_INTERNAL_ERROR"
         return [f'__typeof__({entry.name}) *target = rtc_find("{entry.name}");',
                 f"return target ? {invocation(entry, 'target')} : {failure};"]
-    call = invocation(entry, "api_" + (entry.name if has_own_implementation(entry) else entry.base.name))
+    default_stream = ["hipStreamPerThread" if entry.row.kind == "spt" else "NULL"] if entry.takes_default_stream else []
+    call = invocation(entry, "api_" + entry.base.name, *default_stream)
     streams = [p.name for p in entry.parameters if entry.row.kind == "spt" and p.type == "hipStream_t "]
     return [*(f"{stream} = {stream} ? {stream} : hipStreamPerThread;" for stream in streams),
             f'return entry_leave("{entry.name}", {call});']
@@ -142,7 +137,7 @@ def layered_functions(entry: Entry, index: int) -> list[str]:
     """layered_NAME packs the arguments for the layers, and invoke_NAME unpacks them after the last."""
     name = entry.name
     values = ", ".join(p.name for p in entry.parameters)
-    call = invocation(entry, direct_name(entry), "a->")
+    call = invocation(entry, direct_name(entry), prefix="a->")
     packing = [f"struct arguments_{name} packed = {{{values}}};"] if values else []
     unpacking = f"const struct arguments_{name} *a = arguments;" if values else "(void)arguments;"
     dispatch = f"dispatch_through_layers({index}, {'&packed' if values else 'NULL'}, "
@@ -219,9 +214,12 @@ def sizes_header(table: Table) -> list[str]:
 
 
 def api_header(table: Table) -> list[str]:
-    implemented = filter(has_own_implementation, table.entries.values())
-    return ["#pragma once", *includes("abi/compiler_calls"),
-            *(head(entry, "api_" + entry.name) + ";" for entry in implemented)]
+    lines = ["#pragma once", *includes("abi/compiler_calls")]
+    for entry in table.entries.values():
+        if entry.row.kind in ("call", "lenient", "early", "plain"):
+            default_stream = ["hipStream_t default_stream"] if entry.takes_default_stream else []
+            lines.append(head(entry, "api_" + entry.name, *default_stream) + ";")
+    return lines
 
 
 def exports_source(table: Table, abi: str) -> list[str]:

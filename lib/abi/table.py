@@ -94,6 +94,7 @@ class Entry:
     base: Row  # the row that says how it behaves, which for an alias or a _spt form is another
     result: str  # ends with a blank or a star
     parameters: tuple[Parameter, ...]
+    takes_default_stream: bool  # it has a _spt form, and no parameter that could carry the stream
 
     @property
     def name(self) -> str:
@@ -143,7 +144,8 @@ class Table:
                 raise TableError(f"no header declares {base.name}")
             result, declarations = prototypes[base.name]
             parameters = tuple(self.describe(base, *declared) for declared in declarations)
-            self.entries[name] = Entry(row, base, result.replace("\n", " "), parameters)
+            takes_default_stream = f"{base.name}_spt" in rows and all(p.kind != "stream" for p in parameters)
+            self.entries[name] = Entry(row, base, result.replace("\n", " "), parameters, takes_default_stream)
 
     def _kind_of(self, declared: str) -> str | None:
         kinds = (kind for kind, types in TYPES_OF_KIND.items() if re.fullmatch(types, declared.strip()))

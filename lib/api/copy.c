@@ -8,14 +8,10 @@ static hipError_t copy(void *to, const void *from, size_t size, hipMemcpyKind ki
     return enqueue_copy(handle, &request, completion);
 }
 
-hipError_t api_hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind)
+hipError_t api_hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind,
+                         hipStream_t default_stream)
 {
-    return copy(to, from, size, kind, NULL, COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemcpy_spt(void *to, const void *from, size_t size, hipMemcpyKind kind)
-{
-    return copy(to, from, size, kind, hipStreamPerThread, COMPLETE_FOR_HOST);
+    return copy(to, from, size, kind, default_stream, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemcpyWithStream(void *to, const void *from, size_t size, hipMemcpyKind kind,
@@ -32,7 +28,7 @@ hipError_t api_hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpy
 
 hipError_t api_hipMemcpyHtoD(hipDeviceptr_t to, const void *from, size_t size)
 {
-    return api_hipMemcpy(to, from, size, hipMemcpyHostToDevice);
+    return api_hipMemcpy(to, from, size, hipMemcpyHostToDevice, NULL);
 }
 
 hipError_t api_hipMemcpyHtoDAsync(hipDeviceptr_t to, const void *from, size_t size,
@@ -43,7 +39,7 @@ hipError_t api_hipMemcpyHtoDAsync(hipDeviceptr_t to, const void *from, size_t si
 
 hipError_t api_hipMemcpyDtoH(void *to, hipDeviceptr_t from, size_t size)
 {
-    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToHost);
+    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToHost, NULL);
 }
 
 hipError_t api_hipMemcpyDtoHAsync(void *to, hipDeviceptr_t from, size_t size, hipStream_t stream)
@@ -53,7 +49,7 @@ hipError_t api_hipMemcpyDtoHAsync(void *to, hipDeviceptr_t from, size_t size, hi
 
 hipError_t api_hipMemcpyDtoD(hipDeviceptr_t to, hipDeviceptr_t from, size_t size)
 {
-    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice);
+    return api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice, NULL);
 }
 
 hipError_t api_hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t size,

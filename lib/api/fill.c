@@ -12,14 +12,9 @@ static hipError_t fill(void *to, uint32_t value, uint32_t element_size, size_t c
     return error ? error : enqueue_fill(stream, &request, completion);
 }
 
-hipError_t api_hipMemset(void *to, int value, size_t size)
+hipError_t api_hipMemset(void *to, int value, size_t size, hipStream_t default_stream)
 {
-    return fill(to, (uint32_t)value, 1, size, NULL, COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemset_spt(void *to, int value, size_t size)
-{
-    return fill(to, (uint32_t)value, 1, size, hipStreamPerThread, COMPLETE_FOR_HOST);
+    return fill(to, (uint32_t)value, 1, size, default_stream, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemsetAsync(void *to, int value, size_t size, hipStream_t stream)

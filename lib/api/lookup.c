@@ -26,13 +26,16 @@ static const struct entry_address *find(const char *name, const char *suffix)
 }
 
 hipError_t api_hipGetProcAddress(const char *name, void **function, int version, uint64_t flags,
-                                 hipDriverProcAddressQueryResult *status)
+                                 hipDriverProcAddressQueryResult *status,
+                                 hipStream_t default_stream)
 {
     if (!name || !function)
         return name ? fail_null(function) : fail_null(name);
     if (flags > hipEnablePerThreadDefaultStream)
         return fail(hipErrorInvalidValue, "the flags name no default stream");
 
+    if (flags == hipEnableDefault && default_stream == hipStreamPerThread)
+        flags = hipEnablePerThreadDefaultStream;
     const struct entry_address *entry = NULL;
     if (version >=
         (version < FIRST_FULL_VERSION ? FIRST_VERSION_OF_R0600 : FIRST_FULL_VERSION_OF_R0600))
@@ -48,27 +51,12 @@ hipError_t api_hipGetProcAddress(const char *name, void **function, int version,
                  : fail(hipErrorInvalidValue, "HIP has no entry point \"%.200s\"", name);
 }
 
-hipError_t api_hipGetProcAddress_spt(const char *name, void **function, int version, uint64_t flags,
-                                     hipDriverProcAddressQueryResult *status)
-{
-    return api_hipGetProcAddress(
-        name, function, version,
-        flags == hipEnableDefault ? hipEnablePerThreadDefaultStream : flags, status);
-}
-
 /* A name is resolved as this ABI's headers would resolve it. hipDriverEntryPointQueryResult and
  * hipDriverProcAddressQueryResult have equal values. */
 hipError_t api_hipGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
-                                      hipDriverEntryPointQueryResult *status)
+                                      hipDriverEntryPointQueryResult *status,
+                                      hipStream_t default_stream)
 {
     return api_hipGetProcAddress(name, function, abi.version, flags,
-                                 (hipDriverProcAddressQueryResult *)status);
-}
-
-hipError_t api_hipGetDriverEntryPoint_spt(const char *name, void **function,
-                                          unsigned long long flags,
-                                          hipDriverEntryPointQueryResult *status)
-{
-    return api_hipGetProcAddress_spt(name, function, abi.version, flags,
-                                     (hipDriverProcAddressQueryResult *)status);
+                                 (hipDriverProcAddressQueryResult *)status, default_stream);
 }

@@ -88,7 +88,7 @@ hipError_t api_hipMemcpyPeer(void *to, int to_device, const void *from, int from
     hipError_t error = resolve_pair(to_device, from_device, pair);
     if (!error && pair[1] != device_current())
         error = gate_synchronize(&pair[1]->streams.null_stream);
-    return error ? error : api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice);
+    return error ? error : api_hipMemcpy(to, from, size, hipMemcpyDeviceToDevice, NULL);
 }
 
 hipError_t api_hipMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,

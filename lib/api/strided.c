@@ -14,17 +14,11 @@ static hipError_t copy_2d(struct pitched_view to, struct pitched_view from, size
 }
 
 hipError_t api_hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                           size_t width, size_t height, hipMemcpyKind kind)
+                           size_t width, size_t height, hipMemcpyKind kind,
+                           hipStream_t default_stream)
 {
     return copy_2d((struct pitched_view){to, to_pitch}, (struct pitched_view){from, from_pitch},
-                   width, height, kind, NULL, COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemcpy2D_spt(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                               size_t width, size_t height, hipMemcpyKind kind)
-{
-    return copy_2d((struct pitched_view){to, to_pitch}, (struct pitched_view){from, from_pitch},
-                   width, height, kind, hipStreamPerThread, COMPLETE_FOR_HOST);
+                   width, height, kind, default_stream, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -42,14 +36,9 @@ static hipError_t copy_3d(const hipMemcpy3DParms *copy, hipStream_t stream,
     return error ? error : enqueue_copy(stream, &request, completion);
 }
 
-hipError_t api_hipMemcpy3D(const hipMemcpy3DParms *copy)
+hipError_t api_hipMemcpy3D(const hipMemcpy3DParms *copy, hipStream_t default_stream)
 {
-    return copy_3d(copy, NULL, COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemcpy3D_spt(const hipMemcpy3DParms *copy)
-{
-    return copy_3d(copy, hipStreamPerThread, COMPLETE_FOR_HOST);
+    return copy_3d(copy, default_stream, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemcpy3DAsync(const hipMemcpy3DParms *copy, hipStream_t stream)
@@ -118,16 +107,11 @@ static hipError_t fill_view(struct pitched_view to, int value, struct extent ext
     return error ? error : enqueue_fill(stream, &request, completion);
 }
 
-hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
+hipError_t api_hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height,
+                           hipStream_t default_stream)
 {
     return fill_view((struct pitched_view){to, pitch}, value, (struct extent){{width, height, 1}},
-                     NULL, COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemset2D_spt(void *to, size_t pitch, int value, size_t width, size_t height)
-{
-    return fill_view((struct pitched_view){to, pitch}, value, (struct extent){{width, height, 1}},
-                     hipStreamPerThread, COMPLETE_FOR_HOST);
+                     default_stream, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
@@ -137,14 +121,10 @@ hipError_t api_hipMemset2DAsync(void *to, size_t pitch, int value, size_t width,
                      stream, COMPLETE_LATER);
 }
 
-hipError_t api_hipMemset3D(hipPitchedPtr to, int value, hipExtent extent)
+hipError_t api_hipMemset3D(hipPitchedPtr to, int value, hipExtent extent,
+                           hipStream_t default_stream)
 {
-    return fill_view(view_of(to, (hipPos){0}), value, extent_of(extent), NULL, COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemset3D_spt(hipPitchedPtr to, int value, hipExtent extent)
-{
-    return fill_view(view_of(to, (hipPos){0}), value, extent_of(extent), hipStreamPerThread,
+    return fill_view(view_of(to, (hipPos){0}), value, extent_of(extent), default_stream,
                      COMPLETE_FOR_HOST);
 }
 

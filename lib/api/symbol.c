@@ -33,17 +33,10 @@ static hipError_t copy_symbol(struct symbol_copy copy, hipStream_t handle,
 }
 
 hipError_t api_hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
-                                 hipMemcpyKind kind)
-{
-    return copy_symbol((struct symbol_copy){symbol, offset, size, NULL, from, true, kind}, NULL,
-                       COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemcpyToSymbol_spt(const void *symbol, const void *from, size_t size,
-                                     size_t offset, hipMemcpyKind kind)
+                                 hipMemcpyKind kind, hipStream_t default_stream)
 {
     return copy_symbol((struct symbol_copy){symbol, offset, size, NULL, from, true, kind},
-                       hipStreamPerThread, COMPLETE_FOR_HOST);
+                       default_stream, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
@@ -54,17 +47,10 @@ hipError_t api_hipMemcpyToSymbolAsync(const void *symbol, const void *from, size
 }
 
 hipError_t api_hipMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset,
-                                   hipMemcpyKind kind)
-{
-    return copy_symbol((struct symbol_copy){symbol, offset, size, to, NULL, false, kind}, NULL,
-                       COMPLETE_FOR_HOST);
-}
-
-hipError_t api_hipMemcpyFromSymbol_spt(void *to, const void *symbol, size_t size, size_t offset,
-                                       hipMemcpyKind kind)
+                                   hipMemcpyKind kind, hipStream_t default_stream)
 {
     return copy_symbol((struct symbol_copy){symbol, offset, size, to, NULL, false, kind},
-                       hipStreamPerThread, COMPLETE_FOR_HOST);
+                       default_stream, COMPLETE_FOR_HOST);
 }
 
 hipError_t api_hipMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,

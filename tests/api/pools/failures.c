@@ -113,7 +113,7 @@ static int use_the_default_pool(uint32_t failure)
     PERSIST(api_hipMallocAsync(&blocks[1], 4 * MIB, NULL));
     for (size_t i = 0; i < LENGTH(blocks); i++) {
         PERSIST(api_hipMemsetAsync(blocks[i], (int)i + 1, 1, NULL));
-        PERSIST(api_hipMemcpy(&byte, blocks[i], 1, hipMemcpyDeviceToHost));
+        PERSIST(api_hipMemcpy(&byte, blocks[i], 1, hipMemcpyDeviceToHost, NULL));
         require(byte == i + 1);
         PERSIST(api_hipFreeAsync(blocks[i], NULL));
     }
@@ -148,7 +148,7 @@ static int load_code_beside_an_idle_slab(uint32_t unused)
     void *block = NULL;
     require(!runtime_enter() && !api_hipDeviceGetDefaultMemPool(&hoarder, 0) &&
             !api_hipMalloc(&block, 1) && !api_hipMallocAsync(&idle, 4 * MIB, NULL) &&
-            !api_hipFreeAsync(idle, NULL) && !api_hipMemset(block, 0, 1));
+            !api_hipFreeAsync(idle, NULL) && !api_hipMemset(block, 0, 1, NULL));
     return (int)calls;
 }
 

@@ -159,7 +159,7 @@ static int find_owner_of_import(uint32_t visible)
             !api_hipIpcOpenMemHandle(&pointer, handle, hipIpcMemLazyEnablePeerAccess) &&
             memory_find(pointer, &block) && block.origin == ORIGIN_IMPORTED);
     require(!api_hipPointerGetAttributes(&attributes, pointer) && attributes.device == 0);
-    require(!api_hipMemset(pointer, 1, 100) && !api_hipIpcCloseMemHandle(pointer));
+    require(!api_hipMemset(pointer, 1, 100, NULL) && !api_hipIpcCloseMemHandle(pointer));
     channel_send(exporter, "", 1);
     channel_await_exit(exporter);
     return block.traits & TRAIT_OWNER_UNKNOWN ? OWNER_UNKNOWN : block.device;
