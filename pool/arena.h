@@ -55,7 +55,7 @@ void arena_settle(struct arena *arena, uint32_t reuse);
 /* Sends the markers that let a later arena_settle see every free so far. */
 void arena_mark(struct arena *arena);
 
-/* Adds to `points` the latest free of each timeline that is not parked. False for lack of memory. */
+/* Adds to `points` each timeline's latest free that is not parked. False for lack of memory. */
 bool arena_list_pending(struct arena *arena, struct fifo *points);
 
 #endif
