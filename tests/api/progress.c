@@ -418,6 +418,7 @@ static const char *const beyond_stock[] = {
     "graph of width 1?*",
     "graph with a *",
     "fifth stream and more",
+    "module *",
     "new stream",
     "copy of rows, p[ia]* to device",
     "copy of rows, device to p[ia]*",
