@@ -39,7 +39,7 @@ opt_in_suites = ['distribution', 'heavy', 'prebuilt']
 test_env = {
   'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'lsan.supp',
   'PYTHONDONTWRITEBYTECODE': '1',
-  'TSAN_OPTIONS': 'halt_on_error=1',
+  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
 add_test_setup('simgpu',
