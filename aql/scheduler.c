@@ -325,10 +325,12 @@ void scheduler_spread(struct timeline *timeline, struct ring *rings[], uint32_t 
     uint32_t found = 1;
     for (; found < count && lent_to_others + found < request.scheduler->limit; found++) {
         struct ring_record *record = find(&request, is_own_lane, before);
-        if (!record && (record = find_free(&request, before, true, &error)))
+        if (!record) {
+            record = find_free(&request, before, true, &error);
+            if (!record)
+                break;
             hand_over(&request, record, true);
-        if (!record)
-            break;
+        }
         rings[found] = give(&request, record, NULL);
     }
     lock_release(&request.scheduler->lock);

@@ -35,6 +35,7 @@ struct address {
 };
 
 struct ipc_event {
+    struct deferral deferral;
     _Atomic uint32_t references;
     int descriptor;
     uint64_t inode;
@@ -43,7 +44,6 @@ struct ipc_event {
     struct list link;
     struct fifo uses;     /* oldest first */
     size_t reserved_uses; /* for submissions that are under way */
-    struct deferral deferral;
 };
 
 /* A kernel that may still use the page. */
@@ -71,7 +71,11 @@ static hipError_t map_page(int descriptor, uint64_t inode, struct ipc_event **ma
         close(descriptor);
         return fail(hipErrorOutOfMemory, "cannot map and pin the page of an interprocess event");
     }
-    *event = (struct ipc_event){1, descriptor, inode, page, (uintptr_t)for_gpus};
+    *event = (struct ipc_event){.references = 1,
+                                .descriptor = descriptor,
+                                .inode = inode,
+                                .page = page,
+                                .page_for_gpus = (uintptr_t)for_gpus};
     fifo_init(&event->uses, sizeof(struct use));
     lock_acquire(&lock);
     list_append(&events, &event->link);

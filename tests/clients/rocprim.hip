@@ -82,6 +82,7 @@ bool all_match(size_t count)
 } // namespace
 
 // The sizes are sorted in one block, by merging blocks, and digit by digit.
+// NOLINTNEXTLINE(bugprone-exception-escape): An exception from rocPRIM is to fail the test.
 int main()
 {
     bool right = true;
