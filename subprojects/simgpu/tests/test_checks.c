@@ -87,7 +87,7 @@ TEST(a_missing_wait_between_queues_is_a_race)
     expect_twins(cross_queue_wait, "", "race: kernel *nothing orders the two");
 }
 
-static void copy_after_kernel(unsigned kernel_bits, bool copy_waits, int variant)
+static void copy_after_kernel(unsigned kernel_bits, int variant)
 {
     gpu_start();
     hsa_queue_t *queue = queue_new(0);
@@ -96,7 +96,7 @@ static void copy_after_kernel(unsigned kernel_bits, bool copy_waits, int variant
     hsa_signal_t start = gate(queue);
     hsa_signal_t written = signal_new(1);
     launch(queue, "fill", (struct arguments){data, NULL, 5}, kernel_bits, written);
-    hsa_signal_t copied = sdma_download(result, data, BYTES, copy_waits ? written : start);
+    hsa_signal_t copied = sdma_download(result, data, BYTES, written);
     AWAIT(read_counters().sdma_copies == 1);
     gate_open(start);
     signal_wait(written);
@@ -104,9 +104,25 @@ static void copy_after_kernel(unsigned kernel_bits, bool copy_waits, int variant
     REQUIRE(variant == BROKEN || result[ITEMS - 1] == 5);
 }
 
+/* The kernel has no signal, so the host cannot order the two, whichever of them ends first. */
+static void copy_beside_kernel(void)
+{
+    gpu_start();
+    hsa_queue_t *queue = queue_new(0);
+    uint32_t *data = vram_alloc(0, BYTES);
+    uint32_t *result = fine_host_alloc(BYTES);
+    launch(queue, "fill", (struct arguments){data, NULL, 5}, BARRIER | SYSTEM_FENCES, no_signal);
+    await_fetch();
+    signal_wait(sdma_download(result, data, BYTES, no_signal));
+    drain(queue);
+}
+
 static void copy_dependency(int variant)
 {
-    copy_after_kernel(BARRIER | SYSTEM_FENCES, variant == CORRECT, variant);
+    if (variant == BROKEN)
+        copy_beside_kernel();
+    else
+        copy_after_kernel(BARRIER | SYSTEM_FENCES, variant);
 }
 
 TEST(a_copy_that_does_not_wait_is_a_race)
@@ -116,7 +132,7 @@ TEST(a_copy_that_does_not_wait_is_a_race)
 
 static void release_before_copy(int variant)
 {
-    copy_after_kernel(variant == BROKEN ? IN_ORDER : BARRIER | SYSTEM_FENCES, true, variant);
+    copy_after_kernel(variant == BROKEN ? IN_ORDER : BARRIER | SYSTEM_FENCES, variant);
 }
 
 TEST(sdma_needs_a_system_release)
