@@ -3,8 +3,10 @@
 import fcntl
 import json
 import os
+import re
 import tempfile
 import unittest
+from collections import defaultdict
 from pathlib import Path
 
 from provoked import peak_bytes, provoke
@@ -91,10 +93,22 @@ class Trace(unittest.TestCase):
 
     def test_the_summary_names_the_costliest(self):
         self.trace("work")
-        summary = "\n".join(self.result.messages)
         self.assertLessEqual(len(self.result.messages), 13)
-        self.assertRegex(summary, r"on the host\n(.*\n)*.* hipStreamCreateWithFlags\n")
-        self.assertRegex(summary, r"on the GPU\n(.*\n)*.* 3 .*innocent\(int\*\)")
+        tables = re.split(r".* on the (?:host|GPU)\n", "\n".join(self.result.messages))[1:]
+        slices = [e for e in self.find(ph="X") if e["cat"] != "wait"]
+        self.assertEqual(len(tables), 2)
+        for table, on_host in zip(tables, (True, False)):
+            durations = defaultdict(list)
+            for event in slices:
+                if (event["cat"] == "call") == on_host:
+                    durations[event["name"]].append(event["dur"] / 1000)
+            rows = [line.split(maxsplit=3) for line in table.splitlines()]
+            self.assertEqual(len(rows), 5)
+            costliest = sorted(map(sum, durations.values()), reverse=True)
+            for (total, count, _, name), expected in zip(rows, costliest):
+                self.assertEqual(int(count), len(durations[name]), name)
+                self.assertAlmostEqual(float(total), sum(durations[name]), delta=0.01, msg=name)
+                self.assertAlmostEqual(float(total), expected, delta=0.01, msg=name)
 
     def test_it_is_whole_after_a_fault(self):
         self.trace("trap")
