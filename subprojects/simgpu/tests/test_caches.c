@@ -129,6 +129,13 @@ TEST(an_mi300a_keeps_another_sockets)
     expect_clean(write_under_running_kernel, 0, MI300A);
     expect_report(write_under_running_kernel, ON_SECOND_GPU, MI300A, 0, STALE_LINE);
     expect_report(write_under_running_kernel, ON_SECOND_GPU | LOCKED, MI300A, 0, STALE_LINE);
+}
+
+TEST(but_not_if_it_is_locked_with_extended_scope)
+{
+    /* ROCr 5 has no such pool on the host. ROCr 6.4's interface is 1.7. */
+    if (HSA_AMD_INTERFACE_VERSION_MINOR < 7)
+        skip();
     expect_clean(write_under_running_kernel, ON_SECOND_GPU | EXTENDED_SCOPE | LOCKED, MI300A);
 }
 
@@ -150,6 +157,7 @@ int main(void)
         cmocka_unit_test(gfx942_keeps_a_peers),
         cmocka_unit_test(gfx950_keeps_the_hosts_too),
         cmocka_unit_test(an_mi300a_keeps_another_sockets),
+        cmocka_unit_test(but_not_if_it_is_locked_with_extended_scope),
         cmocka_unit_test(neither_keeps_host_memory_of_extended_scope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
