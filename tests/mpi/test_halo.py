@@ -74,7 +74,8 @@ class OnSimgpu(OnAnyGpu):
 
 
 if __name__ == "__main__":
-    if not OFFLINE and "No network interfaces were found" in run(*mpirun(1), "true").stderr:
+    # Open MPI 5 does not always print why it gives up, so only its status counts.
+    if not OFFLINE and run(*mpirun(1), "true").returncode != 0:
         print("skipped: Open MPI 5 keeps to loopback only in a network of its own, which needs bwrap")
         sys.exit(77)
     unittest.main(argv=[sys.argv[0], CLASS])
