@@ -104,6 +104,7 @@ ways = {
   'traced': {'gpus': 2, 'seed': 1, 'env': {'SIMGPU_SVM': '1'}},
   'on stock': on_stock + {'skip': without_oracle},
   'on stock 7': on_stock + {'skip': before_rocm_7 + if_sanitized},
+  'on request': {'suite': 'heavy'},
   'fails without kernels': {
     'suite': 'null', 'options': ['--null'], 'script': files('expect_wrong_results.py'),
     'skip': if_sanitized,
@@ -208,9 +209,10 @@ table += {
   'api/programs beside spinners': {
     'runs': ['seed 1', 'seed 2'] + gpu, 'deps': basic_graph_dep, 'args': 'spinners',
   },
+  # On a busy machine, stock also hangs at times in cells that it usually passes.
   'api/progress': {
-    'runs': ['seed 1', 'seed 2', 'gfx90a', 'seed 1, on stock 7'] + gpu, 'gpus': 2, 'deps': graph_dep,
-    'args': module, 'timeout': 300,
+    'runs': ['seed 1', 'seed 2', 'gfx90a', 'seed 1, on stock 7, on request'] + gpu,
+    'gpus': 2, 'deps': graph_dep, 'args': module, 'timeout': 300,
   },
   'api/refusals': {'runs': ['seed 1', 'two GPUs'] + gpu, 'deps': abi7_dep, 'args': module},
   'api/registration': {
