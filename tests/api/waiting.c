@@ -4,7 +4,7 @@
 #include "support.h"
 
 #include <dirent.h>
-#include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -167,9 +167,12 @@ TEST(a_small_blocking_copy_is_its_own_marker)
     OK(hipFree(word));
 }
 
-/* It comes last, since ROCr is gone afterwards. From ROCm 7.2 on, ROCr announces its end. */
+/* It comes last, since ROCr is gone afterwards. */
 TEST(the_shutdown_of_rocr_is_no_gpu_fault)
 {
+    /* ROCr announces its end only from ROCm 7.2 on, and 5.7 may hang if it ends while in use. */
+    if (HSA_AMD_INTERFACE_VERSION_MINOR < 15)
+        skip();
     OK(hipDeviceSynchronize());
     assert_int_equal(hsa_shut_down(), HSA_STATUS_SUCCESS);
     OK(hipDeviceSynchronize());
