@@ -2,7 +2,7 @@
 #ifndef LIB_CHECK_STATE_H
 #define LIB_CHECK_STATE_H
 
-#include "lib/check/checks.h"
+#include "lib/check/check_list.h"
 
 #include <simgpu/notes.h>
 

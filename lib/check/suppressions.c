@@ -3,7 +3,7 @@
 #include "base/fifo.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "lib/check/checks.h"
+#include "lib/check/check_list.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "lib/check/checks.h"
+#include "lib/check/check_list.h"
 #include "run.h"
 
 #include <ctype.h>

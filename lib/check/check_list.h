@@ -1,6 +1,6 @@
 /* The list that AQUILA_CHECK and aquila-run's --check take. */
-#ifndef LIB_CHECK_CHECKS_H
-#define LIB_CHECK_CHECKS_H
+#ifndef LIB_CHECK_CHECK_LIST_H
+#define LIB_CHECK_CHECK_LIST_H
 
 #include "base/text.h"
 

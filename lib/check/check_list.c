@@ -1,4 +1,4 @@
-#include "lib/check/checks.h"
+#include "lib/check/check_list.h"
 
 static bool find_word(struct text word, uint32_t *checks)
 {
