@@ -2,8 +2,8 @@
 
 #include "base/cancellation.h"
 #include "base/log.h"
-#include "lib/copy/copy.h"
 #include "lib/module/module.h"
+#include "lib/module/symbol_copy.h"
 #include "lib/runtime.h"
 
 #include <stdlib.h>
@@ -55,14 +55,8 @@ hipError_t managed_variables_register(struct managed_variable **list, const char
 
 static hipError_t copy_alone(struct device *device, void *to, const void *from, size_t size)
 {
-    struct stream *stream = NULL;
-    hipError_t error = stream_create_private(&device->streams, &stream);
-    if (error)
-        return error;
     struct copy_request request = copy_request_of_bytes(to, from, size, hipMemcpyDefault);
-    error = copy_submit(stream, &request, COMPLETE_LATER);
-    hipError_t completion = stream_destroy(stream);
-    return error ? error : completion;
+    return symbol_copy_run_alone(device, &request);
 }
 
 static hipError_t note_if_image(void *list, struct text name)

@@ -25,3 +25,14 @@ hipError_t symbol_copy_locate(const struct symbol_copy *copy, struct device *dev
                                      copy->writes_symbol ? copy->from : address, copy->size, kind);
     return hipSuccess;
 }
+
+hipError_t symbol_copy_run_alone(struct device *device, const struct copy_request *request)
+{
+    struct stream *stream = NULL;
+    hipError_t error = stream_create_private(&device->streams, &stream);
+    if (error)
+        return error;
+    error = copy_submit(stream, request, COMPLETE_LATER);
+    hipError_t completion = stream_destroy(stream);
+    return error ? error : completion;
+}

@@ -18,4 +18,7 @@ struct symbol_copy {
 hipError_t symbol_copy_locate(const struct symbol_copy *copy, struct device *device,
                               struct copy_request *request);
 
+/* Copies in a private stream, so behind none of the program's work, and waits for the copy. */
+hipError_t symbol_copy_run_alone(struct device *device, const struct copy_request *request);
+
 #endif

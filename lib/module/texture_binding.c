@@ -1,8 +1,8 @@
 #include "lib/module/texture_binding.h"
 
 #include "base/log.h"
-#include "lib/copy/copy.h"
 #include "lib/module/fat_binary.h"
+#include "lib/module/symbol_copy.h"
 
 #include <stdlib.h>
 
@@ -123,18 +123,12 @@ static hipTextureDesc sampling_of(const textureReference *reference)
 static hipError_t write_variable(const struct texture_binding *binding,
                                  const textureReference *contents)
 {
-    struct stream_set *set = &binding->module->device->streams;
+    struct device *device = binding->module->device;
     struct copy_request request = copy_request_of_bytes((void *)binding->variable, contents,
                                                         sizeof(*contents), hipMemcpyHostToDevice);
-    if (!stream_set_has_blocking_capture(set))
-        return copy_submit(&set->null_stream, &request, COMPLETE_FOR_HOST);
-    struct stream *stream = NULL;
-    hipError_t error = stream_create_private(set, &stream);
-    if (error)
-        return error;
-    error = copy_submit(stream, &request, COMPLETE_LATER);
-    hipError_t completion = stream_destroy(stream);
-    return error ? error : completion;
+    return stream_set_has_blocking_capture(&device->streams)
+               ? symbol_copy_run_alone(device, &request)
+               : copy_submit(&device->streams.null_stream, &request, COMPLETE_FOR_HOST);
 }
 
 /* No kernel may be using the object that this replaces. */
