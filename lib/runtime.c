@@ -3,7 +3,7 @@
 #include "aql/engine.h"
 #include "aql/fault.h"
 #include "base/cancellation.h"
-#include "base/hsa/executable.h"
+#include "base/hsa/memory.h"
 #include "base/log.h"
 #include "graph/exec/kernarg_store.h"
 #include "graph/stream/ipc_event.h"
@@ -73,7 +73,7 @@ static hipError_t start(void)
 hipError_t runtime_start(void)
 {
     NO_CANCELLATION;
-    if (atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED)
+    if (runtime_is(RUNTIME_FORKED))
         return fail_loudly(hipErrorNotInitialized,
                            "HIP cannot be used in a child that was forked after the parent's first "
                            "HIP call; fork earlier, or exec in the child");
@@ -83,12 +83,14 @@ hipError_t runtime_start(void)
                            "a tool called HIP while ROCr was loading it; HIP can be used only "
                            "once the program's first HIP call has started it");
 
-    /* These take the loader's lock, and so must not hold start_lock: see below. */
+    /* The calls before and after start_lock take the loader's lock. They must not hold both, since
+     * a library's constructor that calls HIP takes the two in the other order. */
+    hipError_t mismatch = hipSuccess;
     if (runtime_is(RUNTIME_NEW)) {
         demangle_prepare();
         checker_prepare();
+        mismatch = embedding_check_abi();
     }
-    hipError_t mismatch = runtime_is(RUNTIME_NEW) ? embedding_check_abi() : hipSuccess;
     lock_acquire(&start_lock);
     bool is_first = atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_NEW;
     if (is_first) {
@@ -101,8 +103,6 @@ hipError_t runtime_start(void)
                               memory_order_release);
     }
     lock_release(&start_lock);
-    /* These take the loader's lock, so they must not hold start_lock: a library's constructor that
-     * calls HIP takes the two locks in the other order. */
     if (is_first) {
         announce_process(!start_error);
         announce_stock_if_loaded();

@@ -1,6 +1,4 @@
-
 #include "base/settings.h"
-#include "graph/model/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"

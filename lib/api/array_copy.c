@@ -1,7 +1,6 @@
 /* The copies that are for arrays alone. Their widths and x offsets are in bytes. */
 #include "lib/api.h"
 #include "lib/api/enqueue.h"
-#include "lib/checks.h"
 #include "lib/copy/pitched_view.h"
 
 static hipError_t copy_views(struct pitched_view to, struct pitched_view from, size_t width,

@@ -23,9 +23,9 @@ hipError_t api_hipExternalMemoryGetMappedBuffer(void **pointer, hipExternalMemor
 {
     if (!pointer || !description)
         return pointer ? fail_null(description) : fail_null(pointer);
-    if (description->flags)
-        return fail(hipErrorInvalidValue, "the flags must be zero");
-    return external_add_buffer(memory, description->offset, description->size, pointer);
+    hipError_t error = check_no_flags(description->flags);
+    return error ? error
+                 : external_add_buffer(memory, description->offset, description->size, pointer);
 }
 
 hipError_t api_hipDestroyExternalMemory(hipExternalMemory_t memory)

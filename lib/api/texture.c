@@ -1,9 +1,9 @@
 /* Texture objects, in the runtime's and the driver's spelling, and surface objects. */
 #include "lib/memory/texture.h"
 
+#include "base/log.h"
 #include "lib/api.h"
 #include "lib/api/texture_flags.h"
-#include "lib/checks.h"
 
 hipError_t api_hipCreateTextureObject(hipTextureObject_t *texture, const hipResourceDesc *resource,
                                       const hipTextureDesc *sampling,

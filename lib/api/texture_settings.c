@@ -1,8 +1,8 @@
 /* The settings of texture references. They are members of the program's structure, which are
  * checked when it is bound. */
+#include "base/log.h"
 #include "lib/api.h"
 #include "lib/api/texture_flags.h"
-#include "lib/checks.h"
 #include "lib/memory/texture_descriptor.h"
 
 static hipError_t check(const textureReference *reference, bool has_pointers)

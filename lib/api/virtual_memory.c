@@ -19,7 +19,7 @@ static hipError_t check_call(unsigned long long flags)
             hipErrorNotSupported,
             "virtual memory management needs ABI 6 or later, and a ROCr and a kernel "
             "driver that have it");
-    return flags ? fail(hipErrorInvalidValue, "the flags must be 0") : hipSuccess;
+    return check_no_flags(flags);
 }
 
 static hipError_t check_pages(const void *pointer, size_t size)

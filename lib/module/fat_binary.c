@@ -144,7 +144,7 @@ static void destroy_binary(struct fat_binary *binary)
 /* A forked child must not touch the parent's GPU state, nor locks that its threads held. */
 static bool is_forked_child(void)
 {
-    return atomic_load_explicit(&runtime_state, memory_order_relaxed) == RUNTIME_FORKED;
+    return runtime_is(RUNTIME_FORKED);
 }
 
 static bool let_linger(struct fat_binary *binary)

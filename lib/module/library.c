@@ -37,18 +37,12 @@ static void destroy(struct library *library)
     free(library);
 }
 
-static bool have_one_target(const struct agent *a, const struct agent *b)
-{
-    return strcmp(a->target.processor, b->target.processor) == 0 &&
-           a->target.sramecc == b->target.sramecc && a->target.xnack == b->target.xnack;
-}
-
 static hipError_t select_for(struct library *library, struct bytes image, uint32_t device)
 {
     struct selection *code = &library->parts[device].code;
     for (uint32_t earlier = 0; earlier < device; earlier++) {
         const struct code_object *object = &library->parts[earlier].code.object;
-        if (object->elf.data && have_one_target(&agents[earlier], &agents[device])) {
+        if (object->elf.data && target_same(&agents[earlier].target, &agents[device].target)) {
             code->object = *object;
             return hipSuccess;
         }
