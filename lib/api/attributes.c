@@ -1,10 +1,8 @@
-#include "lib/api/attributes.h"
-
-#include "base/log.h"
+/* hipDeviceGetAttribute's view of a device. */
 #include "lib/abi/abi.h"
+#include "lib/api.h"
+#include "lib/checks.h"
 #include "lib/memory/allocate.h"
-
-#include <aquila/hip7.h>
 
 #define PROPERTY(attribute, member)                                         \
     {hipDeviceAttribute##attribute, offsetof(hipDeviceProp_tR0600, member), \
@@ -148,7 +146,9 @@ static bool read_newer(const struct agent *agent, hipDeviceAttribute_t attribute
     return true;
 }
 
-hipError_t attribute_read(const struct device *device, hipDeviceAttribute_t attribute, int *value)
+/* The two HDP attributes store a pointer at `value`, as in stock HIP. */
+static hipError_t read_attribute(const struct device *device, hipDeviceAttribute_t attribute,
+                                 int *value)
 {
     const struct agent *agent = device->agent;
     if (abi.has_newer_attributes && read_newer(agent, attribute, value))
@@ -183,4 +183,11 @@ hipError_t attribute_read(const struct device *device, hipDeviceAttribute_t attr
         return read_mirrored(device, attribute, value);
     }
     return hipSuccess;
+}
+
+hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
+{
+    struct device *found = NULL;
+    hipError_t error = value ? device_resolve(device, &found) : fail_null(value);
+    return error ? error : read_attribute(found, attribute, value);
 }

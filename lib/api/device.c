@@ -3,7 +3,6 @@
 #include "graph/model/capture.h"
 #include "lib/abi/abi.h"
 #include "lib/api.h"
-#include "lib/api/attributes.h"
 #include "lib/checks.h"
 #include "lib/device/properties.h"
 #include "lib/memory/reclaim.h"
@@ -126,13 +125,6 @@ hipError_t api_hipChooseDeviceR0000(int *device, const hipDeviceProp_tR0000 *wan
     hipDeviceProp_tR0600 converted;
     properties_from_old_layout(wanted, &converted);
     return api_hipChooseDeviceR0600(device, &converted);
-}
-
-hipError_t api_hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
-{
-    struct device *found = NULL;
-    hipError_t error = value ? device_resolve(device, &found) : fail_null(value);
-    return error ? error : attribute_read(found, attribute, value);
 }
 
 hipError_t api_hipDeviceGetName(char *name, int length, hipDevice_t device)
