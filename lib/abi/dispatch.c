@@ -97,6 +97,7 @@ static hipError_t start(void)
             layers[i]->attach();
     }
     is_attaching = false;
+    /* Release pairs with the acquires above and in dispatch_refresh. */
     atomic_store_explicit(&has_attached, true, memory_order_release);
     dispatch_refresh();
     return hipSuccess;

@@ -45,7 +45,7 @@ hipError_t hipMipmappedArrayGetMemoryRequirements(struct hipArrayMemoryRequireme
                                                   struct hipMipmappedArray *mipmap,
                                                   hipDevice_t device);
 
-/* Copies, fills and memory. */
+/* Copies. */
 hipError_t hipExtMemcpyBatchAsync(void **to, void **from, size_t *sizes, size_t *to_sizes,
                                   void *waits, void *signals, size_t count,
                                   struct hipExtMemcpyAttributes *attributes,
@@ -65,7 +65,7 @@ hipError_t hipRegisterApiCallback(uint32_t id, void *callback, void *data);
 hipError_t hipRemoveActivityCallback(uint32_t id);
 hipError_t hipRemoveApiCallback(uint32_t id);
 
-/* Devices, streams, kernels and graphs. */
+/* Devices and launches. */
 void _ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv(
     uint64_t stub, const dim3 *grid, const dim3 *block, uint32_t shared_bytes, hipStream_t stream,
     void **arguments);

@@ -12,7 +12,7 @@ enum {
     STACK_GRANULE = 16
 };
 
-/* Host memory, events and modules stay, since programs go on using them with stock HIP. */
+/* Host memory, arrays, events and modules stay, since programs go on using them with stock HIP. */
 hipError_t api_hipDeviceReset(void)
 {
     struct device *device = device_current();

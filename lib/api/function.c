@@ -64,7 +64,7 @@ static hipError_t limit_dynamic_bytes(const struct kernel *kernel, int bytes)
         return fail(hipErrorInvalidValue,
                     "%s has room for %u bytes of dynamic shared memory, not %d",
                     kernel_demangled(kernel), spare, bytes);
-    /* The cast is safe: this is the only member of a kernel that ever changes, and it is atomic. */
+    /* A kernel is `const` to those who launch it, but this member is atomic and may change. */
     atomic_store_explicit(&((struct kernel *)kernel)->dynamic_bytes_limit, (uint32_t)bytes,
                           memory_order_relaxed);
     return hipSuccess;

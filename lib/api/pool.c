@@ -161,9 +161,9 @@ static hipError_t apply_access(const struct pool_entry *entry, const hipMemAcces
     if (accessor.is_host)
         return grants == pool_is_on_host(entry)
                    ? hipSuccess
-                   : fail(hipErrorInvalidValue, "the host always has access to a pool of host or "
-                                                "managed memory, and never to "
-                                                "one of device memory");
+                   : fail(hipErrorInvalidValue,
+                          "the host always has access to a pool of host or managed memory, and "
+                          "never to one of device memory");
     const struct device *device = accessor.device;
     if (always_has_access(entry, device))
         return grants ? hipSuccess

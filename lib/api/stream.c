@@ -201,7 +201,7 @@ hipError_t api_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned
     hipError_t error = event_resolve(event, &awaited);
     if (!error)
         error = gate_resolve(stream, &waiter);
-    /* Stock HIP answers a destroyed stream with another error in this call alone. */
+    /* Stock HIP answers a destroyed stream with hipErrorInvalidHandle in this call. */
     if (error == hipErrorContextIsDestroyed)
         return hipErrorInvalidHandle;
     return error ? error : enqueue_wait(waiter, awaited, flags);

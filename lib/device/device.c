@@ -79,7 +79,7 @@ hipError_t device_set_flags(struct device *device, uint32_t flags)
     else if (schedule == hipDeviceScheduleBlockingSync)
         style = WAIT_ASLEEP;
     atomic_store_explicit(&device->gpu.wait_style, style, memory_order_relaxed);
-    /* The other two ask for what is always so. */
+    /* hipDeviceMapHost and hipDeviceLmemResizeToMax ask for what is always so. */
     atomic_store_explicit(&device->flags, schedule, memory_order_relaxed);
     return hipSuccess;
 }

@@ -48,7 +48,7 @@ static inline hipError_t fat_binary_find(enum symbol_kind kind, const void *host
                                          struct device *device, const void **binding)
 {
     const struct symbol *symbol = pointer_map_get(&fat_binary_symbols, host_address);
-    /* The acquires in this function pair with the releases in fat_binary_bind. */
+    /* The acquires in this function pair with the releases in remember_binding. */
     binding_t *bindings = symbol && symbol->kind == kind
                               ? atomic_load_explicit(&symbol->bindings, memory_order_acquire)
                               : NULL;

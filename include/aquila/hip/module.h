@@ -1,4 +1,4 @@
-/* Modules, and what can be asked about kernels. */
+/* Modules, with their functions and variables. */
 #ifndef AQUILA_HIP_MODULE_H
 #define AQUILA_HIP_MODULE_H
 
