@@ -69,6 +69,8 @@ const char *node_type_name(hipGraphNodeType type)
         [hipGraphNodeTypeEmpty] = "EMPTY",
         [hipGraphNodeTypeWaitEvent] = "EVENT_WAIT",
         [hipGraphNodeTypeEventRecord] = "EVENT_RECORD",
+        [hipGraphNodeTypeExtSemaphoreSignal] = "SEMAPHORE_SIGNAL",
+        [hipGraphNodeTypeExtSemaphoreWait] = "SEMAPHORE_WAIT",
         [hipGraphNodeTypeMemAlloc] = "MEM_ALLOC",
         [hipGraphNodeTypeMemFree] = "MEM_FREE",
         [hipGraphNodeTypeBatchMemOp] = "BATCH_MEM_OP",

@@ -222,6 +222,8 @@ TEST(semaphore_nodes_keep_their_parameters_and_run_if_they_name_none)
     OK(hipGraphExternalSemaphoresSignalNodeGetParams(nodes[0], &kept));
     assert_true(kept.extSemArray == &semaphore && kept.paramsArray == &value);
     assert_int_equal(kept.numExtSems, 1);
+    EXPECT(hipErrorInvalidValue, hipGraphExternalSemaphoresSignalNodeGetParams(nodes[1], &kept));
+    assert_contains(last_message(), "is SEMAPHORE_WAIT, not SEMAPHORE_SIGNAL");
     hipGraphExec_t executable = NULL;
     EXPECT(hipErrorInvalidValue, hipGraphInstantiateWithFlags(&executable, graph, 0));
 
