@@ -51,7 +51,7 @@ static hipError_t explain_for_device(struct device *device, const char *size)
     uint64_t used = device->properties.totalGlobalMem - available;
     uint64_t used_in_pools = 0;
     uint64_t pools = 0;
-    pools_usage(device, &used_in_pools, &pools);
+    pools_usage(device, false, &used_in_pools, &pools);
     uint64_t graphs = graph_memory_statistic(ordinal, hipGraphMemAttrReservedMemCurrent);
     uint64_t lent = graph_memory_bytes_in_heap(ordinal);
     uint64_t heaps = max_u64(bytes_in_heaps(device, false), lent) - lent;

@@ -236,10 +236,13 @@ void pools_reset(struct device *device)
     lock_release(&device->pools_lock);
 }
 
-void pools_usage(const struct device *device, uint64_t *used, uint64_t *reserved)
+void pools_usage(const struct device *device, bool includes_host, uint64_t *used,
+                 uint64_t *reserved)
 {
     *used = *reserved = 0;
     for (struct pool_entry *entry = first_of(device); entry; entry = entry->next) {
+        if (!includes_host && pool_is_on_host(entry))
+            continue;
         lock_acquire(&entry->pool.lock);
         *used += entry->pool.usage.used;
         *reserved += entry->pool.usage.reserved;

@@ -85,8 +85,9 @@ bool pools_release_idle(const struct heap *heap);
 /* Calls pool_list_pending on every pool whose memory `heap` could use. */
 bool pools_list_pending(const struct heap *heap, struct fifo *points);
 
-/* Adds up the bytes of all the pools of a device. */
-void pools_usage(const struct device *device, uint64_t *used, uint64_t *reserved);
+/* Adds up the bytes of a device's pools, with or without those of host and managed memory. */
+void pools_usage(const struct device *device, bool includes_host, uint64_t *used,
+                 uint64_t *reserved);
 
 /* Maps the slabs of all the owner's pools for another GPU. */
 hipError_t pools_open_to(const struct device *owner, const struct agent *peer);

@@ -160,7 +160,7 @@ void chrome_measure_pools(struct pool_uses *uses)
     for (uint32_t device = 0; device < agent_count; device++) {
         struct pool_use *use = &uses->of_device[device];
         *use = (struct pool_use){0};
-        pools_usage(&devices[device], &use->used, &use->reserved);
+        pools_usage(&devices[device], true, &use->used, &use->reserved);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Gets into the trouble that its first argument names, so that tests can read what is said of it.
  * usage: troubles SCENE MODULE */
-#include "tests/api/support.h"
+#include "tests/api/pools/pools.h"
 #include "tests/channel.h"
 
 #include <dlfcn.h>
@@ -50,6 +50,12 @@ static void long_name(void)
 static void out_of_memory(void)
 {
     void *block = NULL;
+    /* A pool of host memory takes none of the device's, so the message must leave it out. */
+    hipMemPoolProps on_host = pool_properties(0, 0);
+    hipMemPool_t pool = NULL;
+    on_host.location.type = LOCATION_HOST;
+    OK(hipMemPoolCreate(&pool, &on_host));
+    OK(hipMallocFromPoolAsync(&block, MIB, pool, NULL));
     OK(hipMalloc(&block, 300 * MIB));
     OK(hipMallocAsync(&block, 128 * MIB, NULL));
     EXPECT(hipErrorOutOfMemory, hipMalloc(&block, 800 * MIB));
