@@ -55,6 +55,15 @@ uint32_t site_device(const struct site *site, const struct task *present)
     return site->kind == SITE_CAPTURE ? stream_device(site->stream) : this_thread.device;
 }
 
+hipError_t site_find_device(const struct site *site, hipGraphNodeType type, uint32_t *device)
+{
+    struct task *present = NULL;
+    hipError_t error = site_task(site, type, &present);
+    *device = site_device(site, present);
+    task_release(present);
+    return error;
+}
+
 /* A handle whose lock guards the site, which is not in an executable graph. */
 static const void *graph_at(const struct site *site)
 {

@@ -43,6 +43,9 @@ hipError_t site_task(const struct site *site, hipGraphNodeType type, void *task)
  * captured node takes its stream's, and any other node takes the current device. */
 uint32_t site_device(const struct site *site, const struct task *present);
 
+/* Gives site_device's choice for the task that is at the site, which must be of `type`. */
+hipError_t site_find_device(const struct site *site, hipGraphNodeType type, uint32_t *device);
+
 /* Takes over the reference to `task`, even after a failure. A null task makes an empty node. */
 hipError_t site_put(const struct site *site, struct task *task);
 

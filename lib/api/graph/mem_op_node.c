@@ -40,10 +40,8 @@ static const struct task_class class = {
 static hipError_t put(const struct site *site, hipCtx_t context, const struct value_step *steps,
                       size_t count)
 {
-    struct task *present = NULL;
-    hipError_t error = site_task(site, class.type, &present);
-    uint32_t device = site_device(site, present);
-    task_release(present);
+    uint32_t device = 0;
+    hipError_t error = site_find_device(site, class.type, &device);
     if (!error)
         error = value_steps_check(&agents[device], steps, count);
     struct value_task *task = NULL;

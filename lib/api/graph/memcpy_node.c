@@ -163,24 +163,15 @@ static const struct task_class class = {.type = hipGraphNodeTypeMemcpy,
                                         .describe = describe,
                                         .finish = finish};
 
-static hipError_t device_at(const struct site *site, struct device **device)
-{
-    struct task *present = NULL;
-    hipError_t error = site_task(site, class.type, &present);
-    *device = &devices[site_device(site, present)];
-    task_release(present);
-    return error;
-}
-
 static hipError_t put(const struct site *site, const struct copy_request *request,
                       struct spelling spelling)
 {
-    struct device *device = NULL;
-    hipError_t error = device_at(site, &device);
-    struct copy_plan plan = {.route = ROUTE_DIRECT, .gpu = device->agent};
+    uint32_t device = 0;
+    hipError_t error = site_find_device(site, class.type, &device);
+    struct copy_plan plan = {.route = ROUTE_DIRECT, .gpu = &agents[device]};
     bool is_empty = extent_is_empty(&request->extent);
     if (!error && !is_empty)
-        error = copy_plan(device->agent, true, request, &plan);
+        error = copy_plan(&agents[device], true, request, &plan);
     if (error)
         return error;
 
@@ -249,11 +240,11 @@ static hipError_t put_row(const struct site *site, struct copy_request request)
 
 static hipError_t put_symbol(const struct site *site, struct symbol_copy copy)
 {
-    struct device *device = NULL;
+    uint32_t device = 0;
     struct copy_request request;
-    hipError_t error = device_at(site, &device);
+    hipError_t error = site_find_device(site, class.type, &device);
     if (!error)
-        error = symbol_copy_locate(&copy, device, &request);
+        error = symbol_copy_locate(&copy, &devices[device], &request);
     /* In an executable any other kind is a change of kind. */
     if (error == hipErrorInvalidMemcpyDirection && site->kind == SITE_GRAPH_EXEC)
         error = hipErrorInvalidValue;

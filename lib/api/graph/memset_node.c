@@ -61,10 +61,8 @@ static const struct task_class class = {.type = hipGraphNodeTypeMemset,
 /* The GPU that owns the memory fills it. */
 static hipError_t put(const struct site *site, const struct fill_request *request)
 {
-    struct task *present = NULL;
-    hipError_t error = site_task(site, class.type, &present);
-    uint32_t device = site_device(site, present);
-    task_release(present);
+    uint32_t device = 0;
+    hipError_t error = site_find_device(site, class.type, &device);
     struct range range;
     struct operation operation;
     if (!error)
