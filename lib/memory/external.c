@@ -10,7 +10,7 @@
 
 struct external {
     struct allocation allocation;
-    size_t references; /* the handle's, and one for each hold */
+    size_t references; /* the handle's, and one for each buffer */
 };
 
 struct buffer {
@@ -50,24 +50,7 @@ static hipError_t map(int descriptor, size_t size, const struct device *device,
     return error;
 }
 
-hipError_t external_import(int descriptor, size_t size, const struct device *device, void **handle)
-{
-    struct external *external = malloc(sizeof(*external));
-    if (!external)
-        return fail_no_host_memory();
-    external->references = 1;
-    hipError_t error = map(descriptor, size, device, &external->allocation);
-    if (error) {
-        free(external);
-        return error;
-    }
-    error = handle_create(HANDLE_EXTERNAL_MEMORY, external, handle);
-    if (error)
-        external_release(external);
-    return error;
-}
-
-void external_release(struct external *external)
+static void release(struct external *external)
 {
     lock_acquire(&lock);
     bool is_last = --external->references == 0;
@@ -83,32 +66,29 @@ void external_release(struct external *external)
     free(external);
 }
 
+hipError_t external_import(int descriptor, size_t size, const struct device *device, void **handle)
+{
+    struct external *external = malloc(sizeof(*external));
+    if (!external)
+        return fail_no_host_memory();
+    external->references = 1;
+    hipError_t error = map(descriptor, size, device, &external->allocation);
+    if (error) {
+        free(external);
+        return error;
+    }
+    error = handle_create(HANDLE_EXTERNAL_MEMORY, external, handle);
+    if (error)
+        release(external);
+    return error;
+}
+
 hipError_t external_destroy(const void *handle)
 {
     struct external *external = handle_destroy(HANDLE_EXTERNAL_MEMORY, handle);
     if (!external)
         return fail_stale(handle);
-    external_release(external);
-    return hipSuccess;
-}
-
-hipError_t external_hold(const void *handle, size_t offset, size_t size, struct external **external,
-                         void **pointer)
-{
-    lock_acquire(&lock);
-    struct external *found = handle_lookup(HANDLE_EXTERNAL_MEMORY, handle);
-    size_t whole = found ? found->allocation.size : 0;
-    bool fits = size > 0 && size <= whole && offset <= whole - size;
-    if (fits)
-        found->references++;
-    lock_release(&lock);
-    if (!fits)
-        return found ? fail(hipErrorInvalidValue,
-                            "%zu bytes at offset %zu are no part of external memory of %zu bytes",
-                            size, offset, whole)
-                     : fail_stale(handle);
-    *external = found;
-    *pointer = (void *)(found->allocation.base + offset);
+    release(external);
     return hipSuccess;
 }
 
@@ -117,17 +97,25 @@ hipError_t external_add_buffer(const void *handle, size_t offset, size_t size, v
     struct buffer *buffer = malloc(sizeof(*buffer));
     if (!buffer)
         return fail_no_host_memory();
-    hipError_t error = external_hold(handle, offset, size, &buffer->external, pointer);
-    if (error) {
-        free(buffer);
-        return error;
-    }
-    buffer->base = (uintptr_t)*pointer;
-    buffer->size = size;
     lock_acquire(&lock);
-    list_append(&buffers, &buffer->link);
+    struct external *external = handle_lookup(HANDLE_EXTERNAL_MEMORY, handle);
+    size_t whole = external ? external->allocation.size : 0;
+    bool fits = size > 0 && size <= whole && offset <= whole - size;
+    if (fits) {
+        external->references++;
+        *buffer = (struct buffer){
+            .external = external, .base = external->allocation.base + offset, .size = size};
+        list_append(&buffers, &buffer->link);
+        *pointer = (void *)buffer->base;
+    }
     lock_release(&lock);
-    return hipSuccess;
+    if (fits)
+        return hipSuccess;
+    free(buffer);
+    return external ? fail(hipErrorInvalidValue,
+                           "%zu bytes at offset %zu are no part of external memory of %zu bytes",
+                           size, offset, whole)
+                    : fail_stale(handle);
 }
 
 static struct buffer *nearest_buffer(uintptr_t address)
@@ -162,7 +150,7 @@ bool external_remove_buffer(uintptr_t base)
         list_remove(&buffer->link);
     lock_release(&lock);
     if (is_found) {
-        external_release(buffer->external);
+        release(buffer->external);
         free(buffer);
     }
     return is_found;

@@ -5,23 +5,16 @@
 
 #include "lib/device/device.h"
 
-struct external;
-
 hipError_t external_import(int descriptor, size_t size, const struct device *device, void **handle);
 hipError_t external_destroy(const void *handle);
 
-/* Gives the address of a range, and keeps the memory mapped until external_release. No GPU may be
- * using the range by then. */
-hipError_t external_hold(const void *handle, size_t offset, size_t size, struct external **external,
-                         void **pointer);
-void external_release(struct external *external);
-
+/* The memory stays mapped until the buffer is removed. */
 hipError_t external_add_buffer(const void *handle, size_t offset, size_t size, void **pointer);
 
 /* Narrows external memory to the buffer that holds `address` and starts nearest to it, if any. */
 bool external_find_buffer(uintptr_t address, struct allocation *allocation);
 
-/* False if no buffer starts at `base`. */
+/* No GPU may be using the buffer. False if none starts at `base`. */
 bool external_remove_buffer(uintptr_t base);
 
 #endif
