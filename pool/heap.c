@@ -48,10 +48,7 @@ static void unlock(struct heap *heap)
 {
     struct list leaving;
     list_init(&leaving);
-    list_for_each_safe (link, &heap->leaving) {
-        list_remove(link);
-        list_append(&leaving, link);
-    }
+    list_append_all(&leaving, &heap->leaving);
     lock_release(&heap->lock);
     list_for_each_safe (link, &leaving)
         slab_destroy(CONTAINER_OF(link, struct slab, link));

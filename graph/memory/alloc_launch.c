@@ -54,7 +54,7 @@ static hipError_t check(struct group group, enum alloc_mode mode)
     for (const struct alloc_entry *entry = group.first; entry < group.end; entry++) {
         const struct graph_alloc_task *task = entry->task;
         if (!is_own(group) && !task->alloc->is_allocated)
-            return graph_alloc_fail_unallocated(task->alloc);
+            return graph_alloc_fail_unallocated(task->address);
         if (task->bytes && task->alloc->is_allocated && mode != ALLOCS_AUTO_FREED)
             return fail(hipErrorInvalidValue,
                         "%p is still allocated by the last launch; free it, or instantiate the "

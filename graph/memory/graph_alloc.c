@@ -248,7 +248,7 @@ void graph_alloc_end(struct graph_alloc *alloc, struct point last_use)
     space_release(space);
 }
 
-static hipError_t fail_unallocated(const void *address)
+hipError_t graph_alloc_fail_unallocated(const void *address)
 {
     return fail(
         hipErrorInvalidValue,
@@ -256,22 +256,17 @@ static hipError_t fail_unallocated(const void *address)
         address);
 }
 
-hipError_t graph_alloc_fail_unallocated(const struct graph_alloc *alloc)
-{
-    return fail_unallocated((void *)alloc->base);
-}
-
 hipError_t graph_alloc_free(const void *base, struct point last_use)
 {
     struct window *window = lock_window((uintptr_t)base);
     if (!window)
-        return fail_unallocated(base);
+        return graph_alloc_fail_unallocated(base);
     struct graph_memory *memory = window->space->memory;
     /* The graph may have got newer nodes for this address since it was instantiated. */
     struct graph_alloc *alloc = pointer_map_get(&window->space->by_base, base);
     while (alloc && !alloc->is_allocated)
         alloc = alloc->older_at_base;
-    hipError_t error = alloc ? hipSuccess : fail_unallocated(base);
+    hipError_t error = alloc ? hipSuccess : graph_alloc_fail_unallocated(base);
     if (alloc)
         graph_alloc_end(alloc, last_use);
     lock_release(&memory->lock);

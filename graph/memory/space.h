@@ -147,7 +147,9 @@ void graph_alloc_set_allocated(struct graph_alloc *alloc, bool is_allocated);
 
 /* Ends an allocation outside its own graph. Its memory may be in use until `last_use`. */
 void graph_alloc_end(struct graph_alloc *alloc, struct point last_use);
-hipError_t graph_alloc_fail_unallocated(const struct graph_alloc *alloc);
+
+/* The error for a free of what no launch has left allocated. */
+hipError_t graph_alloc_fail_unallocated(const void *address);
 
 /* Finds or makes the window for a fit of a virtual space, and gives the allocation's address. */
 hipError_t window_show(struct space *space, const struct fit *fit, struct window **window,

@@ -1,8 +1,8 @@
 #include "lib/memory/import.h"
 
+#include "base/checker.h"
 #include "base/recorder.h"
 #include "lib/memory/peer.h"
-#include "pool/block.h"
 
 uint64_t import_gpus(const struct device *device)
 {

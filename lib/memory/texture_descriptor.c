@@ -1,6 +1,6 @@
 #include "lib/memory/texture_descriptor.h"
 
-#include "lib/checks.h"
+#include "base/log.h"
 #include "lib/memory/range.h"
 
 /* The fields of a buffer resource and of an image resource hold no more than these. */

@@ -4,7 +4,6 @@
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"
 #include "lib/checks.h"
-#include "lib/memory/allocate.h"
 #include "lib/memory/pool_list.h"
 #include "lib/memory/reclaim.h"
 

@@ -1,6 +1,6 @@
 /* A captured batch of copies. Each list of rows is one copy node, and one packet. */
+#include "base/log.h"
 #include "lib/api/graph/nodes.h"
-#include "lib/checks.h"
 #include "lib/copy/copy.h"
 
 struct list_task {

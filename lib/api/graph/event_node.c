@@ -2,7 +2,6 @@
 
 #include "lib/api.h"
 #include "lib/api/graph/nodes.h"
-#include "lib/checks.h"
 
 /* The task holds a reference to its event, which may thus outlive its handle. */
 struct event_task {
