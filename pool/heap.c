@@ -54,7 +54,7 @@ static void unlock(struct heap *heap)
         slab_destroy(CONTAINER_OF(link, struct slab, link));
 }
 
-/* It drops the lock for ROCr's calls, during which the heap may get more peers. */
+/* This drops the lock for ROCr's calls, during which the heap may get more peers. */
 static hipError_t add_slab(struct heap *heap, size_t size, bool has_small_blocks,
                            enum placement placement, struct hole **whole)
 {

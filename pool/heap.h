@@ -1,7 +1,7 @@
 /* The memory behind hipMalloc and hipHostMalloc: one heap for each GPU and kind of memory. Small
  * blocks share slabs of SMALLEST_SLAB bytes, so none holds more than that. A large block has a slab
- * to itself, which at its free goes back to ROCr or becomes a spare. ROCr is never called under a
- * heap's lock. */
+ * to itself, which at its free goes back to ROCr or becomes a spare. ROCr is never asked for memory
+ * or mappings under a heap's lock. */
 #ifndef POOL_HEAP_H
 #define POOL_HEAP_H
 
@@ -12,7 +12,7 @@ struct heap {
     struct lock lock;
     const struct agent *agent;
     enum memory_kind kind;
-    size_t plain_limit; /* Larger blocks are refused, or with the checker get its attention. */
+    size_t plain_limit; /* A larger request takes the slow path. The checker makes it zero. */
     uint64_t peers;     /* other GPUs for which every new slab is mapped */
     struct list slabs;
     struct slab *idle;   /* the one empty slab that is kept, so that a loop does not call ROCr */
@@ -38,7 +38,7 @@ hipError_t heap_free_after(const struct allocation *block, struct point point);
 void heap_take_back(const struct allocation *block);
 
 /* Takes back the pending blocks whose points have completed, and says whether there were any.
- * It stops once it has found that many in flight, and the next call goes on from there. */
+ * The search stops at `looks_in_vain` blocks in flight, and the next call goes on from there. */
 bool heap_collect(struct heap *heap, size_t looks_in_vain);
 
 /* Adds to `points` those of the pending blocks that are not parked. False for lack of memory. */

@@ -139,8 +139,8 @@ static void give_back_list(struct deferral *deferral)
     lock_release(lock);
 }
 
-/* Adds a stale block. Returns the whole list once that is worth a checkpoint, unless
- * `must_keep`. */
+/* Adds a list of stale blocks. Unless `must_keep`, this returns all the stale blocks once they are
+ * worth a checkpoint. */
 static struct kernarg_block *add_stale(struct kernarg_block *block, bool must_keep)
 {
     struct kernarg_store *store = block->store;

@@ -24,8 +24,7 @@ struct snapshot {
 /* The caller holds the graph's lock, and calls snapshot_finish even after a failure. */
 hipError_t snapshot_init(struct snapshot *snapshot, const struct graph *graph);
 
-/* The caller holds no lock. User objects are released once `last_use` is
- * complete. */
+/* The caller holds no lock. User objects are released once `last_use` is complete. */
 void snapshot_finish(struct snapshot *snapshot, struct point last_use);
 
 /* Fails if a task's memory or kernel no longer exists. `culprit` then receives its node. */

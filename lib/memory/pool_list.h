@@ -92,7 +92,7 @@ void pools_usage(const struct device *device, bool includes_host, uint64_t *used
 /* Maps the slabs of all the owner's pools for another GPU. */
 hipError_t pools_open_to(const struct device *owner, const struct agent *peer);
 
-/* For a device with no blocks left: empties its pools, and makes the default ones as new. */
+/* Gives back the idle slabs of the device's pools, and makes the default ones as new. */
 void pools_reset(struct device *device);
 
 #endif

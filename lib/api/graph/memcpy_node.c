@@ -11,7 +11,8 @@
 #include "lib/module/fat_binary.h"
 #include "lib/module/symbol_copy.h"
 
-/* It is shown again as it was given. In another spelling it is worked out from the request. */
+/* The parameters as the program gave them. A GetParams call of the same spelling returns these, and
+ * one of another spelling works its answer out from the request. */
 struct spelling {
     enum {
         SPELLED_OTHERWISE,
