@@ -13,6 +13,7 @@ troubles = [
   custom_target(
     input: 'kernels.c',
     output: 'kernels.co',
+    depend_files: 'kokkos_name.h',
     command: [amdgpu_clang, amdgpu_flags, '-mcode-object-version=4', '-mcpu=' + sim_target,
               '@INPUT@', '-o', '@OUTPUT@'],
   ),

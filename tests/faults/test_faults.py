@@ -2,11 +2,8 @@
 
 import re
 import unittest
-from pathlib import Path
 
-from provoked import provoke
-
-MANUAL = (Path(__file__).resolve().parents[2] / "docs/troubleshooting.md").read_text()
+from troubled import MANUAL, provoke
 
 
 def without_addresses(text):

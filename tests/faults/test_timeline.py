@@ -6,11 +6,7 @@ import signal
 import time
 import unittest
 
-from troubled import TestCase
-
-
-def find(events, **members):
-    return [e for e in events if all(e.get(k) == v for k, v in members.items())]
+from troubled import TestCase, find
 
 
 class Timeline(TestCase):

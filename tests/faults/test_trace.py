@@ -4,12 +4,19 @@ import fcntl
 import json
 import os
 import re
-import tempfile
 import unittest
 from collections import defaultdict
-from pathlib import Path
 
-from provoked import peak_bytes, provoke
+from troubled import RUN, TestCase, command, environment, find, provoke
+
+
+def peak_bytes(*arguments, options):
+    """The most memory that one successful run held."""
+    quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    child = os.posix_spawn(RUN, command(arguments, options), environment({}), file_actions=quiet)
+    _, status, usage = os.wait4(child, 0)
+    assert status == 0, status
+    return usage.ru_maxrss << 10
 
 
 def end_of(event):
@@ -20,11 +27,10 @@ def holds(event, moment):
     return event["ts"] <= moment["ts"] <= end_of(event) and event["tid"] == moment["tid"]
 
 
-class Trace(unittest.TestCase):
+class Trace(TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.path = Path(folder.name) / 'a "trace" é.json'
+        super().setUp()
+        self.path = self.folder / 'a "trace" é.json'
 
     def trace(self, *arguments, options=()):
         self.result = provoke(*arguments, options=["--trace", str(self.path), *options])
@@ -32,7 +38,7 @@ class Trace(unittest.TestCase):
         self.events = json.loads(self.path.read_bytes())
 
     def find(self, **members):
-        return [e for e in self.events if all(e.get(k) == v for k, v in members.items())]
+        return find(self.events, **members)
 
     def track_of(self, event):
         (named,) = self.find(name="thread_name", pid=event["pid"], tid=event["tid"])

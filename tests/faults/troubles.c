@@ -1,5 +1,6 @@
 /* Gets into the trouble that its first argument names, so that tests can read what is said of it.
  * usage: troubles SCENE MODULE */
+#include "kokkos_name.h"
 #include "tests/api/pools/pools.h"
 #include "tests/channel.h"
 
@@ -9,8 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TEN_POLICIES "S5_S5_S5_S5_S5_S5_S5_S5_S5_S5_"
-
 static const char *module_path;
 
 static hipError_t launch_advect(uint32_t threads, size_t argument_bytes)
@@ -19,11 +18,7 @@ static hipError_t launch_advect(uint32_t threads, size_t argument_bytes)
     hipModule_t module = NULL;
     if (!function) {
         OK(hipModuleLoad(&module, module_path));
-        OK(hipModuleGetFunction(
-            &function, module,
-            "_ZN6Kokkos4Impl32hip_parallel_launch_local_memoryINS0_11ParallelForIJNS_"
-            "11RangePolicyIJNS_3HIPEEEE" TEN_POLICIES TEN_POLICIES TEN_POLICIES
-            "12AdvectTracerEEEEEvi.intern.5eed0f"));
+        OK(hipModuleGetFunction(&function, module, KOKKOS_NAME));
     }
     void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &(int){0}, HIP_LAUNCH_PARAM_BUFFER_SIZE,
                      &argument_bytes, HIP_LAUNCH_PARAM_END};
@@ -159,13 +154,6 @@ static void follow(hipStream_t stream, hipStream_t producer)
     OK(hipStreamWaitEvent(stream, event, 0));
 }
 
-static void hold_until_it_runs(struct latch *latch, hipStream_t stream)
-{
-    uint32_t arrived = __atomic_load_n(&latch->arrived, __ATOMIC_RELAXED);
-    latch_hold(latch, stream);
-    wait_until_at_least(&latch->arrived, arrived + 1);
-}
-
 static void *launch_until_blocked(void *stream)
 {
     uint32_t *word = device_alloc(sizeof(*word));
@@ -206,7 +194,8 @@ static void hang_on_gpu(void)
     hipStream_t follower = named_stream("follower");
     hipStream_t watcher = named_stream("watcher");
     pthread_t launcher;
-    hold_until_it_runs(latch, stuck);
+    latch_hold(latch, stuck);
+    wait_until_at_least(&latch->arrived, 1);
     follow(follower, stuck);
     OK(hipStreamWriteValue32(follower, word, 7, 0));
     OK(hipStreamWaitValue32(watcher, word, 7, hipStreamWaitValueGte, UINT32_MAX));
