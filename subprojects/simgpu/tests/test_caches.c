@@ -134,8 +134,8 @@ TEST(an_mi300a_keeps_another_sockets)
 
 TEST(but_not_if_it_is_locked_with_extended_scope)
 {
-    /* ROCr 5 has no such pool on the host. ROCr 6.4's interface is 1.7. */
-    if (HSA_AMD_INTERFACE_VERSION_MINOR < 7)
+    /* ROCr 5 has no such pool on the host. */
+    if (!HAVE_ROCR_6_4)
         skip();
     expect_clean(write_under_running_kernel, ON_SECOND_GPU | EXTENDED_SCOPE | LOCKED, MI300A);
 }

@@ -4,11 +4,6 @@
 
 #include "support/gpu.h"
 
-enum {
-    CORRECT,
-    BROKEN,
-};
-
 static void expect_twins(scenario_fn *scenario, const char *environment, const char *pattern)
 {
     expect_report(scenario, BROKEN, environment, 0, pattern);
@@ -519,12 +514,9 @@ TEST(memory_that_another_gpu_has_mapped_is_a_fault)
 
 static void copy_length(int variant)
 {
-    enum {
-        PAGE = 4096
-    };
     gpu_start();
     unsigned char *source = (unsigned char *)fine_host_alloc(PAGE);
-    hsa_signal_t copied = sdma_upload(vram_alloc(0, (size_t)2 * PAGE), source,
+    hsa_signal_t copied = sdma_upload(vram_alloc(0, 2 * PAGE), source,
                                       variant == BROKEN ? PAGE + 1 : PAGE, no_signal);
     if (variant == BROKEN)
         AWAIT(fault_address == (uintptr_t)source + PAGE);

@@ -39,13 +39,6 @@ TEST(so_they_do_on_gfx942)
     expect_clean(ring_wraps, 0, "SIMGPU_TARGET=gfx942");
 }
 
-/* Gives the packet processor many turns, in which a packet that could pass would. */
-static void let_time_pass(hsa_queue_t *idle_queue)
-{
-    for (unsigned i = 0; i < 5; i++)
-        drain(idle_queue);
-}
-
 static void barriers(ANY_VARIANT)
 {
     gpu_start();
@@ -150,8 +143,8 @@ static void reclaim_scratch(ANY_VARIANT)
 {
     hsa_status_t (*set_limit)(hsa_agent_t agent, size_t bytes);
     *(void **)&set_limit = dlsym(RTLD_DEFAULT, "hsa_amd_agent_set_async_scratch_limit");
-    /* ROCr 6.4, whose interface is 1.7, is the first that reclaims. */
-    if (HSA_AMD_INTERFACE_VERSION_MINOR < 7)
+    /* ROCr 6.4 is the first that reclaims. */
+    if (!HAVE_ROCR_6_4)
         scenario_skip();
     gpu_start();
     hsa_queue_t *queue = queue_new(0);
@@ -283,9 +276,6 @@ TEST(sdma_copies_rectangles)
 /* ROCr has no use for some commands on these GPUs, so this writes to a queue of its own. */
 static void raw_sdma(ANY_VARIANT)
 {
-    enum {
-        PAGE = 4096
-    };
     gpu_start();
     uint32_t *ring = fine_host_alloc(PAGE);
     uint32_t *data = fine_host_alloc(PAGE);

@@ -10,8 +10,7 @@
 static unsigned choose(unsigned choices)
 {
     static uint64_t state = 1;
-    state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (unsigned)(state >> 33) % choices;
+    return random_below(&state, choices);
 }
 
 struct modelled_set {

@@ -110,12 +110,6 @@ struct buffer {
     hsa_signal_t last_use;
 };
 
-static unsigned choose(uint64_t *random, unsigned choices)
-{
-    *random = *random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (unsigned)(*random >> 33) % choices;
-}
-
 /* Kernels on two GPUs and SDMA copies, each ordered after the last use of both its buffers. */
 static void random_program(int seed)
 {
@@ -132,15 +126,15 @@ static void random_program(int seed)
     }
 
     for (unsigned step = 0; step < STEPS; step++) {
-        struct buffer *to = &buffers[choose(&random, BUFFERS)];
-        struct buffer *from = &buffers[choose(&random, BUFFERS)];
+        struct buffer *to = &buffers[random_below(&random, BUFFERS)];
+        struct buffer *from = &buffers[random_below(&random, BUFFERS)];
         hsa_signal_t done;
-        if (to != from && choose(&random, 4) == 0) {
+        if (to != from && random_below(&random, 4) == 0) {
             signal_wait(from->last_use);
             done = sdma_upload(to->memory, from->memory, BYTES, to->last_use);
             to->expected = from->expected;
         } else {
-            hsa_queue_t *queue = queues[choose(&random, QUEUES)];
+            hsa_queue_t *queue = queues[random_below(&random, QUEUES)];
             done = signal_new(1);
             barrier(queue, to->last_use, 0, no_signal);
             barrier(queue, from->last_use, 0, no_signal);

@@ -7,7 +7,6 @@
 
 #include "support/gpu.h"
 
-#define PAGE ((size_t)4096)
 #define COUNTING "SIMGPU_COUNTING=1"
 #define SINCE(before, counter) (read_counters().counter - (before).counter)
 

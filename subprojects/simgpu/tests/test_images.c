@@ -6,11 +6,6 @@
 #include "support/gpu.h"
 
 enum {
-    CORRECT,
-    BROKEN,
-};
-
-enum {
     GUARD_BYTES = 65536,
     GUARD = 0x5a,
 };
@@ -226,9 +221,6 @@ TEST(a_sample_caches_host_memory)
 
 static void last_row_unmapped(int variant)
 {
-    enum {
-        PAGE = 4096
-    };
     gpu_start();
     hsa_queue_t *queue = queue_new(0);
     uint8_t *end = (uint8_t *)fine_host_alloc(PAGE) + PAGE;

@@ -2,18 +2,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kfd_ioctl.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/gpu.h"
 
 #define MIB ((size_t)1 << 20)
-#define PAGE ((size_t)4096)
 
 static void fill_and_wait(unsigned gpu, void *memory, uint32_t value)
 {
@@ -41,10 +37,7 @@ static void ring_of_gpus(int link_type)
 {
     gpu_start();
     REQUIRE(gpu_count == 8);
-    hsa_amd_memory_pool_link_info_t link;
-    HSA(hsa_amd_agent_memory_pool_get_info(gpus[7].agent, gpus[2].vram,
-                                           HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, &link));
-    REQUIRE(link.link_type == (hsa_amd_link_info_type_t)link_type);
+    REQUIRE(link_of(7, gpus[2].vram).link_type == (hsa_amd_link_info_type_t)link_type);
 
     uint32_t *from = fine_host_alloc(BYTES);
     hsa_signal_t ready = no_signal;
@@ -79,9 +72,7 @@ TEST(so_they_do_by_the_engines_that_kfd_recommends)
 static void host_link(int has_atomics)
 {
     gpu_start();
-    hsa_amd_memory_pool_link_info_t link;
-    HSA(hsa_amd_agent_memory_pool_get_info(gpus[0].agent, coarse_host_pool,
-                                           HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, &link));
+    hsa_amd_memory_pool_link_info_t link = link_of(0, coarse_host_pool);
     REQUIRE(link.atomic_support_32bit == has_atomics && link.atomic_support_64bit == has_atomics);
 }
 
@@ -323,8 +314,7 @@ static void two_processes(ANY_VARIANT)
     launch(queue, "add", (struct arguments){data, data, 10}, BARRIER | SYSTEM_FENCES, no_signal);
     REQUIRE(write(ends[1], &handles, sizeof(handles)) == sizeof(handles));
 
-    int status;
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    wait_for_success(child);
     drain(queue);
     REQUIRE(peek(data) == 16);
 }

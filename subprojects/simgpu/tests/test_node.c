@@ -26,14 +26,6 @@ static uint32_t number_of(hsa_agent_t agent, unsigned attribute)
     return value;
 }
 
-static hsa_amd_memory_pool_link_info_t link_of(unsigned gpu, hsa_amd_memory_pool_t pool)
-{
-    hsa_amd_memory_pool_link_info_t link;
-    HSA(hsa_amd_agent_memory_pool_get_info(gpus[gpu].agent, pool,
-                                           HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, &link));
-    return link;
-}
-
 static void four_mi250x(ANY_VARIANT)
 {
     gpu_start();

@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/gpu.h"
@@ -197,8 +196,7 @@ static void reset(ANY_VARIANT)
     REQUIRE(data.hw_exception_data.memory_lost && data.hw_exception_data.gpu_id);
     REQUIRE(vram_losses("/dev/dri/renderD128") == 0 && vram_losses("/dev/dri/renderD129") == 1);
     barrier(stopped, no_signal, BARRIER, never);
-    for (unsigned turn = 0; turn < 5; turn++)
-        drain(spared);
+    let_time_pass(spared);
     REQUIRE(hsa_signal_load_scacquire(never) == 1);
 }
 
@@ -253,12 +251,6 @@ static void unknown_ioctls(ANY_VARIANT)
 TEST(an_unknown_ioctl_is_reported)
 {
     expect_report(unknown_ioctls, 0, "", 0, "KFD ioctl 0x1f (smi_events)*KFD ioctl 0x7f (unknown)");
-}
-
-static void wait_for_success(pid_t child)
-{
-    int status;
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
 }
 
 static void fork_while_busy(ANY_VARIANT)

@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/gpu.h"
@@ -127,8 +126,7 @@ static void work_beside_endless_kernel(ANY_VARIANT)
     pid_t child = fork();
     if (child == 0)
         _exit(read_counters().packets != 0);
-    int status;
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    wait_for_success(child);
 
     hsa_queue_t *other = queue_new(0);
     uint32_t *data = vram_alloc(0, MANY_BYTES);

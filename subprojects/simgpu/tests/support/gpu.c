@@ -52,6 +52,14 @@ hsa_amd_memory_pool_t find_pool(hsa_agent_t agent, uint32_t flag)
     return search.found;
 }
 
+hsa_amd_memory_pool_link_info_t link_of(unsigned gpu, hsa_amd_memory_pool_t pool)
+{
+    hsa_amd_memory_pool_link_info_t link;
+    HSA(hsa_amd_agent_memory_pool_get_info(gpus[gpu].agent, pool,
+                                           HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, &link));
+    return link;
+}
+
 static hsa_status_t add_agent(hsa_agent_t agent, void *unused __attribute__((unused)))
 {
     hsa_device_type_t type;
@@ -87,8 +95,8 @@ void gpu_start(void)
     HSA(hsa_init());
     HSA(hsa_iterate_agents(add_agent, NULL));
     if (gpu_count == 0) {
-        /* ROCr 6.4, whose interface is 1.7, knows every chip that simgpu has. */
-        REQUIRE(HSA_AMD_INTERFACE_VERSION_MINOR < 7);
+        /* ROCr 6.4 knows every chip that simgpu has. */
+        REQUIRE(!HAVE_ROCR_6_4);
         scenario_skip();
     }
     HSA(hsa_amd_register_system_event_handler(on_system_event, NULL));
@@ -260,6 +268,12 @@ void drain(hsa_queue_t *queue)
     hsa_signal_t done = signal_new(1);
     barrier(queue, no_signal, BARRIER | SYSTEM_FENCES, done);
     signal_wait(done);
+}
+
+void let_time_pass(hsa_queue_t *idle_queue)
+{
+    for (unsigned i = 0; i < 5; i++)
+        drain(idle_queue);
 }
 
 hsa_signal_t gate(hsa_queue_t *queue)

@@ -13,6 +13,9 @@
 
 /* The headers of ROCm 5.2 have no virtual memory or dma-buf functions. */
 #define HAVE_ROCR_6 (HSA_AMD_INTERFACE_VERSION_MINOR >= 4)
+#define HAVE_ROCR_6_4 (HSA_AMD_INTERFACE_VERSION_MINOR >= 7)
+
+#define PAGE ((size_t)4096)
 
 /* The bits of a packet header. */
 enum {
@@ -60,6 +63,8 @@ void gpu_start(void);
 /* The first with this global flag. */
 hsa_amd_memory_pool_t find_pool(hsa_agent_t agent, uint32_t flag);
 
+hsa_amd_memory_pool_link_info_t link_of(unsigned gpu, hsa_amd_memory_pool_t pool);
+
 /* Zeroed. Host memory is open to every GPU, and VRAM to its own. */
 uint32_t *vram_alloc(unsigned gpu, size_t size);
 uint32_t *fine_host_alloc(size_t size);
@@ -86,6 +91,9 @@ void barrier(hsa_queue_t *queue, hsa_signal_t dependency, unsigned bits, hsa_sig
 
 /* Waits for the queue, with a release to the system. */
 void drain(hsa_queue_t *queue);
+
+/* Gives the packet processor many turns, in which a packet that could pass would. */
+void let_time_pass(hsa_queue_t *idle_queue);
 
 /* Holds the queue back until the returned signal is opened. */
 hsa_signal_t gate(hsa_queue_t *queue);

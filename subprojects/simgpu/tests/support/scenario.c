@@ -26,6 +26,12 @@ void scenario_skip(void)
     _exit(EXIT_SKIP);
 }
 
+void wait_for_success(pid_t child)
+{
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
 static _Noreturn void become(scenario_fn *scenario, int variant, const char *environment,
                              int output, int reports)
 {

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 
@@ -20,9 +21,16 @@
 #define REQUIRE(condition) ((condition) ? (void)0 : scenario_fail(__FILE__, __LINE__, #condition))
 _Noreturn void scenario_fail(const char *file, int line, const char *condition);
 _Noreturn void scenario_skip(void);
+void wait_for_success(pid_t child);
 
 typedef void scenario_fn(int variant);
 #define ANY_VARIANT int variant __attribute__((unused))
+
+/* The variants of a scenario that has a mistake and its correction. */
+enum {
+    CORRECT,
+    BROKEN,
+};
 
 struct outcome {
     int status;         /* the exit status, or 128 plus the signal */
@@ -44,5 +52,11 @@ void expect_report(scenario_fn *scenario, int variant, const char *environment, 
                    const char *pattern);
 
 void assert_matches(const char *text, const char *pattern);
+
+static inline unsigned random_below(uint64_t *state, unsigned limit)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (unsigned)(*state >> 33) % limit;
+}
 
 #endif
