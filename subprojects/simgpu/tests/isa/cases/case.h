@@ -143,5 +143,9 @@ INLINE u64 uniform64(u64 value)
 #define ASM_F16(name, text, expected) ASM(name, text, f16(as_f16(d)), f16(expected))
 #define ASM_F32(name, text, expected) ASM(name, text, f32(as_f32(d)), f32(expected))
 #define ASM_F64(name, text, expected) ASM(name, text, f64(AS(double, D)), f64(expected))
+#define B32_OP(op, operands, expected) ASM32(op, #op " %[d], " operands, expected)
+
+/* What `a` is in another lane. */
+#define A_IN(source) ((u32)in->lanes[0][source])
 
 #endif

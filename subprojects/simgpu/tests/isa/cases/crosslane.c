@@ -6,7 +6,6 @@ INLINE bool is_active(const struct wave_inputs *in, int lane)
     return lane >= 0 && lane < 64 && in->active >> lane & 1;
 }
 
-#define A_IN(source) ((u32)in->lanes[0][source])
 #define A_OR(source, otherwise) (is_active(in, source) ? A_IN(source) : (otherwise))
 #define ROW (lane / 16 * 16)
 #define IN_ROW(offset) ((u32)(lane % 16 + (offset)) < 16 ? (int)(lane + (offset)) : -1)

@@ -5,7 +5,6 @@
 #define F16_OP(op, operands, expected) ASM_F16(op, #op " %[d], " operands, expected)
 #define F32_OP(op, operands, expected) ASM_F32(op, #op " %[d], " operands, expected)
 #define F64_OP(op, operands, expected) ASM_F64(op, #op " %[D], " operands, expected)
-#define B32_OP(op, operands, expected) ASM32(op, #op " %[d], " operands, expected)
 #define ON_HALVES(shift, expected)                                                   \
     ({                                                                               \
         __attribute__((unused)) half x = as_f16(a >> shift), y = as_f16(b >> shift), \

@@ -1,8 +1,6 @@
 /* The instructions that gfx950 adds, except for matrices. */
 #include "case.h"
 
-#define B32_OP(op, operands, expected) ASM32(op, #op " %[d], " operands, expected)
-#define A_IN(source) ((u32)in->lanes[0][source])
 #define B_IN(source) ((u32)in->lanes[1][source])
 
 struct format {
