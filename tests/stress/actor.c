@@ -1,7 +1,5 @@
 #include "actor.h"
 
-#include "tests/bundles.h"
-
 #include <stdio.h>
 #include <unistd.h>
 
@@ -11,6 +9,29 @@ enum {
 };
 
 #define WORD sizeof(uint32_t)
+
+struct actor {
+    struct commons *commons;
+    uint64_t random;
+    uint64_t calls;
+    hipStream_t stream;
+    hipStream_t side;
+    hipEvent_t events[2];
+    uint32_t *word;
+    uint32_t *buffer; /* on the device */
+    uint32_t *pinned;
+    uint32_t model;
+    uint32_t flag_value;
+    uint64_t callbacks_due;
+    _Atomic uint64_t callbacks_run;
+    hipGraphExec_t executable; /* of its own, which it captures anew and updates */
+    uint32_t executable_terms[2];
+    /* It steps the word by 1, through a temporary, into `output`, which it leaves allocated. */
+    hipGraphExec_t allocator;
+    uint32_t *output;
+    _Atomic uint64_t holds_ended;
+    uint64_t holds_passed; /* only its callbacks use this, one after another */
+};
 
 /* cmocka cannot fail a test from another thread. */
 static void give_up(int line, const char *subject, const char *complaint)
@@ -175,7 +196,7 @@ static void use_module(struct actor *actor)
     hipModule_t module = NULL;
     hipFunction_t function = NULL;
     uint8_t small = (uint8_t)choose(actor, 256);
-    CALL(hipModuleLoadData(&module, actor->commons->module_image->data));
+    CALL(hipModuleLoadData(&module, actor->commons->module_image.data));
     CALL(hipModuleGetFunction(&function, module, "combine"));
     check(actor);
     CALL(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, actor->stream,

@@ -6,12 +6,13 @@
 #define TESTS_STRESS_ACTOR_H
 
 #include "tests/api/graphs/graph_support.h"
+#include "tests/bundles.h"
 
 #include <stdatomic.h>
 
 /* What all the actors use at once. */
 struct commons {
-    struct blob *module_image;
+    struct blob module_image;
     hipStream_t stream;
     hipEvent_t event;
     hipMemPool_t pool;
@@ -29,30 +30,6 @@ struct commons {
     _Atomic uint64_t objects_alive;
     pthread_rwlock_t capturing; /* No thread may wait for a device on which another captures. */
     bool kernels_run;           /* if not, results cannot be checked */
-};
-
-struct actor {
-    struct commons *commons;
-    uint64_t random;
-    uint64_t calls;
-    hipStream_t stream;
-    hipStream_t side;
-    hipEvent_t events[2];
-    uint32_t *word;
-    uint32_t *buffer; /* on the device */
-    uint32_t *pinned;
-    uint32_t model;
-    uint32_t flag_value;
-    uint64_t callbacks_due;
-    _Atomic uint64_t callbacks_run;
-    hipGraphExec_t executable; /* of its own, which it captures anew and updates */
-    uint32_t executable_terms[2];
-    /* This one steps the word by 1 into `output`, which it leaves allocated, through a temporary.
-     */
-    hipGraphExec_t allocator;
-    uint32_t *output;
-    _Atomic uint64_t holds_ended;
-    uint64_t holds_passed; /* only its callbacks use this, one after another */
 };
 
 void commons_init(struct commons *commons, const char *module_path, bool kernels_run);

@@ -1,5 +1,4 @@
 #include "actor.h"
-#include "tests/bundles.h"
 
 #include <unistd.h>
 
@@ -10,14 +9,13 @@ static void count_host_node(void *counter)
 
 void commons_init(struct commons *commons, const char *module_path, bool kernels_run)
 {
-    *commons = (struct commons){.module_image = heap_alloc(sizeof(struct blob)),
+    *commons = (struct commons){.module_image = blob_read(module_path),
                                 .stream = new_stream(hipStreamNonBlocking),
                                 .event = new_event(hipEventDefault),
                                 .tallies = device_alloc(2 * sizeof(uint32_t)),
                                 .stamps = device_alloc(2 * sizeof(uint32_t)),
                                 .capturing = PTHREAD_RWLOCK_INITIALIZER,
                                 .kernels_run = kernels_run};
-    *commons->module_image = blob_read(module_path);
     OK(hipMemPoolCreate(&commons->pool,
                         &(hipMemPoolProps){.allocType = hipMemAllocationTypePinned,
                                            .location = {hipMemLocationTypeDevice, 0}}));
@@ -68,6 +66,5 @@ void commons_finish(struct commons *commons)
     OK(hipFree(commons->stamps));
     OK(hipEventDestroy(commons->event));
     OK(hipStreamDestroy(commons->stream));
-    free(commons->module_image->data);
-    free(commons->module_image);
+    free(commons->module_image.data);
 }
