@@ -14,7 +14,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "lib/abi"))
+from facts import ROOT
+
+sys.path.insert(0, str(ROOT / "lib/abi"))
 from table import Table
 
 ABI = sys.argv[1]

@@ -2,9 +2,9 @@
 
 import re
 import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
+from facts import ROOT
+
 FAMILIES = ("context", "device", "error", "event", "function", "launch", "link", "module", "stream")
 FAMILIES_OF_7 = ("device", "execution_context", "stream")
 # These accept anything.

@@ -129,7 +129,7 @@ static void after_free(hipError_t (*allocate)(void **, size_t))
 {
     void *block, *next;
     MUST(allocate(&block, 1000));
-    MUST(hipFree(block)); // free
+    MUST(hipFree(block));
     MUST(allocate(&next, 1000));
     poke(right ? next : block, 10);
     finish();
@@ -143,7 +143,7 @@ static void after_free_async(hipError_t (*allocate)(void **, size_t))
     MUST(allocate(&block, 1000));
     finish();
     fill<<<1, 64, 0, stream>>>((int *)block);
-    MUST(hipFreeAsync(block, stream)); // free in order
+    MUST(hipFreeAsync(block, stream));
     MUST(hipMallocAsync(&next, 1000, stream));
     poke(right ? next : block, 10, stream);
     MUST(hipFreeAsync(next, stream));
@@ -175,7 +175,7 @@ static void graph(long offset, bool uses_after_free, bool frees)
     hipGraphExec_t exec;
     void *block;
     MUST(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
-    MUST(hipMallocAsync(&block, 1024, stream)); // graph allocates
+    MUST(hipMallocAsync(&block, 1024, stream));
     poke(block, offset, stream);
     if (frees)
         MUST(hipFreeAsync(block, stream));
@@ -219,7 +219,7 @@ static void copies()
     static char bytes[2000];
     void *block;
     MUST(hipMalloc(&block, 1000));
-    (void)hipMemcpy(block, bytes, right ? 1000 : 1001, hipMemcpyHostToDevice); // copy too much
+    (void)hipMemcpy(block, bytes, right ? 1000 : 1001, hipMemcpyHostToDevice);
     if (!right)
         MUST(hipFree(block));
     (void)hipMemcpy(bytes, block, 8, hipMemcpyDefault);

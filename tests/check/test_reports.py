@@ -89,7 +89,7 @@ class OnSimgpu(Case):
                 self.assertEqual(result.findings[0]["block"]["freed"]["call"], call)
 
     def test_a_fault_names_the_mapping_that_has_gone(self):
-        result = self.check("unmapped", ASAN_OPTIONS="detect_leaks=0", **QUICKLY)
+        result = self.check("unmapped", **QUICKLY)
         self.assert_finds(result, ("memory fault", 10, "into", 2 << 20), status=3)
         self.assertEqual(result.findings[0]["block"]["freed"]["call"], "hipMemUnmap")
         self.assert_passes(self.check("unmapped", "right"))
@@ -142,7 +142,7 @@ class OnSimgpu(Case):
 
 class OnAGpu(Case):
     def guarded(self, *arguments, **settings):
-        return self.check(*arguments, ASAN_OPTIONS="detect_leaks=0", **ON_A_GPU, **settings)
+        return self.check(*arguments, **ON_A_GPU, **settings)
 
     def test_the_corrected_twins_pass_and_the_other_checks_say_what_they_need(self):
         result = self.guarded(*TWINS, checks="all")

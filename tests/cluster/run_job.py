@@ -69,7 +69,7 @@ def run(commands, environment, folder):
 
 
 def complaints_about(statuses, output, options):
-    passes = re.findall(r"^(?:ok: .*|PASS)$", output, re.MULTILINE)
+    passes = re.findall(r"^ok: .*", output, re.MULTILINE)
     failures = re.findall(r"^FAIL.*", output, re.MULTILINE)
     if "--null" in options.command:
         complaints = [f"{line}, without kernels" for line in passes]

@@ -10,10 +10,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* RCCL asks for this flag, and ROCm 6's headers lack it. */
-#define HOST_MALLOC_UNCACHED 0x10000000U
-#define HOST_REGISTER_UNCACHED 0x80000000U
-
 /* The device finishes without the runtime's having seen it do so. */
 static void settle(void)
 {
@@ -55,17 +51,18 @@ static void talk_through(int *host)
     REQUIRE(host[RECEIVE_RESULT] == 42);
 }
 
+/* RCCL asks for such memory. */
 static void uncached_memory(void)
 {
     int *host;
-    OK(hipHostMalloc((void **)&host, 4 * KIB, HOST_MALLOC_UNCACHED));
+    OK(hipHostMalloc((void **)&host, 4 * KIB, hipHostMallocUncached));
     talk_through(host);
 }
 
 static void uncached_registration(void)
 {
     static _Alignas(4096) int host[1024];
-    OK(hipHostRegister(host, sizeof(host), HOST_REGISTER_UNCACHED));
+    OK(hipHostRegister(host, sizeof(host), hipExtHostRegisterUncached));
     talk_through(host);
 }
 

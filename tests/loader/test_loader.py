@@ -22,6 +22,10 @@ RUNPATH = "-Wl,--enable-new-dtags,-rpath,"
 MIB = 1 << 20
 
 
+def without_version(name):
+    return name.rstrip(".0123456789")
+
+
 class Loader(TestCase):
     def succeed(self, *command, **settings):
         result = run(*command, **settings)
@@ -237,15 +241,15 @@ class OwnRocr(Loader):
             files = self.rocm_of(self.succeed(self.folder / "aquila/aquila-run", self.opener, hip))
             self.assertEqual([path for path in files if "runtime" in path.name], [rocr])
 
-    def wheel(self, sonames=True, rename=lambda name: name.rstrip(".0123456789")):
+    def wheel(self, sonames=True):
         """As PyTorch's: files without versions, and two libraries that need ROCr. It returns those."""
-        rocr = self.copy_rocr("torch", rename)
+        rocr = self.copy_rocr("torch", without_version)
         hip = self.library("torch/libamdhip64.so", "", "-Wl,-soname,libamdhip64.so", rocr, RPATH + "$ORIGIN")
         torch = self.library("torch/libtorch.so", "", hip, RPATH + "$ORIGIN")
         source = "int hsa_init(void); int start(void) { return hsa_init(); }"
         rccl = self.library("torch/librccl.so", source, rocr, RPATH + "$ORIGIN")
         self.private_hip("torch/libamdhip64.so", rocr, RPATH + "$ORIGIN")
-        self.copy_rocr("torch", rename, sonames)
+        self.copy_rocr("torch", without_version, sonames)
         return torch, rccl
 
     def test_a_wheel_with_bare_names(self):

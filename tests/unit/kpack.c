@@ -228,9 +228,8 @@ static uint64_t bytes_read_so_far(void)
 TEST(only_the_table_and_the_one_code_object_are_read)
 {
     struct blob noise = {malloc(8 * MIB), 8 * MIB};
-    uint64_t seed = 1;
-    for (size_t i = 0; noise.data && i < noise.size; i++)
-        noise.data[i] = (uint8_t)random_next(&seed);
+    require(noise.data);
+    random_fill(&(uint64_t){1}, noise.data, noise.size);
     struct kpack_item items[] = {{"before#0", "gfx942", noise},
                                  {KEY, "gfx942", lettered('a')},
                                  {"after#0", "gfx942", noise}};
