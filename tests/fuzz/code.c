@@ -18,8 +18,9 @@ static bool lies_within(struct bytes whole, const void *start, size_t size)
     return offset <= whole.size && size <= whole.size - offset;
 }
 
-static void forget_failure(void)
+void fuzz_take_message(void)
 {
+    insist(failure_message()[0] != '\0');
     failure_describe(LOG_ERROR, "%s", "");
 }
 
@@ -30,8 +31,7 @@ bool fuzz_succeeded(hipError_t error)
     insist(error == hipErrorInvalidImage || error == hipErrorNoBinaryForGpu ||
            error == hipErrorInvalidValue || error == hipErrorNotSupported ||
            error == hipErrorOutOfMemory);
-    insist(failure_message()[0] != '\0');
-    forget_failure();
+    fuzz_take_message();
     return false;
 }
 

@@ -16,6 +16,9 @@ void fuzz_msgpack(struct bytes input);
 void fuzz_recording(struct bytes input);
 void fuzz_settings(struct bytes input);
 
+/* Insists that a failure has left a message, and clears it so that it cannot serve the next. */
+void fuzz_take_message(void);
+
 /* Insists that a failure has an expected code and a message. */
 bool fuzz_succeeded(hipError_t error);
 

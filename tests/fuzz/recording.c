@@ -1,6 +1,5 @@
 /* The input as a recording, or else as the records in a recording's journal, where no checksum
  * keeps the fuzzer from the records' own readers. */
-#include "base/log.h"
 #include "fuzz.h"
 #include "tools/replay/print.h"
 #include "tools/replay/survey.h"
@@ -27,7 +26,8 @@ static void put_header(int file, size_t journal_bytes)
 
 static void check(hipError_t error)
 {
-    insist(!error || failure_message()[0]);
+    if (error)
+        fuzz_take_message();
 }
 
 void fuzz_recording(struct bytes input)
