@@ -1,9 +1,11 @@
 /* What the counters say of links, and what the counting mode sees of the host. */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/kfd_ioctl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "support/gpu.h"
 
@@ -65,6 +67,25 @@ TEST(pins_and_opens_are_counted)
 {
     expect_clean(pin_and_open, 0, "");
     expect_clean(pin_and_open, 0, "SIMGPU_SVM=0");
+}
+
+static void use_event_and_clocks(ANY_VARIANT)
+{
+    int kfd = open("/dev/kfd", O_RDWR);
+    struct simgpu_counters before = read_counters();
+    struct kfd_ioctl_create_event_args created = {.event_type = KFD_IOC_EVENT_SIGNAL};
+    REQUIRE(ioctl(kfd, AMDKFD_IOC_CREATE_EVENT, &created) == 0);
+    struct kfd_ioctl_destroy_event_args destroyed = {.event_id = created.event_id};
+    REQUIRE(ioctl(kfd, AMDKFD_IOC_DESTROY_EVENT, &destroyed) == 0);
+    struct kfd_ioctl_get_clock_counters_args clocks = {0};
+    REQUIRE(ioctl(kfd, AMDKFD_IOC_GET_CLOCK_COUNTERS, &clocks) == 0);
+    REQUIRE(SINCE(before, ioctls) == 3);
+    REQUIRE(SINCE(before, event_ioctls) == 2 && SINCE(before, clock_ioctls) == 1);
+}
+
+TEST(ioctls_of_events_and_clocks_are_told_apart)
+{
+    expect_clean(use_event_and_clocks, 0, "");
 }
 
 static void *read_with_signals_blocked(void *word)
@@ -199,6 +220,7 @@ int main(void)
         cmocka_unit_test(bytes_are_counted_by_link_and_by_engine),
         cmocka_unit_test(an_apu_has_no_link_to_its_host),
         cmocka_unit_test(pins_and_opens_are_counted),
+        cmocka_unit_test(ioctls_of_events_and_clocks_are_told_apart),
         cmocka_unit_test(the_hosts_reads_through_the_bar_are_counted),
         cmocka_unit_test(a_bad_access_still_crashes),
         cmocka_unit_test(kernargs_in_vram_must_be_flushed),

@@ -173,8 +173,8 @@ static int create_event(unsigned unused UNUSED, void *argument)
 
 static int destroy_event(unsigned unused UNUSED, void *argument)
 {
-    return events_destroy(((const struct kfd_ioctl_destroy_event_args *)argument)->event_id);
     counters.event_ioctls++;
+    return events_destroy(((const struct kfd_ioctl_destroy_event_args *)argument)->event_id);
 }
 
 static int set_event(unsigned unused UNUSED, void *argument)
