@@ -111,19 +111,18 @@ static void describe_wait(const struct queue *queue, struct text *text)
     struct blockage blockage;
     find_blockage(queue, &blockage);
     if (blockage.condition) {
-        append(text, "\n  %s waits for signal %#" PRIx64, work_name(next).text,
+        append(text, "\n  %s waits for signal %#" PRIx64, work_name(next),
                signal_handle(blockage.condition->address));
         if (blockage.signaller)
-            append(text, ", from %s", work_name(blockage.signaller).text);
+            append(text, ", from %s", work_name(blockage.signaller));
         else
             append(text, ", which no published work completes");
     } else if (queue->stopped || queue->suspended) {
         return;
     } else if (queue->running_dispatches > 0) {
-        append(text, "\n  %s is polling memory", work_name(queue->oldest).text);
+        append(text, "\n  %s is polling memory", work_name(queue->oldest));
     } else if (next && !queue_launchable(queue)) {
-        append(text, "\n  %s is published, but the doorbell has not been rung",
-               work_name(next).text);
+        append(text, "\n  %s is published, but the doorbell has not been rung", work_name(next));
     }
 }
 

@@ -64,9 +64,9 @@ static void report_plainly(const struct finding *finding)
     char address[32] = "";
     if (finding->space != SIMGPU_SPACE_NONE)
         snprintf(address, sizeof(address), " %#" PRIx64, finding->address);
-    report("%s: %s %s%s%s%s%s%s%s%s", finding->title, label_name(finding->actor.label).text,
+    report("%s: %s %s%s%s%s%s%s%s%s", finding->title, label_name(finding->actor.label),
            finding->actor.action, address, other->label ? "\n  which " : "",
-           other->label ? label_name(other->label).text : "", other->label ? " " : "",
+           other->label ? label_name(other->label) : "", other->label ? " " : "",
            other->label ? other->action : "", finding->reason ? "\n  " : "",
            finding->reason ? finding->reason : "");
 }

@@ -30,8 +30,8 @@ static void report_change(const struct work *work, enum finding_kind change, uin
     };
     struct work_label label = work_label(work);
     if (finding_is_new(change, &label, &label))
-        report("%s changed in use: %s, at %#" PRIx64 "\n  %s", inputs[change],
-               label_name(&label).text, address, rule);
+        report("%s changed in use: %s, at %#" PRIx64 "\n  %s", inputs[change], label_name(&label),
+               address, rule);
 }
 
 /* Memory that is no longer mapped has a hash of its own. */
@@ -149,7 +149,7 @@ static void verify_flush(const struct work *work)
         report("kernargs not flushed: %s, at %#" PRIx64
                "\n  the host wrote them to VRAM, and read nothing back before it published the "
                "packet",
-               label_name(&label).text, kernarg_address(work) + inputs->kernargs_flushed);
+               label_name(&label), kernarg_address(work) + inputs->kernargs_flushed);
 }
 
 static void verify_code(const struct work *work)

@@ -66,8 +66,7 @@ void waits_observe(struct work *work, const int64_t *values)
             if (finding_is_new(FINDING_SIGNAL, &label, &label))
                 report("signal re-armed: %s waits for signal %#" PRIx64 "\n  which reached 0, but "
                        "was set to %" PRId64 " before the wait had passed",
-                       label_name(&label).text, signal_handle(watch->condition->address),
-                       values[i]);
+                       label_name(&label), signal_handle(watch->condition->address), values[i]);
         }
         watch->has_held = holds;
         watch->is_explained &= holds;
@@ -118,7 +117,7 @@ static void check_arming(const struct work *work, int64_t before, int64_t after)
     if (finding_is_new(FINDING_SIGNAL, &label, &(struct work_label){.kind = WORK_UNKNOWN}))
         report("signal reused: %s completes signal %#" PRIx64 "\n  which is already %" PRId64
                ", so its waiters went ahead too soon",
-               label_name(&label).text, signal_handle(work->signal_address), before);
+               label_name(&label), signal_handle(work->signal_address), before);
 }
 
 void waits_signal(struct work *work, int64_t before, int64_t after)

@@ -62,7 +62,7 @@ static bool run_pm4(struct work *work)
         address += sizeof(uint32_t) * (bit_field(header, 16, 14) + 2);
     }
     if (!understood) {
-        report("unsupported: PM4 opcode %#x in %s", bit_field(header, 8, 8), work_name(work).text);
+        report("unsupported: PM4 opcode %#x in %s", bit_field(header, 8, 8), work_name(work));
         raise_queue_error(work->queue, QUEUE_BAD_VENDOR_PACKET);
     }
     return understood;

@@ -117,19 +117,19 @@ static void raise_error(struct work *work, enum isa_status status)
 {
     const struct isa_error *error = work->dispatch ? isa_dispatch_error(work->dispatch) : NULL;
     if (!error || status == ISA_OUT_OF_MEMORY) {
-        report("the host has no memory left to run %s", work_name(work).text);
+        report("the host has no memory left to run %s", work_name(work));
         raise_queue_error(work->queue, QUEUE_BAD_GROUP_SEGMENT);
     } else if (status == ISA_MEMORY_FAULT) {
         raise_memory_fault(work, error->address, permissions_for(error->access), error->message);
     } else if (status == ISA_TRAP) {
         /* The kernel asked for this, with abort() or an assertion. */
-        note("trap: %s: %s", work_name(work).text, error->message);
+        note("trap: %s: %s", work_name(work), error->message);
         raise_queue_error(work->queue, QUEUE_TRAP);
     } else if (status == ISA_ILLEGAL_INSTRUCTION) {
-        report("illegal instruction: %s: %s", work_name(work).text, error->message);
+        report("illegal instruction: %s: %s", work_name(work), error->message);
         raise_queue_error(work->queue, QUEUE_ILLEGAL_INSTRUCTION);
     } else {
-        report("malformed packet: %s: %s", work_name(work).text, error->message);
+        report("malformed packet: %s: %s", work_name(work), error->message);
         raise_queue_error(work->queue, QUEUE_BAD_GROUP_SIZE);
     }
 }

@@ -118,7 +118,7 @@ void raise_memory_fault(const struct work *work, uint64_t address, unsigned perm
     if (noted_describe)
         report_fault_in_block(work, verb, address, present && detail ? detail : explanation);
     else
-        report("memory fault: %s %s 0x%" PRIx64 ", %s%s%s", work_name(work).text, verb, address,
+        report("memory fault: %s %s 0x%" PRIx64 ", %s%s%s", work_name(work), verb, address,
                explanation, detail ? "\n  " : "", detail ? detail : "");
 
     stop_queues_of(gpu);

@@ -108,7 +108,7 @@ enum queue_error packet_validate(const struct work *work)
 {
     struct flaw flaw = find_flaw(work);
     if (flaw.error != QUEUE_OK)
-        report("malformed packet: %s, header 0x%08x: %s", work_name(work).text,
-               work->packet.first_word, flaw.text);
+        report("malformed packet: %s, header 0x%08x: %s", work_name(work), work->packet.first_word,
+               flaw.text);
     return flaw.error;
 }

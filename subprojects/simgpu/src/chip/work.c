@@ -53,7 +53,7 @@ char *label_packet(const struct work_label *label)
                        is_sdma ? "offset" : "packet", label->index);
 }
 
-struct work_name label_name(const struct work_label *label)
+const char *label_name(const struct work_label *label)
 {
     static char *recent[4];
     static unsigned count;
@@ -65,10 +65,10 @@ struct work_name label_name(const struct work_label *label)
     *name = must_format("%s%s%s (%s)", noun, stream ? " in " : "", stream ? stream : "", packet);
     free(noun);
     free(packet);
-    return (struct work_name){*name};
+    return *name;
 }
 
-struct work_name work_name(const struct work *work)
+const char *work_name(const struct work *work)
 {
     struct work_label label = work_label(work);
     return label_name(&label);

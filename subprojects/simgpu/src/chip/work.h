@@ -49,7 +49,7 @@ struct condition {
     bool is_32_bit;
 };
 
-/* AMD's vendor packets. ROCr 5.2's header has only the second. */
+/* These are AMD's vendor packets. ROCr 5.2's headers do not declare the PM4 one. */
 struct pm4_packet {
     uint16_t header;
     uint16_t format;
@@ -155,20 +155,18 @@ struct work_label {
     struct simgpu_origin origin;
 };
 
-/* The text lasts until three more names have been made. Names are made under the lock. */
-struct work_name {
-    const char *text;
-};
-
 struct work_label work_label(const struct work *work);
 
 /* The two parts of a name, for the caller to free. */
 char *label_noun(const struct work_label *label);
 char *label_packet(const struct work_label *label);
 
-/* Such as `kernel "scale" (GPU 0, queue 2, packet 17)`. */
-struct work_name label_name(const struct work_label *label);
-struct work_name work_name(const struct work *work);
+/*
+ * A name is such as `kernel "scale" (GPU 0, queue 2, packet 17)`. It is made under the lock, and
+ * lasts while three more are made.
+ */
+const char *label_name(const struct work_label *label);
+const char *work_name(const struct work *work);
 
 bool condition_accepts(const struct condition *condition, int64_t value);
 
