@@ -11,8 +11,8 @@
 #include "base/util.h"
 #include "check/blocks.h"
 #include "check/notes.h"
-#include "check/record.h"
 #include "chip/kernel_name.h"
+#include "memory/vm.h"
 
 /* By the hash of a finding's identity, where its repeats are counted. */
 static struct page_map seen;
@@ -34,10 +34,9 @@ static uint64_t key_of(uint64_t kind, uint64_t first, uint64_t second)
     return page_floor(hash_bytes(identity, sizeof(identity)));
 }
 
-bool finding_is_new(enum finding_kind kind, const struct work_label *first,
-                    const struct work_label *second)
+bool finding_is_new(enum finding_kind kind, const struct work_label *label)
 {
-    uint64_t key = key_of(kind, identify(first, 0), identify(second, 0));
+    uint64_t key = key_of(kind, identify(label, 0), 0);
     if (page_map_get(&seen, key))
         return false;
     page_map_add(&seen, key, &uncounted);

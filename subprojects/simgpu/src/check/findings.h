@@ -1,4 +1,4 @@
-/* Reports a mistake in an access, once for each place. All of it is under the lock. */
+/* Reports each mistake once for each place. All of it is under the lock. */
 #ifndef SIMGPU_FINDINGS_H
 #define SIMGPU_FINDINGS_H
 
@@ -34,6 +34,20 @@ struct finding_actor finding_actor_at(const struct work *work, const struct work
 
 /* A repeat costs one lookup in a hash table, and is counted. */
 void finding_report(const struct finding *finding);
+
+/* These mistakes are about one piece of work and no access, and go to report() as text. */
+enum finding_kind {
+    FINDING_UNFLUSHED_KERNARGS,
+    FINDING_CHANGED_PACKET,
+    FINDING_CHANGED_KERNARGS,
+    FINDING_CHANGED_CODE,
+    FINDING_CHANGED_SOURCE,
+    FINDING_SIGNAL_REARMED,
+    FINDING_SIGNAL_REUSED,
+};
+
+/* Returns false if this mistake has been found before in the same kernel or kind of work. */
+bool finding_is_new(enum finding_kind kind, const struct work_label *label);
 
 /* Tells the runtime of a report that is only text, so that it counts that too. */
 void findings_pass_on(const char *text);

@@ -5,6 +5,7 @@
 
 #include "base/report.h"
 #include "base/util.h"
+#include "check/findings.h"
 #include "check/record.h"
 #include "chip/packet.h"
 #include "isa.h"
@@ -29,7 +30,7 @@ static void report_change(const struct work *work, enum finding_kind change, uin
         [FINDING_CHANGED_SOURCE] = "source",
     };
     struct work_label label = work_label(work);
-    if (finding_is_new(change, &label, &label))
+    if (finding_is_new(change, &label))
         report("%s changed in use: %s, at %#" PRIx64 "\n  %s", inputs[change], label_name(&label),
                address, rule);
 }
@@ -145,7 +146,7 @@ static void verify_flush(const struct work *work)
     const struct inputs *inputs = &work->record->inputs;
     struct work_label label = work_label(work);
     if (inputs->kernargs && inputs->kernargs_flushed < inputs->kernargs_read_end &&
-        finding_is_new(FINDING_UNFLUSHED_KERNARGS, &label, &label))
+        finding_is_new(FINDING_UNFLUSHED_KERNARGS, &label))
         report("kernargs not flushed: %s, at %#" PRIx64
                "\n  the host wrote them to VRAM, and read nothing back before it published the "
                "packet",

@@ -66,19 +66,6 @@ struct queue_record {
     bool is_stuck;
 };
 
-enum finding_kind {
-    FINDING_UNFLUSHED_KERNARGS,
-    FINDING_CHANGED_PACKET,
-    FINDING_CHANGED_KERNARGS,
-    FINDING_CHANGED_CODE,
-    FINDING_CHANGED_SOURCE,
-    FINDING_SIGNAL,
-};
-
-/* findings.c: false if the same has been found between the same kernels before. */
-bool finding_is_new(enum finding_kind kind, const struct work_label *first,
-                    const struct work_label *second);
-
 /* order.c */
 void order_publish(struct work *work);
 void order_launch(struct work *work);

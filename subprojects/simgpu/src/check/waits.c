@@ -6,6 +6,7 @@
 
 #include "base/report.h"
 #include "base/util.h"
+#include "check/findings.h"
 #include "check/record.h"
 #include "chip/engine.h"
 
@@ -63,7 +64,7 @@ void waits_observe(struct work *work, const int64_t *values)
         bool holds = condition_accepts(watch->condition, values[i]);
         if (!holds && watch->has_held && waits_for_completion(watch)) {
             struct work_label label = work_label(work);
-            if (finding_is_new(FINDING_SIGNAL, &label, &label))
+            if (finding_is_new(FINDING_SIGNAL_REARMED, &label))
                 report("signal re-armed: %s waits for signal %#" PRIx64 "\n  which reached 0, but "
                        "was set to %" PRId64 " before the wait had passed",
                        label_name(&label), signal_handle(watch->condition->address), values[i]);
@@ -114,7 +115,7 @@ static void check_arming(const struct work *work, int64_t before, int64_t after)
         any_queue_has_failed())
         return;
     struct work_label label = work_label(work);
-    if (finding_is_new(FINDING_SIGNAL, &label, &(struct work_label){.kind = WORK_UNKNOWN}))
+    if (finding_is_new(FINDING_SIGNAL_REUSED, &label))
         report("signal reused: %s completes signal %#" PRIx64 "\n  which is already %" PRId64
                ", so its waiters went ahead too soon",
                label_name(&label), signal_handle(work->signal_address), before);
