@@ -105,7 +105,6 @@ static void inspect(struct wave *wave, enum isa_space space, const struct transf
     const struct isa_lanes access = {
         .space = space,
         .form = transfer->form,
-        .scope = transfer->scope,
         .addresses = addresses,
         .lanes = lanes,
         .data = transfer->data,
@@ -141,7 +140,7 @@ bool isa_access_range(struct wave *wave, enum isa_access access, enum isa_scope 
     announce_range(&wave->dispatch->launch, access, scope, address, size);
     wave->dispatch->announcement.wave = NULL;
     if (wave->inspected && access != ISA_ACCESS_FETCH)
-        wave->dispatch->launch.inspector->access_scalar(wave, access, scope,
+        wave->dispatch->launch.inspector->access_scalar(wave, access,
                                                         (struct isa_range){address, size}, data);
     wave->stored |= access == ISA_ACCESS_WRITE;
     if (copy_range(wave->dispatch, access, address, data, size))
@@ -304,9 +303,12 @@ void isa_access_global(struct wave *wave, const struct transfer *transfer,
     }
 }
 
-/* Compilers may load from beyond a frame on speculation, so only stores are held to the slot. */
-void isa_access_scratch(struct wave *wave, const struct transfer *transfer,
-                        const uint64_t *addresses, uint64_t lanes)
+/*
+ * Scratch is the wave's own, so no observer is told. Compilers may load from beyond a frame on
+ * speculation, so only stores are held to the slot.
+ */
+static void access_scratch(struct wave *wave, const struct transfer *transfer,
+                           const uint64_t *addresses, uint64_t lanes)
 {
     const struct isa_scratch *scratch = &wave->dispatch->launch.scratch;
     if (wave->state == WAVE_FAILED)
@@ -365,7 +367,7 @@ static void access_swizzled_piece(struct wave *wave, const struct transfer *piec
         addresses[lane] = memory->base + (uint32_t)(memory->bias + place);
     }
     if (memory->is_private)
-        isa_access_scratch(wave, piece, addresses, lanes);
+        access_scratch(wave, piece, addresses, lanes);
     else
         isa_access_global(wave, piece, addresses, lanes);
 }

@@ -9,10 +9,7 @@
 void isa_access_global(struct wave *wave, const struct transfer *transfer,
                        const uint64_t *addresses, uint64_t lanes);
 
-/* Likewise, for addresses in the wave's own scratch: no observer is told. */
-void isa_access_scratch(struct wave *wave, const struct transfer *transfer,
-                        const uint64_t *addresses, uint64_t lanes);
-
+/* Lane i works on the offset `addresses[i]` in its workgroup's LDS. */
 void isa_access_lds(struct wave *wave, const struct transfer *transfer, const uint64_t *addresses,
                     uint64_t lanes);
 

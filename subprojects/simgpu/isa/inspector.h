@@ -17,7 +17,6 @@ enum isa_space {
 struct isa_lanes {
     enum isa_space space;
     struct memory_form form;
-    enum isa_scope scope;
     bool is_scalar;            /* its "lanes" are the dwords of a scalar access */
     const uint64_t *addresses; /* offsets in LDS, and otherwise GPU addresses */
     uint64_t lanes;            /* never empty */
@@ -37,8 +36,8 @@ struct isa_inspector {
     executor *execute;
 
     void (*access)(struct wave *wave, const struct isa_lanes *access);
-    void (*access_scalar)(struct wave *wave, enum isa_access access, enum isa_scope scope,
-                          struct isa_range range, const uint32_t *sgprs);
+    void (*access_scalar)(struct wave *wave, enum isa_access access, struct isa_range range,
+                          const uint32_t *sgprs);
 
     /* A cache instruction has run, or one on a barrier or semaphore of the whole GPU. */
     void (*fence)(struct wave *wave);

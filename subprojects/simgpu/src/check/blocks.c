@@ -45,10 +45,10 @@ static void *narrow(const struct spans *spans, uint64_t address, struct block_st
 
 struct block_stretch blocks_find(const struct work *work, uint64_t address)
 {
-    struct block_stretch stretch = {0, UINT64_MAX, BLOCK_UNKNOWN, NULL};
+    struct block_stretch stretch = {0, UINT64_MAX, BLOCK_UNKNOWN};
     const struct noted_block *noted = narrow(&blocks, address, &stretch);
     if (noted && !noted->block.is_freed)
-        return (struct block_stretch){stretch.start, stretch.end, BLOCK_LIVE, &noted->block};
+        return (struct block_stretch){stretch.start, stretch.end, BLOCK_LIVE};
 
     const struct arena *arena = narrow(&arenas, address, &stretch);
     const struct work_note *note = notes_find(work);
@@ -58,7 +58,6 @@ struct block_stretch blocks_find(const struct work *work, uint64_t address)
     if (noted) {
         bool is_spared = (note ? note->number : 0) < noted->spared;
         stretch.state = is_spared ? BLOCK_LIVE : BLOCK_FREED;
-        stretch.block = &noted->block;
     }
     return stretch;
 }

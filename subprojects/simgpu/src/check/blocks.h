@@ -18,7 +18,6 @@ struct block_stretch {
     uint64_t start;
     uint64_t end;
     enum block_state state;
-    const struct simgpu_block *block; /* for BLOCK_LIVE and BLOCK_FREED */
 };
 
 /* The stretch around `address`, by two binary searches. It holds for this work alone, and until

@@ -25,7 +25,7 @@ static uint64_t key_of(uint64_t signal)
 static bool start(unsigned checks, simgpu_describe_fn *describe)
 {
     settings_load();
-    if (!settings.checks || settings.null)
+    if (!settings.checks)
         return false;
     lock_acquire();
     noted_checks = checks;

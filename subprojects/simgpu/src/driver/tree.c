@@ -69,14 +69,12 @@ struct node *tree_add_directory(struct node *parent, const char *name_format, ..
     return node;
 }
 
-struct node *tree_add_file(struct node *parent, const char *name, const char *text_format, ...)
+void tree_add_file(struct node *parent, const char *name, const char *text_format, ...)
 {
-    struct node *node = tree_add(parent, name, S_IFREG);
     va_list arguments;
     va_start(arguments, text_format);
-    node->text = must_vformat(text_format, arguments);
+    tree_add(parent, name, S_IFREG)->text = must_vformat(text_format, arguments);
     va_end(arguments);
-    return node;
 }
 
 void tree_add_link(struct node *parent, const struct node *target, const char *name_format, ...)

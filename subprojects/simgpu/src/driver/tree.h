@@ -32,7 +32,7 @@ struct node {
 struct node *tree_add(struct node *parent, const char *name, mode_t type);
 PRINTF_LIKE(2) struct node *tree_add_directory(struct node *parent, const char *name_format, ...);
 PRINTF_LIKE(3)
-struct node *tree_add_file(struct node *parent, const char *name, const char *text_format, ...);
+void tree_add_file(struct node *parent, const char *name, const char *text_format, ...);
 PRINTF_LIKE(3)
 void tree_add_link(struct node *parent, const struct node *target, const char *name_format, ...);
 

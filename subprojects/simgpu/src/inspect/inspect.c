@@ -126,8 +126,8 @@ static void access_lanes(struct wave *wave, const struct isa_lanes *access)
 }
 
 /* A scalar access is checked as if each of its dwords were a lane's. */
-static void access_scalar(struct wave *wave, enum isa_access kind, enum isa_scope scope,
-                          struct isa_range range, const uint32_t *sgprs)
+static void access_scalar(struct wave *wave, enum isa_access kind, struct isa_range range,
+                          const uint32_t *sgprs)
 {
     uint64_t addresses[LANES] = {0};
     size_t dwords = range.size / 4;
@@ -136,7 +136,6 @@ static void access_scalar(struct wave *wave, enum isa_access kind, enum isa_scop
     const struct isa_lanes access = {
         .space = ISA_SPACE_GLOBAL,
         .form = {.access = (uint8_t)kind, .bytes = 4},
-        .scope = scope,
         .is_scalar = true,
         .addresses = addresses,
         .lanes = lane_bit(dwords) - 1,
