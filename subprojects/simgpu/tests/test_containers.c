@@ -133,7 +133,30 @@ TEST(spans_never_overlap)
         for (uint64_t i = span.start; fits && i < span.end; i++)
             taken[i] = true;
     }
-    spans_finish(&spans);
+    spans_free_all(&spans);
+}
+
+TEST(a_cut_leaves_the_values_around_it)
+{
+    enum {
+        ADDRESSES = 100
+    };
+    struct spans spans = {0};
+    unsigned values[ADDRESSES] = {0};
+    for (unsigned round = 1; round < 500; round++) {
+        uint64_t start = choose(ADDRESSES);
+        uint64_t end = min_u64(ADDRESSES, start + 1 + choose(20));
+        unsigned value = choose(2) ? round : 0;
+        spans_cut(&spans, start, end, sizeof(value));
+        if (value)
+            assert_true(spans_insert_copy(&spans, start, end, &value, sizeof(value)));
+        for (uint64_t i = 0; i < ADDRESSES; i++) {
+            const struct span *span = spans_find(&spans, i);
+            values[i] = i >= start && i < end ? value : values[i];
+            assert_int_equal(span ? *(const unsigned *)span->value : 0, values[i]);
+        }
+    }
+    spans_free_all(&spans);
 }
 
 TEST(the_lowest_free_handle_is_given_out)
@@ -159,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_byte_set_holds_what_was_added_and_not_subtracted),
         cmocka_unit_test(a_page_map_survives_any_removals),
         cmocka_unit_test(spans_never_overlap),
+        cmocka_unit_test(a_cut_leaves_the_values_around_it),
         cmocka_unit_test(the_lowest_free_handle_is_given_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

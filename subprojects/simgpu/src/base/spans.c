@@ -49,8 +49,36 @@ void spans_remove(struct spans *spans, size_t index)
             (spans->count - index) * sizeof(*spans->items));
 }
 
-void spans_finish(struct spans *spans)
+bool spans_insert_copy(struct spans *spans, uint64_t start, uint64_t end, const void *value,
+                       size_t size)
 {
+    void *copy = memcpy(must_calloc(1, size), value, size);
+    if (spans_insert(spans, (struct span){start, end, copy}))
+        return true;
+    free(copy);
+    return false;
+}
+
+void spans_cut(struct spans *spans, uint64_t start, uint64_t end, size_t size)
+{
+    for (;;) {
+        size_t index = spans_lower_bound(spans, start);
+        if (index == spans->count || spans->items[index].start >= end)
+            return;
+        struct span old = spans->items[index];
+        spans_remove(spans, index);
+        if (old.start < start)
+            spans_insert_copy(spans, old.start, start, old.value, size);
+        if (old.end > end)
+            spans_insert_copy(spans, end, old.end, old.value, size);
+        free(old.value);
+    }
+}
+
+void spans_free_all(struct spans *spans)
+{
+    for (size_t i = 0; i < spans->count; i++)
+        free(spans->items[i].value);
     free(spans->items);
     *spans = (struct spans){0};
 }

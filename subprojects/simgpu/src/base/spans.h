@@ -29,7 +29,14 @@ bool spans_insert(struct spans *spans, struct span span);
 
 void spans_remove(struct spans *spans, size_t index);
 
-/* Frees the array, and not the values. */
-void spans_finish(struct spans *spans);
+/* Inserts a copy of the `size` bytes at `value`, for the map to own. Fails as spans_insert does. */
+bool spans_insert_copy(struct spans *spans, uint64_t start, uint64_t end, const void *value,
+                       size_t size);
+
+/* Takes [start, end) out of a map that owns values of `size` bytes. It may split a span. */
+void spans_cut(struct spans *spans, uint64_t start, uint64_t end, size_t size);
+
+/* Frees the array and the values. */
+void spans_free_all(struct spans *spans);
 
 #endif

@@ -97,10 +97,9 @@ static void drop_blocks(uint64_t start, uint64_t end, bool keeps_live)
 
 static void add_block(const struct simgpu_block *block)
 {
-    struct noted_block *noted = must_calloc(1, sizeof(*noted));
-    noted->block = *block;
+    struct noted_block noted = {.block = *block};
     drop_blocks(block->address, block->address + block->size, false);
-    spans_insert(&blocks, (struct span){block->address, block->address + block->size, noted});
+    spans_insert_copy(&blocks, block->address, block->address + block->size, &noted, sizeof(noted));
     if (block->is_unwritten && (noted_checks & SIMGPU_CHECK_INIT))
         unwritten_begin(block->address, block->size);
 }
@@ -141,22 +140,15 @@ void blocks_note_arena(uint64_t address, uint64_t size, enum simgpu_arena kind)
         }
     } else if (arena) {
         arena->notes++;
-    } else {
-        arena = must_calloc(1, sizeof(*arena));
-        *arena = (struct arena){kind, 1};
-        if (spans_insert(&arenas, (struct span){address, address + size, arena}))
-            drop_blocks(address, address + size, true);
-        else
-            free(arena);
+    } else if (spans_insert_copy(&arenas, address, address + size, &(struct arena){kind, 1},
+                                 sizeof(struct arena))) {
+        drop_blocks(address, address + size, true);
     }
 }
 
 void blocks_forget(void)
 {
     blocks_version++;
-    while (blocks.count > 0)
-        drop_blocks(blocks.items[blocks.count - 1].start, UINT64_MAX, false);
-    for (size_t i = 0; i < arenas.count; i++)
-        free(arenas.items[i].value);
-    spans_finish(&arenas);
+    spans_free_all(&blocks);
+    spans_free_all(&arenas);
 }

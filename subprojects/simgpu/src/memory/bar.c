@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -178,14 +177,6 @@ bool bar_is_watched(void)
     return atomic_load_explicit(&watching, memory_order_relaxed);
 }
 
-static void add_window(uint64_t start, uint64_t end, const struct window *window)
-{
-    struct window *copy = must_calloc(1, sizeof(*copy));
-    *copy = *window;
-    if (!spans_insert(&windows, (struct span){start, end, copy}))
-        free(copy);
-}
-
 void bar_mapped(void *address, size_t size, int protection, const struct buffer *buffer,
                 uint64_t offset)
 {
@@ -194,9 +185,9 @@ void bar_mapped(void *address, size_t size, int protection, const struct buffer 
         (buffer->kind != BUFFER_VRAM && buffer->kind != BUFFER_FLUSH_REGISTERS))
         return;
     uint64_t start = (uintptr_t)address;
+    struct window window = {buffer->gpu, protection, (uintptr_t)buffer->host + offset - start};
     bar_lock();
-    add_window(start, page_ceil(start + size),
-               &(struct window){buffer->gpu, protection, (uintptr_t)buffer->host + offset - start});
+    spans_insert_copy(&windows, start, page_ceil(start + size), &window, sizeof(window));
     mprotect(address, size, PROT_NONE);
     bar_unlock();
 }
@@ -206,20 +197,8 @@ void bar_unmapping(void *address, size_t size)
     if (!bar_is_watched())
         return;
     uint64_t start = (uintptr_t)address;
-    uint64_t end = page_ceil(start + size);
     bar_lock();
-    for (;;) {
-        size_t index = spans_lower_bound(&windows, start);
-        if (index == windows.count || windows.items[index].start >= end)
-            break;
-        struct span old = windows.items[index];
-        spans_remove(&windows, index);
-        if (old.start < start)
-            add_window(old.start, start, old.value);
-        if (old.end > end)
-            add_window(end, old.end, old.value);
-        free(old.value);
-    }
+    spans_cut(&windows, start, page_ceil(start + size), sizeof(struct window));
     bar_unlock();
 }
 
@@ -248,9 +227,7 @@ size_t bar_find_posted(unsigned gpu, const void *bytes, size_t size)
 
 void bar_forget(void)
 {
-    for (size_t i = 0; i < windows.count; i++)
-        free(windows.items[i].value);
-    spans_finish(&windows);
+    spans_free_all(&windows);
     for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++)
         posted[gpu].count = 0;
     reads = 0;

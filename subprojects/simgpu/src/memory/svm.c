@@ -1,7 +1,6 @@
 #include "memory/svm.h"
 
 #include <linux/kfd_ioctl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/settings.h"
@@ -69,38 +68,22 @@ static struct region region_of(uint64_t start, uint64_t end, const struct svm_at
     };
 }
 
-static void insert(uint64_t start, uint64_t end, const struct svm_attributes *attributes)
-{
-    struct svm_attributes *copy = must_calloc(1, sizeof(*copy));
-    *copy = *attributes;
-    if (!spans_insert(&ranges, (struct span){start, end, copy}))
-        free(copy);
-}
-
 void svm_clear(uint64_t start, uint64_t end)
 {
-    for (;;) {
-        size_t index = spans_lower_bound(&ranges, start);
-        if (index == ranges.count || ranges.items[index].start >= end)
-            return;
-        struct span old = ranges.items[index];
+    for (size_t i = spans_lower_bound(&ranges, start);
+         i < ranges.count && ranges.items[i].start < end; i++) {
+        struct span old = ranges.items[i];
         struct region lost = region_of(max_u64(old.start, start), min_u64(old.end, end), old.value);
         for (unsigned gpu = 0; gpu < settings.gpus; gpu++)
             vm_announce_unmap(gpu, &lost);
-
-        spans_remove(&ranges, index);
-        if (old.start < start)
-            insert(old.start, start, old.value);
-        if (old.end > end)
-            insert(end, old.end, old.value);
-        free(old.value);
     }
+    spans_cut(&ranges, start, end, sizeof(struct svm_attributes));
 }
 
 void svm_set(uint64_t start, uint64_t end, const struct svm_attributes *attributes)
 {
     svm_clear(start, end);
-    insert(start, end, attributes);
+    spans_insert_copy(&ranges, start, end, attributes, sizeof(*attributes));
 }
 
 bool svm_translate(unsigned gpu, uint64_t address, unsigned permissions, struct region *region)
@@ -122,7 +105,5 @@ bool svm_translate(unsigned gpu, uint64_t address, unsigned permissions, struct 
 
 void svm_forget(void)
 {
-    for (size_t i = 0; i < ranges.count; i++)
-        free(ranges.items[i].value);
-    spans_finish(&ranges);
+    spans_free_all(&ranges);
 }

@@ -53,13 +53,9 @@ int vm_map(unsigned gpu, uint64_t address, uint64_t size, const struct mapping *
         address < VM_START || address > VM_END - size || !can_reach(gpu, buffer))
         return -EINVAL;
 
-    struct mapping *copy = must_calloc(1, sizeof(*copy));
-    *copy = *mapping;
-    if (!spans_insert(&page_tables[gpu], (struct span){address, address + size, copy})) {
-        free(copy);
+    if (!spans_insert_copy(&page_tables[gpu], address, address + size, mapping, sizeof(*mapping)))
         return -EINVAL;
-    }
-    buffer_ref(copy->buffer)->mapping_counts[gpu]++;
+    buffer_ref(mapping->buffer)->mapping_counts[gpu]++;
     return 0;
 }
 
@@ -158,9 +154,6 @@ void vm_announce_unmap(unsigned gpu, const struct region *region)
 
 void vm_forget(void)
 {
-    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++) {
-        for (size_t i = 0; i < page_tables[gpu].count; i++)
-            free(page_tables[gpu].items[i].value);
-        spans_finish(&page_tables[gpu]);
-    }
+    for (unsigned gpu = 0; gpu < MAX_GPUS; gpu++)
+        spans_free_all(&page_tables[gpu]);
 }
