@@ -157,14 +157,8 @@ static void check_written(struct inspected_wave *wave, const struct isa_lanes *a
 {
     const struct work *work = wave->group->inspection->work;
     uint64_t lanes = form_needs_old_value(access->form) ? find_unwritten(work, access) : 0;
-    if (lanes) {
-        struct finding finding =
-            inspect_finding(wave, access, lanes, SIMGPU_CHECK_INIT, "uninitialised read");
-        if (access->form.access == ISA_ACCESS_ATOMIC)
-            finding_report(&finding);
-        else
-            suspect_result(wave, access, suspect_load(wave, access, lanes, &finding, false));
-    }
+    if (lanes)
+        suspect_unwritten(wave, access, lanes);
     if (access->form.access != ISA_ACCESS_READ)
         mark_written(work, access);
 }

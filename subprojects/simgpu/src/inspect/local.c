@@ -149,14 +149,8 @@ uint64_t inspect_shared(struct inspected_wave *wave, const struct isa_lanes *acc
 
     const struct shadow shadow = {*bytes, 0};
     uint64_t unwritten = form_needs_old_value(access->form) ? load(wave, &inside, shadow) : 0;
-    if (unwritten) {
-        struct finding finding =
-            inspect_finding(wave, access, unwritten, SIMGPU_CHECK_INIT, "uninitialised read");
-        if (access->form.access == ISA_ACCESS_ATOMIC)
-            finding_report(&finding);
-        else
-            suspect_result(wave, access, suspect_load(wave, access, unwritten, &finding, false));
-    }
+    if (unwritten)
+        suspect_unwritten(wave, access, unwritten);
     if (access->form.access != ISA_ACCESS_READ)
         store(wave, &inside, shadow);
     return inside.lanes;

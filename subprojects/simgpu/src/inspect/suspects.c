@@ -77,6 +77,16 @@ void suspect_result(struct inspected_wave *wave, const struct isa_lanes *access,
         suspect_dword(wave, access, dword, suspicion);
 }
 
+void suspect_unwritten(struct inspected_wave *wave, const struct isa_lanes *access, uint64_t lanes)
+{
+    struct finding finding =
+        inspect_finding(wave, access, lanes, SIMGPU_CHECK_INIT, "uninitialised read");
+    if (access->form.access == ISA_ACCESS_ATOMIC)
+        finding_report(&finding);
+    else
+        suspect_result(wave, access, suspect_load(wave, access, lanes, &finding, false));
+}
+
 void suspect_sgpr(struct inspected_wave *wave, unsigned sgpr, origin_number origin)
 {
     if (origin)

@@ -44,8 +44,8 @@ struct suspect_registers {
 struct wave_suspects {
     struct suspect_registers *registers;
     origin_number *stack_shadow; /* a lane's bytes lie together */
-    struct suspicion
-        in_transit; /* what the running instruction moves, if not straight to or from VGPRs */
+    /* This is in what the running instruction moves, if not straight to or from VGPRs. */
+    struct suspicion in_transit;
 };
 
 struct group_suspects {
@@ -78,6 +78,9 @@ void suspect_result(struct inspected_wave *wave, const struct isa_lanes *access,
 void suspect_sgpr(struct inspected_wave *wave, unsigned sgpr, origin_number origin);
 /* After an instruction: if it has converted texels, what was in transit is now in its results. */
 void suspect_texels(struct inspected_wave *wave);
+
+/* These lanes read unwritten memory. A load's result becomes suspect; an atomic is reported. */
+void suspect_unwritten(struct inspected_wave *wave, const struct isa_lanes *access, uint64_t lanes);
 
 /* What is suspect in one dword of the data that an access stores. */
 struct suspicion suspicion_of_data(const struct inspected_wave *wave,
