@@ -1,5 +1,4 @@
-/* Buffer loads and stores that convert between a format in memory and one register per component.
- */
+/* Buffer loads and stores that convert between a format in memory and a register per component. */
 #include "buffer.h"
 #include "texel.h"
 

@@ -23,8 +23,7 @@ struct sampler {
     bool is_linear;
 };
 
-/* Along one axis, the two texels around each lane's coordinate. The point filter takes the first.
- */
+/* The two texels around each lane's coordinate on one axis. The point filter takes the first. */
 struct neighbours {
     uint32_t positions[2][LANES];
     uint32_t weights[2][LANES]; /* which add up to STEPS */

@@ -12,12 +12,14 @@ struct handles {
 
 uint32_t handles_add(struct handles *handles, void *object);
 
-/* Both return NULL for a handle that is not in use. */
+/* These return NULL for a handle that is not in use. */
 void *handles_get(const struct handles *handles, uint64_t handle);
 void *handles_remove(struct handles *handles, uint64_t handle);
 
-/* Both free the table. The second frees the objects too. */
+/* Frees the table, and not the objects. */
 void handles_finish(struct handles *handles);
+
+/* Frees the table and the objects. */
 void handles_free_all(struct handles *handles);
 
 #endif

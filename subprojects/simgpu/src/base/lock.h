@@ -1,4 +1,4 @@
-/* One lock guards the driver and the chip. Only KFD's events have a lock of their own. */
+/* One lock guards the driver and the chip. KFD's events and the BAR have locks of their own. */
 #ifndef SIMGPU_LOCK_H
 #define SIMGPU_LOCK_H
 

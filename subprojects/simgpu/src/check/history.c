@@ -161,7 +161,7 @@ static void drop_superseded(struct page *page)
     }
 }
 
-/* Reads go first: a write may be the flag by which a later kernel is ordered. */
+/* Reads are forgotten first: a write may be the flag by which a later kernel is ordered. */
 static void make_room(struct page *page)
 {
     struct footprint **oldest = NULL;

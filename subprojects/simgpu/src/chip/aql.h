@@ -12,7 +12,10 @@ bool aql_fetch(struct queue *queue);
 /* Gives the queue one turn. */
 bool aql_advance(struct queue *queue);
 
-/* Under SIMGPU_NULL, does the job of both. `host_may_wait` is set if a signal was written. */
+/*
+ * Takes the place of aql_fetch and aql_advance under SIMGPU_NULL. It sets `host_may_wait` if it has
+ * written a signal.
+ */
 bool aql_retire_unrun(struct queue *queue, bool *host_may_wait);
 
 #endif

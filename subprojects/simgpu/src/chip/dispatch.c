@@ -134,8 +134,7 @@ static void raise_error(struct work *work, enum isa_status status)
     }
 }
 
-/* The engine itself runs short kernels and those that mostly wait, and leaves the rest to workers.
- */
+/* The engine runs short kernels and those that mostly wait, and leaves the rest to workers. */
 static uint64_t budget_of(const struct work *work, bool is_new)
 {
     if (work->is_with_workers)

@@ -31,8 +31,7 @@
 /* A kernel that counts out a delay in short steps loses a whole nap at each step. */
 #define LONGEST_NAP_OF_A_TIMER (100 * MICROSECOND)
 
-/* Each look at a doorbell costs its producer a cache miss, so a busy one is left alone this long.
- */
+/* A look at a doorbell costs its producer a cache miss, so a busy one is left alone this long. */
 #define NULL_POLL_INTERVAL (20 * MICROSECOND)
 
 #define DOORBELL_NEVER_RUNG UINT64_MAX
@@ -43,8 +42,7 @@ enum nap_state {
     WOKEN,
 };
 
-/* ThreadSanitizer cannot see the order that signals impose, so it must not judge a GPU's accesses.
- */
+/* ThreadSanitizer cannot see how signals order a GPU's accesses, so it must not judge them. */
 __attribute__((weak)) void AnnotateIgnoreReadsBegin(const char *file, int line);
 __attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
 
@@ -75,7 +73,7 @@ void engine_note_clock_read(void)
 static void nap(uint64_t duration)
 {
     struct timespec timeout = {(time_t)(duration / SECOND), (long)(duration % SECOND)};
-    /* This and the store pair with the exchange in engine_wake. */
+    /* This exchange and the store below pair with the exchange in engine_wake. */
     if (atomic_exchange(&nap_state, NAPPING) != WOKEN)
         syscall(SYS_futex, &nap_state, FUTEX_WAIT_PRIVATE, NAPPING, duration ? &timeout : NULL,
                 NULL, 0);

@@ -1,5 +1,4 @@
-/* A loaded code object keeps its ELF header and dynamic symbols, so the GPU's memory has the names.
- */
+/* A loaded code object keeps its ELF header and dynamic symbols, so GPU memory has the names. */
 #include "chip/kernel_name.h"
 
 #include <dlfcn.h>

@@ -5,10 +5,10 @@
 #include "chip/queue.h"
 #include "isa.h"
 
-/* Zero if the queue has none. */
 /* Tells ROCr what the firmware can do with a new queue's scratch. */
 void scratch_connect(const struct queue *queue);
 
+/* The result is all zero if the queue has no scratch. */
 struct isa_scratch scratch_of(const struct queue *queue);
 
 /* Gets the queue's scratch memory from ROCr. Until this is true, the packet cannot launch. */

@@ -81,8 +81,7 @@ static void note_access(const struct window *window, uint64_t address, uint64_t 
     }
 }
 
-/* Takes note of a string instruction's access if it is through the BAR, and says where to make it.
- */
+/* Notes a string instruction's access if it is through the BAR, and returns where to make it. */
 static void *reach(uint64_t address, uint64_t size, bool writes)
 {
     const struct span *span = spans_find(&windows, address);
