@@ -1,9 +1,9 @@
 #include "chip/aql.h"
-#include "check/check.h"
 
 #include "base/model.h"
 #include "base/report.h"
 #include "base/util.h"
+#include "check/check.h"
 #include "chip/dispatch.h"
 #include "chip/pace.h"
 #include "chip/packet.h"

@@ -1,7 +1,5 @@
 #include "chip/dispatch.h"
 
-#include <string.h>
-
 #include "base/counters.h"
 #include "base/model.h"
 #include "base/report.h"

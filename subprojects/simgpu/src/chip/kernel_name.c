@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "chip/work.h"
+#include "isa.h"
 #include "memory/vm.h"
 
 enum {

@@ -2,7 +2,6 @@
 #define SIMGPU_KERNEL_NAME_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 /* Whether a descriptor is that of a copy or fill kernel built into ROCr. */

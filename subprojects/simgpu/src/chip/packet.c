@@ -1,7 +1,5 @@
 #include "chip/packet.h"
 
-#include <string.h>
-
 #include "base/counters.h"
 #include "base/model.h"
 #include "base/settings.h"

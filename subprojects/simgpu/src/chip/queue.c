@@ -1,11 +1,11 @@
 #include "chip/queue.h"
-#include "check/check.h"
 
 #include <stdlib.h>
 
 #include "base/counters.h"
 #include "base/settings.h"
 #include "base/util.h"
+#include "check/check.h"
 #include "chip/errors.h"
 #include "chip/pace.h"
 #include "chip/scratch.h"

@@ -2,7 +2,6 @@
 
 #include "base/counters.h"
 #include "base/settings.h"
-#include "base/util.h"
 #include "chip/packet.h"
 
 enum {

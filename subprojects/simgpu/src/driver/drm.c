@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/handles.h"
+#include "base/model.h"
 #include "base/report.h"
-#include "base/settings.h"
 #include "memory/vm.h"
 
 /* Of struct buffer. libdrm keeps one descriptor per GPU, so one table per GPU will do. */

@@ -1,7 +1,6 @@
 #include "driver/kfd.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "base/counters.h"
 #include "base/settings.h"

@@ -1,6 +1,5 @@
 /* The attributes of shared virtual memory, and XNACK. */
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "base/counters.h"
 #include "base/settings.h"

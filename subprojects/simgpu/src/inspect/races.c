@@ -3,7 +3,6 @@
 
 #include "base/page_map.h"
 #include "base/util.h"
-#include "bits.h"
 #include "inspect/state.h"
 
 enum deed {
