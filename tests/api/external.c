@@ -1,7 +1,7 @@
-/* External memory and semaphores. ROCr exports the dma-bufs, in the place of a graphics API. */
+/* External memory and semaphores. */
+#include "dmabuf.h"
 #include "support.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -16,16 +16,9 @@ struct exported {
 
 static struct exported export_words(void)
 {
-    typedef int export_call(const void *, size_t, int *, uint64_t *);
-    export_call *call = (export_call *)dlsym(RTLD_DEFAULT, "hsa_amd_portable_export_dmabuf");
-    if (!call) {
-        skip();
-        abort();
-    }
-    struct exported exported = {device_alloc(BYTES), {hipExternalMemoryHandleTypeOpaqueFd}};
-    assert_int_equal(call(exported.words, BYTES, &exported.description.handle.fd, &exported.offset),
-                     0);
-    exported.description.size = exported.offset + BYTES;
+    require_dmabufs();
+    struct exported exported = {device_alloc(BYTES)};
+    exported.description = export_dmabuf(exported.words, BYTES, &exported.offset);
     return exported;
 }
 

@@ -1,4 +1,5 @@
 /* Freed large blocks that are kept for the next hipMalloc. */
+#include "dmabuf.h"
 #include "support.h"
 
 #include <dlfcn.h>
@@ -126,7 +127,7 @@ TEST(an_exported_block_is_not_kept)
     assert_int_equal(frees, 1);
 
     int descriptor = -1;
-    if (!dlsym(RTLD_DEFAULT, "hsa_amd_portable_export_dmabuf"))
+    if (!find_dmabuf_export())
         return;
     block = allocate(BLOCK);
     OK(hipMemGetHandleForAddressRange(&descriptor, block, BLOCK, hipMemRangeHandleTypeDmaBufFd, 0));

@@ -1,8 +1,7 @@
 /* Scenarios of memory and events between processes. */
 #include "scenario.h"
+#include "tests/api/dmabuf.h"
 #include "tests/channel.h"
-
-#include <dlfcn.h>
 
 #define DESCRIPTOR hipMemHandleTypePosixFileDescriptor
 
@@ -43,20 +42,13 @@ static struct exports make_exports(void)
     return own;
 }
 
-/* ROCr exports the word's dma-buf, in the place of a graphics API. An old one cannot. */
 static void fetch_as_external_memory(const uint32_t *word)
 {
-    typedef int export_call(const void *, size_t, int *, uint64_t *);
-    export_call *call = (export_call *)dlsym(RTLD_DEFAULT, "hsa_amd_portable_export_dmabuf");
-    (void)dlerror();
-    if (!call)
+    if (!find_dmabuf_export())
         return;
-    hipExternalMemoryHandleDesc whole = {hipExternalMemoryHandleTypeOpaqueFd};
-    hipExternalMemoryBufferDesc part = {.size = sizeof(*word)};
     uint64_t offset = 0;
-    assert_int_equal(call(word, sizeof(*word), &whole.handle.fd, &offset), 0);
-    part.offset = offset;
-    whole.size = part.offset + part.size;
+    hipExternalMemoryHandleDesc whole = export_dmabuf(word, sizeof(*word), &offset);
+    hipExternalMemoryBufferDesc part = {.offset = offset, .size = sizeof(*word)};
     hipExternalMemory_t memory = NULL;
     void *buffer = NULL;
     DO(hipImportExternalMemory(&memory, &whole));

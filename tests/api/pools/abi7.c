@@ -1,7 +1,7 @@
 /* What ABI 7 changes in the calls on memory. */
 #include "pools.h"
+#include "tests/api/dmabuf.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 /* These came after ROCm 7.2, whose library the program may be linked with. */
@@ -238,12 +238,6 @@ TEST(a_pointer_tells_how_it_can_be_shared)
 }
 
 #define DMABUF hipMemRangeHandleTypeDmaBufFd
-
-static void require_dmabufs(void)
-{
-    if (!dlsym(RTLD_DEFAULT, "hsa_amd_portable_export_dmabuf"))
-        skip();
-}
 
 /* Maps a dma-buf of 2 MiB again, reads its word at `index`, and closes it. */
 static uint32_t word_in_dmabuf(int descriptor, size_t index)
