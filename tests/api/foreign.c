@@ -1,7 +1,7 @@
 /* Memory that the program got from ROCr itself, as OpenMP's runtime does for omp_target_alloc. */
+#include "interpose.h"
 #include "support.h"
 
-#include <dlfcn.h>
 #include <hsa/hsa_ext_amd.h>
 #include <sys/mman.h>
 
@@ -17,14 +17,12 @@
 static uint32_t questions;
 
 /* This stands in front of ROCr's function, to count how often the runtime asks about a pointer. */
-__attribute__((visibility("default"))) hsa_status_t
-hsa_amd_pointer_info(const void *ptr, hsa_amd_pointer_info_t *info, void *(*alloc)(size_t),
-                     uint32_t *num_agents_accessible, hsa_agent_t **accessible)
+EXPORTED hsa_status_t hsa_amd_pointer_info(const void *ptr, hsa_amd_pointer_info_t *info,
+                                           void *(*alloc)(size_t), uint32_t *num_agents_accessible,
+                                           hsa_agent_t **accessible)
 {
-    __typeof__(hsa_amd_pointer_info) *ask =
-        (__typeof__(hsa_amd_pointer_info) *)dlsym(RTLD_NEXT, "hsa_amd_pointer_info");
     __atomic_fetch_add(&questions, 1, __ATOMIC_RELAXED);
-    return ask(ptr, info, alloc, num_agents_accessible, accessible);
+    return NEXT(hsa_amd_pointer_info)(ptr, info, alloc, num_agents_accessible, accessible);
 }
 
 static hsa_agent_t owner_of(void *block)

@@ -1,9 +1,9 @@
 /* ABI 7's libraries. Its arguments are bundles built from module_kernels.hip and
  * from managed_kernels.hip. */
+#include "interpose.h"
 #include "support.h"
 #include "tests/bundles.h"
 
-#include <dlfcn.h>
 #include <hsa/hsa.h>
 
 /* These came after ROCm 7.2, whose library the program may be linked with. */
@@ -24,13 +24,10 @@ static const char *managed_file;
 static uint32_t loads;
 
 /* This stands in front of ROCr's function, to count the code objects that reach a GPU. */
-__attribute__((visibility("default"))) hsa_status_t
-hsa_executable_freeze(hsa_executable_t executable, const char *options)
+EXPORTED hsa_status_t hsa_executable_freeze(hsa_executable_t executable, const char *options)
 {
-    __typeof__(hsa_executable_freeze) *freeze =
-        (__typeof__(hsa_executable_freeze) *)dlsym(RTLD_NEXT, "hsa_executable_freeze");
     __atomic_fetch_add(&loads, 1, __ATOMIC_RELAXED);
-    return freeze(executable, options);
+    return NEXT(hsa_executable_freeze)(executable, options);
 }
 
 static hipKernel_t open_kernel(const char *path, const char *name, hipLibrary_t *library)

@@ -1,4 +1,5 @@
 /* Threads and memory stay in proportion when many streams are held up. Needs Aquila and simgpu. */
+#include "interpose.h"
 #include "support.h"
 #include "tests/threads.h"
 
@@ -15,14 +16,11 @@ enum {
     FEW_THREADS = 24,
 };
 
-#define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
-
 static _Atomic int32_t threads_allowed = INT32_MAX;
 
 /* This takes the place of the C library's, and refuses only Aquila. */
-__attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
-                                                          const pthread_attr_t *attr,
-                                                          void *(*start_routine)(void *), void *arg)
+EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
+                            void *(*start_routine)(void *), void *arg)
 {
     Dl_info caller;
     if (dladdr((void *)start_routine, &caller) && strstr(caller.dli_fname, "libamdhip64") &&
@@ -36,14 +34,14 @@ __attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
 static _Atomic size_t staging_buffers;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): ROCr's names vary. */
-__attribute__((visibility("default"))) hsa_status_t
-hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size, uint32_t flags, void **memory)
+EXPORTED hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size,
+                                                   uint32_t flags, void **memory)
 {
     staging_buffers += size == MIB;
     return NEXT(hsa_amd_memory_pool_allocate)(pool, size, flags, memory);
 }
 
-__attribute__((visibility("default"))) hsa_status_t hsa_amd_memory_pool_free(void *memory)
+EXPORTED hsa_status_t hsa_amd_memory_pool_free(void *memory)
 {
     hsa_amd_pointer_info_t info = {.size = sizeof(info)};
     require(hsa_amd_pointer_info(memory, &info, NULL, NULL, NULL) == HSA_STATUS_SUCCESS);

@@ -1,9 +1,9 @@
 /* A thread that is stuck in ROCr on behalf of one GPU holds up no thread that uses another. This
  * program takes the place of ROCr's slow calls, and stops a thread in each of them in turn. It
  * needs Aquila and three GPUs. */
+#include "interpose.h"
 #include "pools/pools.h"
 
-#include <dlfcn.h>
 #include <hsa/hsa_ext_amd.h>
 
 static struct latch latch;
@@ -18,11 +18,11 @@ static void maybe_stop(void)
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): ROCr's names vary. */
-#define STOPS_IN(name, arguments, ...)                                    \
-    __attribute__((visibility("default"))) hsa_status_t name(__VA_ARGS__) \
-    {                                                                     \
-        maybe_stop();                                                     \
-        return ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))arguments;    \
+#define STOPS_IN(name, arguments, ...)      \
+    EXPORTED hsa_status_t name(__VA_ARGS__) \
+    {                                       \
+        maybe_stop();                       \
+        return NEXT(name) arguments;        \
     }
 
 STOPS_IN(hsa_amd_memory_pool_allocate, (pool, size, flags, memory), hsa_amd_memory_pool_t pool,

@@ -1,8 +1,8 @@
 /* Freed large blocks that are kept for the next hipMalloc. */
 #include "dmabuf.h"
+#include "interpose.h"
 #include "support.h"
 
-#include <dlfcn.h>
 #include <hsa/hsa_ext_amd.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -11,10 +11,10 @@
 
 static _Atomic size_t frees;
 
-__attribute__((visibility("default"))) hsa_status_t hsa_amd_memory_pool_free(void *memory)
+EXPORTED hsa_status_t hsa_amd_memory_pool_free(void *memory)
 {
     frees++;
-    return ((hsa_status_t (*)(void *))dlsym(RTLD_NEXT, "hsa_amd_memory_pool_free"))(memory);
+    return NEXT(hsa_amd_memory_pool_free)(memory);
 }
 
 static size_t available(void)

@@ -1,13 +1,10 @@
 /* Which of ROCr's pools each flag chooses, and how blocks are aligned. The program interposes on
  * ROCr's calls to see the pool, so that the tables are also checked against stock HIP. */
 #include "pools.h"
+#include "tests/api/interpose.h"
 
-#include <dlfcn.h>
 #include <hsa/hsa_ext_amd.h>
 #include <pthread.h>
-
-#define EXPORTED __attribute__((visibility("default")))
-#define ROCR(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 enum {
     FINE = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
@@ -38,7 +35,7 @@ static hsa_status_t note(hsa_status_t status, const void *base, size_t size,
 EXPORTED hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size,
                                                    uint32_t flags, void **base)
 {
-    hsa_status_t status = ROCR(hsa_amd_memory_pool_allocate)(pool, size, flags, base);
+    hsa_status_t status = NEXT(hsa_amd_memory_pool_allocate)(pool, size, flags, base);
     return note(status, *base, size, pool);
 }
 
@@ -46,7 +43,7 @@ EXPORTED hsa_status_t hsa_amd_memory_lock_to_pool(void *host, size_t size, hsa_a
                                                   int count, hsa_amd_memory_pool_t pool,
                                                   uint32_t flags, void **for_gpus)
 {
-    return note(ROCR(hsa_amd_memory_lock_to_pool)(host, size, agents, count, pool, flags, for_gpus),
+    return note(NEXT(hsa_amd_memory_lock_to_pool)(host, size, agents, count, pool, flags, for_gpus),
                 host, size, pool);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
@@ -57,7 +54,7 @@ static uint32_t grain_of(const void *pointer)
     pthread_mutex_lock(&mutex);
     for (size_t i = 0; i < source_count; i++) {
         if ((uintptr_t)pointer - sources[i].base < sources[i].size)
-            ROCR(hsa_amd_memory_pool_get_info)(sources[i].pool,
+            NEXT(hsa_amd_memory_pool_get_info)(sources[i].pool,
                                                HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
     }
     pthread_mutex_unlock(&mutex);
