@@ -16,6 +16,16 @@ enum compression {
     COMPRESSION_ZSTD
 };
 
+/* What __hipRegisterFatBinary takes. Only a kpack marker has an index. */
+struct binary_wrapper {
+    uint32_t magic;
+    uint32_t version;
+    const void *content;
+    uint64_t index;
+};
+
+#define BUNDLE_WRAPPER(bundle) ((struct binary_wrapper){0x48495046, 1, (bundle)})
+
 struct blob blob_read(const char *path);
 void blob_write(const char *path, struct blob blob);
 void blob_append(struct blob *blob, const void *data, size_t size);

@@ -19,18 +19,13 @@ static const char stub;
 static const uint32_t shadow;
 
 struct library {
-    struct {
-        uint32_t magic;
-        uint32_t version;
-        const void *content;
-        uint64_t index;
-    } wrapper;
+    struct binary_wrapper wrapper;
     struct fat_binary *binary;
 };
 
 static void open_library(struct library *library, const void *bundle)
 {
-    *library = (struct library){.wrapper = {0x48495046, 1, bundle}};
+    *library = (struct library){.wrapper = BUNDLE_WRAPPER(bundle)};
     library->binary = fat_binary_register(&library->wrapper);
     fat_binary_add_symbol(library->binary, SYMBOL_KERNEL, &stub, "combine");
     fat_binary_add_symbol(library->binary, SYMBOL_VARIABLE, &shadow, "offset");

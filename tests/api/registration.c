@@ -7,15 +7,6 @@
 static struct blob plain;
 static struct blob managed;
 
-struct wrapper {
-    uint32_t magic;
-    uint32_t version;
-    const void *bundle;
-    const void *unused;
-};
-
-#define WRAPPER_OF(blob) {0x48495046, 1, (blob).data}
-
 static void register_kernel(void **binary, const void *stub, const char *name)
 {
     __hipRegisterFunction(binary, stub, name, name, 0, NULL, NULL, NULL, NULL, NULL);
@@ -25,7 +16,7 @@ KERNEL_TEST(a_late_binarys_kernel_reads_its_variable_and_textures_do_no_harm)
 {
     static char stub;
     static uint32_t shadows[3];
-    const struct wrapper wrapper = WRAPPER_OF(plain);
+    const struct binary_wrapper wrapper = BUNDLE_WRAPPER(plain.data);
     uint32_t *out = device_alloc(sizeof(*out));
     void **binary = __hipRegisterFatBinary(&wrapper);
     register_kernel(binary, &stub, "combine");
@@ -47,7 +38,7 @@ KERNEL_TEST(a_late_binarys_managed_variable_is_shared_with_its_kernel)
     static char stub;
     static uint32_t initial[2] = {40, 2};
     static void *tally;
-    const struct wrapper wrapper = WRAPPER_OF(managed);
+    const struct binary_wrapper wrapper = BUNDLE_WRAPPER(managed.data);
     void **binary = __hipRegisterFatBinary(&wrapper);
     register_kernel(binary, &stub, "add_up_tally");
     __hipRegisterManagedVar(binary, &tally, initial, "tally", sizeof(initial), sizeof(initial[0]));

@@ -464,9 +464,9 @@ int main(int count, char **arguments)
     for (size_t i = 0; i < LENGTH(ramp); i++)
         ramp[i] = (float)i;
     bundle = blob_read(arguments[1]);
-    static const void *wrapper[3] = {(void *)0x148495046}; /* "HIPF", version 1 */
-    wrapper[1] = bundle.data;
-    void **binary = __hipRegisterFatBinary((const void *)wrapper);
+    static struct binary_wrapper wrapper;
+    wrapper = BUNDLE_WRAPPER(bundle.data);
+    void **binary = __hipRegisterFatBinary(&wrapper);
     __hipRegisterTexture(binary, &line, "line", "line", 1, 0, 0);
     __hipRegisterTexture(binary, &plane, "plane", "plane", 2, 0, 0);
     __hipRegisterFunction(binary, &fetch_line, "fetch_line", "fetch_line", 0, NULL, NULL, NULL,

@@ -142,15 +142,8 @@ void use_libraries(void)
 static const char combine_stub;
 static uint32_t offset_shadow;
 
-struct wrapper {
-    uint32_t magic;
-    uint32_t version;
-    const void *content;
-    uint64_t index;
-};
-
 /* Registration returns nothing, so its failure shows in the first use. */
-static hipError_t register_binary(const struct wrapper *wrapper, void ***binary)
+static hipError_t register_binary(const struct binary_wrapper *wrapper, void ***binary)
 {
     *binary = __hipRegisterFatBinary(wrapper);
     __hipRegisterFunction(*binary, &combine_stub, "combine", "combine", 0, NULL, NULL, NULL, NULL,
@@ -173,7 +166,7 @@ static hipError_t unregister_binary(void **binary)
     return hipSuccess;
 }
 
-static void launch_on_both_gpus(const struct wrapper *wrapper)
+static void launch_on_both_gpus(const struct binary_wrapper *wrapper)
 {
     struct bench bench = bench_open();
     void **binary = NULL;
@@ -197,7 +190,7 @@ static void launch_on_both_gpus(const struct wrapper *wrapper)
 void use_fat_binaries(void)
 {
     read_images();
-    launch_on_both_gpus(&(struct wrapper){0x48495046, 1, plain.data});
+    launch_on_both_gpus(&BUNDLE_WRAPPER(plain.data));
 }
 
 void use_kpack_archives(void)
@@ -213,7 +206,7 @@ void use_kpack_archives(void)
     char path[32];
     int file = file_with(archive.data, archive.size, path);
     struct blob marker = blob_marker("k", 1, (const char *[]){path});
-    launch_on_both_gpus(&(struct wrapper){KPACK_WRAPPER_MAGIC, 1, marker.data});
+    launch_on_both_gpus(&(struct binary_wrapper){KPACK_WRAPPER_MAGIC, 1, marker.data});
     free(marker.data);
     close(file);
 }
