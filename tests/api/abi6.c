@@ -79,13 +79,6 @@ KERNEL_TEST(a_stub_gives_a_function_and_a_host_function_follows_it)
     OK(hipHostFree(word));
 }
 
-static void increment_in_callback(hipStream_t stream, hipError_t status, void *word)
-{
-    (void)stream;
-    (void)status;
-    count_call(word);
-}
-
 /* The legacy null stream would wait for the held stream, so each call that returns did not use it.
  */
 TEST(the_spt_forms_use_the_per_thread_stream)
@@ -122,7 +115,7 @@ TEST(the_spt_forms_use_the_per_thread_stream)
     OK(hipMemcpy2DAsync_spt(device + 1, 4, device, 4, 4, 1, hipMemcpyDefault, NULL));
     OK(hipMemcpy2D_spt(host + 2, 4, device + 1, 4, 4, 1, hipMemcpyDefault));
     OK(hipLaunchHostFunc_spt(NULL, count_call, host + 3));
-    OK(hipStreamAddCallback_spt(NULL, increment_in_callback, host + 3, 0));
+    OK(hipStreamAddCallback_spt(NULL, count_success, host + 3, 0));
     OK(hipEventRecord_spt(event, NULL));
     OK(hipStreamWaitEvent_spt(NULL, event, 0));
     OK(hipStreamSynchronize_spt(NULL));
@@ -211,13 +204,11 @@ static void *list_devices(void *argument)
 TEST(the_first_valid_device_serves_until_the_thread_chooses)
 {
     only_on_aquila();
-    int count = 0;
     pthread_t thread;
-    OK(hipGetDeviceCount(&count));
-    int seen[3] = {count - 1};
+    int seen[3] = {last_device()};
     require(pthread_create(&thread, NULL, list_devices, seen) == 0);
     pthread_join(thread, NULL);
-    assert_memory_equal(seen, ((int[]){count - 1, 0, 0}), sizeof(seen));
+    assert_memory_equal(seen, ((int[]){last_device(), 0, 0}), sizeof(seen));
 }
 
 KERNEL_TEST(a_packed_buffer_of_arguments_may_exceed_4_kib)

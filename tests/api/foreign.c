@@ -5,12 +5,6 @@
 #include <hsa/hsa_ext_amd.h>
 #include <sys/mman.h>
 
-#if TEST_ABI < 6
-#define TYPE_OF(attributes) ((attributes).memoryType)
-#else
-#define TYPE_OF(attributes) ((attributes).type)
-#endif
-
 /* It is large enough for a copy to pin its pageable end. */
 #define LARGE (5 * MIB)
 

@@ -50,13 +50,6 @@ EXPORTED hsa_status_t hsa_amd_memory_pool_free(void *memory)
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-static void count_callback(hipStream_t stream, hipError_t status, void *counter)
-{
-    (void)stream;
-    if (!status)
-        count_call(counter);
-}
-
 struct crowd {
     hipStream_t first;
     hipEvent_t event;
@@ -143,7 +136,7 @@ TEST(callbacks_behind_a_kernel_share_a_few_threads)
     OK(hipEventRecord(crowd.event, crowd.first));
     for (size_t i = 0; i < STREAMS; i++) {
         OK(hipStreamWaitEvent(crowd.streams[i], crowd.event, 0));
-        OK(hipStreamAddCallback(crowd.streams[i], count_callback, &crowd.words[i], 0));
+        OK(hipStreamAddCallback(crowd.streams[i], count_success, &crowd.words[i], 0));
     }
     crowd_release(&crowd);
     assert_true(service_threads().count < FEW_THREADS);
@@ -219,7 +212,7 @@ TEST(callbacks_that_block_hold_up_no_other)
             OK(hipStreamAddCallback(crowd.streams[i], hold_on_host, crowd.latch, 0));
         else
             OK(hipStreamWaitValue32(crowd.streams[i], &crowd.latch->open, 1, 0, UINT32_MAX));
-        OK(hipStreamAddCallback(crowd.streams[i], count_callback, &crowd.words[i], 0));
+        OK(hipStreamAddCallback(crowd.streams[i], count_success, &crowd.words[i], 0));
     }
     wait_until_at_least(&crowd.latch->arrived, 2 * FEW_THREADS);
     OK(hipStreamAddCallback(crowd.first, empty_callback, NULL, 0));

@@ -21,9 +21,7 @@ static void *managed_alloc(size_t size)
 
 static int range_has(hipMemRangeAttribute attribute, const void *pointer)
 {
-    int value = 99;
-    OK(hipMemRangeGetAttribute(&value, sizeof(value), attribute, pointer, PAGE));
-    return value;
+    return range_attribute(attribute, pointer, PAGE);
 }
 
 KERNEL_TEST(the_host_and_kernels_take_turns_across_prefetches)
@@ -121,10 +119,7 @@ TEST(advice_is_remembered_page_by_page)
 
 static int last_prefetch(const uint8_t *start, size_t pages)
 {
-    int value = 99;
-    OK(hipMemRangeGetAttribute(&value, sizeof(value), hipMemRangeAttributeLastPrefetchLocation,
-                               start, pages * PAGE));
-    return value;
+    return range_attribute(hipMemRangeAttributeLastPrefetchLocation, start, pages * PAGE);
 }
 
 TEST(the_last_prefetch_is_the_last_that_was_asked_for)

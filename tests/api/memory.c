@@ -4,12 +4,6 @@
 #include <hsa/hsa_ext_amd.h>
 #include <sys/mman.h>
 
-#if HIP_VERSION_MAJOR < 6
-#define TYPE_OF(attributes) ((attributes).memoryType)
-#else
-#define TYPE_OF(attributes) ((attributes).type)
-#endif
-
 static hsa_amd_pointer_info_t rocr_description(void *pointer)
 {
     __typeof__(hsa_amd_pointer_info) *describe =

@@ -20,11 +20,7 @@ static int set_up(void **state)
 
 static int last_prefetch_of(size_t page)
 {
-    int location = 0;
-    OK(hipMemRangeGetAttribute(&location, sizeof(location),
-                               hipMemRangeAttributeLastPrefetchLocation, managed + page * PAGE,
-                               PAGE));
-    return location;
+    return range_attribute(hipMemRangeAttributeLastPrefetchLocation, managed + page * PAGE, PAGE);
 }
 
 TEST(each_stretch_goes_to_its_location_and_the_last_prefetch_counts)

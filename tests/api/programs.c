@@ -89,12 +89,6 @@ static void step_first_word(hipStream_t stream, hipError_t status, void *word)
     *(uint32_t *)word = stepped(*(uint32_t *)word, (uint32_t)status);
 }
 
-static void step_model(uint32_t *to, const uint32_t *from, uint32_t count, uint32_t term)
-{
-    for (size_t i = 0; i < count; i++)
-        to[i] = stepped(from[i], term);
-}
-
 static void launch_and_destroy(hipGraph_t graph, hipStream_t stream)
 {
     hipGraphExec_t exec = consume(graph);
@@ -115,7 +109,7 @@ static hipGraph_t make_graph(struct buffer *to, struct buffer *from, uint32_t co
     OK(hipGraphAddMemcpyNode1D(&(hipGraphNode_t){NULL}, graph, steps, split ? 2 : 1, from->memory,
                                to->memory, count * sizeof(uint32_t),
                                is_upload ? hipMemcpyHostToDevice : hipMemcpyDefault));
-    step_model(to->model, from->model, count, term);
+    step_words(to->model, from->model, count, term);
     memcpy(from->model, to->model, count * sizeof(uint32_t));
     return graph;
 }
@@ -158,7 +152,7 @@ static void perform(struct program *program, enum action action, hipStream_t str
     switch (action) {
     case STEP:
         launch_step(stream, to->memory, from->memory, count, value);
-        step_model(to->model, from->model, count, value);
+        step_words(to->model, from->model, count, value);
         break;
     case COPY:
         OK(hipMemcpyAsync(to->memory, from->memory, bytes, hipMemcpyDefault, stream));

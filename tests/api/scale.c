@@ -27,13 +27,10 @@ TEST(registering_400_fat_binaries_parses_and_creates_nothing)
     assert_int_equal(SINCE(before, ioctls), 0);
 }
 
-static size_t free_memory(int device)
+static size_t free_memory_of(int device)
 {
-    size_t free_bytes = 0;
-    size_t total_bytes = 0;
     OK(hipSetDevice(device));
-    OK(hipMemGetInfo(&free_bytes, &total_bytes));
-    return free_bytes;
+    return free_memory();
 }
 
 TEST(of_eight_gpus_only_the_one_in_use_gets_queues_or_memory)
@@ -44,7 +41,7 @@ TEST(of_eight_gpus_only_the_one_in_use_gets_queues_or_memory)
     };
     size_t free_before[GPUS];
     for (int device = 0; device < GPUS; device++)
-        free_before[device] = free_memory(device);
+        free_before[device] = free_memory_of(device);
     struct simgpu_counters before = counters();
     OK(hipSetDevice(USED));
     uint32_t *word = device_alloc(sizeof(*word));
@@ -53,7 +50,7 @@ TEST(of_eight_gpus_only_the_one_in_use_gets_queues_or_memory)
     /* One is ROCr's own. */
     assert_true(SINCE(before, compute_queues_created) <= 3);
     for (int device = GPUS - 1; device >= 0; device--)
-        assert_int_equal(free_memory(device) < free_before[device], device == USED);
+        assert_int_equal(free_memory_of(device) < free_before[device], device == USED);
     OK(hipFree(word));
 }
 

@@ -17,17 +17,10 @@ EXPORTED hsa_status_t hsa_amd_memory_pool_free(void *memory)
     return NEXT(hsa_amd_memory_pool_free)(memory);
 }
 
-static size_t available(void)
-{
-    size_t bytes = 0;
-    OK(hipMemGetInfo(&bytes, &(size_t){0}));
-    return bytes;
-}
-
 /* Each test starts without spares. */
 static void begin(void)
 {
-    (void)available();
+    (void)free_memory();
     frees = 0;
 }
 
@@ -76,16 +69,16 @@ TEST(spares_are_bounded_in_size_in_bytes_and_in_number)
 TEST(spares_count_as_free)
 {
     begin();
-    size_t before = available();
+    size_t before = free_memory();
     allocate_and_free(2, 64 * MIB);
-    assert_int_equal(available(), before);
+    assert_int_equal(free_memory(), before);
     assert_int_equal(frees, 2);
 }
 
 TEST(spares_make_way_for_every_kind_of_allocation)
 {
     begin();
-    size_t most = (available() - 32 * MIB) / BLOCK * BLOCK;
+    size_t most = (free_memory() - 32 * MIB) / BLOCK * BLOCK;
     allocate_and_free(2, 64 * MIB);
     OK(hipFree(allocate(most)));
 
@@ -108,7 +101,7 @@ TEST(spares_make_way_for_every_kind_of_allocation)
 TEST(a_nearly_full_gpu_keeps_none)
 {
     begin();
-    size_t most = (available() - 64 * MIB) / BLOCK * BLOCK;
+    size_t most = (free_memory() - 64 * MIB) / BLOCK * BLOCK;
     void *earlier = allocate(BLOCK);
     allocate_and_free(2, 2 * BLOCK);
     void *filling = allocate(most);

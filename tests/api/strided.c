@@ -20,9 +20,7 @@ struct arena {
 
 static void open_arena(struct arena *arena, enum place place, uint64_t *random)
 {
-    int count = 0;
-    OK(hipGetDeviceCount(&count));
-    OK(hipSetDevice(place == LAST_DEVICE ? count - 1 : 0));
+    OK(hipSetDevice(place == LAST_DEVICE ? last_device() : 0));
     if (place == PAGEABLE || place == REGISTERED)
         arena->memory = heap_alloc(ARENA_BYTES);
     else if (place == PINNED)

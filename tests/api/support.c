@@ -128,6 +128,21 @@ int device_attribute(hipDeviceAttribute_t attribute)
     return value;
 }
 
+int range_attribute(hipMemRangeAttribute attribute, const void *start, size_t size)
+{
+    int value = 99;
+    OK(hipMemRangeGetAttribute(&value, sizeof(value), attribute, start, size));
+    return value;
+}
+
+size_t free_memory(void)
+{
+    size_t available = 0;
+    size_t total = 0;
+    OK(hipMemGetInfo(&available, &total));
+    return available;
+}
+
 uint32_t read_word(const uint32_t *device)
 {
     uint32_t value = 0;
@@ -202,6 +217,13 @@ void count_call(void *counter)
 {
     /* Release pairs with the acquire in wait_until_at_least. */
     __atomic_fetch_add((uint32_t *)counter, 1, __ATOMIC_RELEASE);
+}
+
+void count_success(hipStream_t stream, hipError_t status, void *counter)
+{
+    (void)stream;
+    require(status == hipSuccess);
+    count_call(counter);
 }
 
 void hold_on_host(hipStream_t stream, hipError_t status, void *argument)

@@ -28,6 +28,13 @@ void expect_result(hipError_t expected, hipError_t actual, const char *call, con
 #define LAUNCH(kernel, blocks, threads, stream, ...) \
     hipLaunchKernel(kernels.kernel, DIM(blocks), DIM(threads), (void *[]){__VA_ARGS__}, 0, stream)
 
+/* The memory type in a hipPointerAttribute_t, whose field ROCm 6 renamed. */
+#if TEST_ABI < 6
+#define TYPE_OF(attributes) ((attributes).memoryType)
+#else
+#define TYPE_OF(attributes) ((attributes).type)
+#endif
+
 bool on_aquila(void);
 /* For what changed in stock HIP 7 and not in Aquila. Each case is in docs/differences.md. */
 #define ON_STOCK_7 (TEST_ABI >= 7 && !on_aquila())
@@ -56,6 +63,8 @@ void *heap_alloc(size_t size);
 hipStream_t new_stream(uint32_t flags);
 hipEvent_t new_event(uint32_t flags);
 int device_attribute(hipDeviceAttribute_t attribute);
+int range_attribute(hipMemRangeAttribute attribute, const void *start, size_t size);
+size_t free_memory(void);
 uint32_t read_word(const uint32_t *device);
 void launch_step(hipStream_t stream, uint32_t *out, const uint32_t *in, uint32_t count,
                  uint32_t term);
@@ -70,6 +79,12 @@ static inline uint32_t stepped_times(uint32_t value, uint32_t term, uint32_t tim
     while (times-- > 0)
         value = stepped(value, term);
     return value;
+}
+
+static inline void step_words(uint32_t *to, const uint32_t *from, uint32_t count, uint32_t term)
+{
+    for (uint32_t i = 0; i < count; i++)
+        to[i] = stepped(from[i], term);
 }
 
 /* Keeps streams busy for exactly as long as a test wants. */
@@ -90,8 +105,11 @@ bool ends_before_latch_opens(pthread_t thread, struct latch *latch);
 
 void wait_until_at_least(const uint32_t *word, uint32_t value);
 
-/* A host function, and two stream callbacks: one waits for a latch. */
+/* A host function and a stream callback that add 1 to a uint32_t. The callback must be told of no
+ * error. */
 void count_call(void *counter);
+void count_success(hipStream_t stream, hipError_t status, void *counter);
+/* A stream callback that waits for the latch that is its argument. */
 void hold_on_host(hipStream_t stream, hipError_t status, void *argument);
 void empty_callback(hipStream_t stream, hipError_t status, void *data);
 

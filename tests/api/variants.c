@@ -84,13 +84,6 @@ TEST(a_box_goes_to_a_peer_and_back)
     OK(hipFree(far.ptr));
 }
 
-static int range_attribute(hipMemRangeAttribute attribute, const void *page)
-{
-    int value = hipInvalidDeviceId;
-    OK(hipMemRangeGetAttribute(&value, sizeof(value), attribute, page, 4 * KIB));
-    return value;
-}
-
 TEST(hints_name_a_device_the_host_or_a_numa_node)
 {
     if (!device_attribute(hipDeviceAttributeManagedMemory))
@@ -104,10 +97,12 @@ TEST(hints_name_a_device_the_host_or_a_numa_node)
     for (size_t i = 0; i < LENGTH(locations); i++) {
         int expected = i % 2 ? hipCpuDeviceId : device.id;
         OK(hipMemAdvise_v2(page, 4 * KIB, hipMemAdviseSetPreferredLocation, locations[i]));
-        assert_int_equal(range_attribute(hipMemRangeAttributePreferredLocation, page), expected);
+        assert_int_equal(range_attribute(hipMemRangeAttributePreferredLocation, page, 4 * KIB),
+                         expected);
         OK(hipMemPrefetchAsync_v2(page, 4 * KIB, locations[i], 0, hipStreamPerThread));
         OK(hipStreamSynchronize(hipStreamPerThread));
-        assert_int_equal(range_attribute(hipMemRangeAttributeLastPrefetchLocation, page), expected);
+        assert_int_equal(range_attribute(hipMemRangeAttributeLastPrefetchLocation, page, 4 * KIB),
+                         expected);
     }
 
     const hipMemLocation missing = {hipMemLocationTypeDevice, 1000};

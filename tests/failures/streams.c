@@ -105,13 +105,6 @@ void use_events(void)
     bench_close(bench);
 }
 
-static void count_success(hipStream_t stream, hipError_t status, void *counter)
-{
-    (void)stream;
-    if (status == hipSuccess)
-        count_call(counter);
-}
-
 /* All that follows the first callback is published by a service thread. */
 void use_callbacks(void)
 {

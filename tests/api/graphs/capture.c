@@ -128,13 +128,6 @@ TEST(every_call_that_can_be_captured_adds_a_node_and_runs_nothing)
     assert_int_equal(calls, 1);
 }
 
-static void count_callback(hipStream_t stream, hipError_t status, void *count)
-{
-    (void)stream;
-    (void)status;
-    count_call(count);
-}
-
 KERNEL_TEST(every_other_call_fails_and_runs_nothing)
 {
     only_on_aquila();
@@ -152,7 +145,7 @@ KERNEL_TEST(every_other_call_fails_and_runs_nothing)
         else if (call == 1)
             error = hipStreamQuery(origin);
         else if (call == 2)
-            error = hipStreamAddCallback(origin, count_callback, &host, 0);
+            error = hipStreamAddCallback(origin, count_success, &host, 0);
         else if (call == 3)
             error = hipMemcpyWithStream(&host, &call, 4, hipMemcpyHostToHost, origin);
         else if (call == 4)

@@ -18,13 +18,6 @@ static uint64_t reserved(void)
     return bytes;
 }
 
-static size_t available(void)
-{
-    size_t bytes = 0;
-    OK(hipMemGetInfo(&bytes, &(size_t){0}));
-    return bytes;
-}
-
 static void begin(hipStream_t stream)
 {
     OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
@@ -407,7 +400,7 @@ KERNEL_TEST(blocks_that_can_be_live_together_never_overlap)
 KERNEL_TEST(memory_that_is_on_its_way_back_is_awaited)
 {
     start_afresh();
-    size_t size = available() * 3 / 5 / MIB * MIB;
+    size_t size = free_memory() * 3 / 5 / MIB * MIB;
     for (uint32_t round = 0; round < 3; round++) {
         struct latch *latch = latch_create();
         hipGraphExec_t exec = through_temporary(results, size, latch);
@@ -437,7 +430,7 @@ KERNEL_TEST(memory_that_is_on_its_way_back_is_awaited)
         latch_destroy(latch);
     }
     assert_int_equal(read_word(results), stepped_times(0, 1, 3 + is_virtual));
-    assert_true(available() > size);
+    assert_true(free_memory() > size);
 }
 
 KERNEL_TEST(a_peer_that_is_enabled_later_reaches_what_a_launch_left)

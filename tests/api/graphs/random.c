@@ -135,12 +135,6 @@ static void free_script(struct script *script)
     free(script);
 }
 
-static void step_words(uint32_t *to, const uint32_t *from, uint32_t count, uint32_t term)
-{
-    for (uint32_t i = 0; i < count; i++)
-        to[i] = stepped(from[i], term);
-}
-
 static void run_on_model(const struct script *script)
 {
     for (const struct action *action = script->actions; action < &script->actions[script->count];

@@ -68,12 +68,4 @@ static inline uint32_t *free_behind(struct latch *latch, hipMemPool_t pool, size
     return block;
 }
 
-static inline size_t free_memory(void)
-{
-    size_t available = 0;
-    size_t total = 0;
-    OK(hipMemGetInfo(&available, &total));
-    return available;
-}
-
 #endif

@@ -10,12 +10,10 @@ static struct channel exporter;
 
 static hipMemPool_t exportable_pool(void)
 {
-    int count = 0;
     hipMemPool_t pool = NULL;
-    OK(hipGetDeviceCount(&count));
-    hipMemPoolProps properties = pool_properties(count - 1, 0);
+    hipMemPoolProps properties = pool_properties(last_device(), 0);
     properties.handleTypes = DESCRIPTOR;
-    OK(hipSetDevice(count - 1));
+    OK(hipSetDevice(last_device()));
     OK(hipMemPoolCreate(&pool, &properties));
     return pool;
 }
@@ -47,11 +45,9 @@ static void export_blocks(struct channel importer)
 
 TEST(another_process_imports_the_pool_and_its_blocks)
 {
-    int count = 0;
     int descriptor = channel_pass_descriptor(exporter, -1);
     hipMemPool_t pool = NULL;
     uint32_t *blocks[LENGTH(sizes)];
-    OK(hipGetDeviceCount(&count));
     OK(hipMemPoolImportFromShareableHandle(&pool, (void *)(intptr_t)descriptor, DESCRIPTOR, 0));
     close(descriptor);
     EXPECT(hipErrorInvalidValue, hipMallocFromPoolAsync((void **)blocks, 1, pool, NULL));
@@ -61,7 +57,7 @@ TEST(another_process_imports_the_pool_and_its_blocks)
         channel_receive(exporter, &data, sizeof(data));
         OK(hipMemPoolImportPointer((void **)&blocks[i], pool, &data));
         OK(hipPointerGetAttributes(&attributes, blocks[i]));
-        assert_int_equal(attributes.device, count - 1);
+        assert_int_equal(attributes.device, last_device());
         launch_step(NULL, blocks[i], blocks[i], 1, 9);
     }
     OK(hipMemPoolDestroy(pool));

@@ -430,12 +430,10 @@ static void export_memory(struct channel importer)
 {
     if (!on_aquila() || !is_supported())
         return;
-    int count = 0;
     int descriptor = -1;
-    OK(hipGetDeviceCount(&count));
-    OK(hipSetDevice(count - 1));
-    physical memory = new_physical(count - 1, PIECE);
-    launch_store(NULL, map_piece(memory, count - 1), 11);
+    OK(hipSetDevice(last_device()));
+    physical memory = new_physical(last_device(), PIECE);
+    launch_store(NULL, map_piece(memory, last_device()), 11);
     OK(hipDeviceSynchronize());
     OK(hipMemExportToShareableHandle(&descriptor, memory, DESCRIPTOR, 0));
     channel_pass_descriptor(importer, descriptor);
@@ -446,19 +444,17 @@ TEST(another_process_maps_memory_that_outlives_its_exporter)
 {
     only_on_aquila();
     require_support();
-    int count = 0;
     int descriptor = channel_pass_descriptor(exporter, -1);
     channel_await_exit(exporter);
-    OK(hipGetDeviceCount(&count));
-    OK(hipSetDevice(count - 1));
+    OK(hipSetDevice(last_device()));
     void *spellings[] = {&descriptor, (void *)(intptr_t)descriptor};
     for (size_t i = 0; i < LENGTH(spellings); i++) {
         physical memory = NULL;
         hipMemAllocationProp properties = {0};
         OK(hipMemImportFromShareableHandle(&memory, spellings[i], DESCRIPTOR));
         OK(hipMemGetAllocationPropertiesFromHandle(&properties, memory));
-        assert_int_equal(properties.location.id, count - 1);
-        uint32_t *base = map_piece(memory, count - 1);
+        assert_int_equal(properties.location.id, last_device());
+        uint32_t *base = map_piece(memory, last_device());
         assert_int_equal(read_word(base), 11);
         unmap_piece(base);
         OK(hipMemRelease(memory));
