@@ -172,9 +172,7 @@ enum kind {
 static hipGraphNode_t add_allocation(hipGraph_t graph, size_t bytes, void **pointer)
 {
     hipGraphNode_t node = NULL;
-    hipMemAllocNodeParams params = {.poolProps = {.allocType = hipMemAllocationTypePinned,
-                                                  .location = {hipMemLocationTypeDevice, 0}},
-                                    .bytesize = bytes};
+    hipMemAllocNodeParams params = ALLOCATION(bytes);
     OK(hipGraphAddMemAllocNode(&node, graph, AS_ROOT, &params));
     *pointer = params.dptr;
     return node;

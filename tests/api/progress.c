@@ -87,14 +87,6 @@ static void fill_rows(const struct party *party)
                         party->stream));
 }
 
-static void record_and_wait(hipStream_t recorder, hipStream_t waiter, uint32_t flags)
-{
-    hipEvent_t event = new_event(flags);
-    OK(hipEventRecord(event, recorder));
-    OK(hipStreamWaitEvent(waiter, event, 0));
-    OK(hipEventDestroy(event));
-}
-
 /* For the cells of events, the size holds the event's flags. */
 static void record(const struct party *party)
 {

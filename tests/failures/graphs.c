@@ -247,9 +247,7 @@ static hipGraphNode_t allocation_node(hipGraph_t graph, const hipGraphNode_t *in
                                       uint32_t **block)
 {
     hipGraphNode_t node = NULL;
-    hipMemAllocNodeParams params = {
-        .poolProps = {hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}},
-        .bytesize = 2 * MIB};
+    hipMemAllocNodeParams params = ALLOCATION(2 * MIB);
     DO(hipGraphAddMemAllocNode(&node, graph, inputs, count, &params));
     *block = params.dptr;
     return node;

@@ -12,18 +12,11 @@ static int set_up(void **state)
     return 0;
 }
 
-static hipMemAllocNodeParams request(size_t size)
-{
-    return (hipMemAllocNodeParams){.poolProps = {.allocType = hipMemAllocationTypePinned,
-                                                 .location = {hipMemLocationTypeDevice, 0}},
-                                   .bytesize = size};
-}
-
 static hipGraphNode_t add_allocation(hipGraph_t graph, const hipGraphNode_t *inputs, size_t count,
                                      size_t size, uint32_t **memory)
 {
     hipGraphNode_t node = NULL;
-    hipMemAllocNodeParams params = request(size);
+    hipMemAllocNodeParams params = ALLOCATION(size);
     OK(hipGraphAddMemAllocNode(&node, graph, inputs, count, &params));
     *memory = params.dptr;
     return node;
@@ -203,15 +196,15 @@ TEST(a_bad_allocation_node_changes_nothing)
     only_on_aquila();
     hipGraph_t graph = new_graph();
     hipGraphNode_t node = NULL;
-    hipMemAllocNodeParams bad[] = {request(0), request(64), request(64), request(64)};
+    hipMemAllocNodeParams bad[] = {ALLOCATION(0), ALLOCATION(64), ALLOCATION(64), ALLOCATION(64)};
     bad[1].poolProps.location.id = 64;
     bad[2].poolProps.allocType = hipMemAllocationTypeInvalid;
     bad[3].accessDescCount = 1;
     for (size_t i = 0; i < LENGTH(bad); i++)
         EXPECT(hipErrorInvalidValue, hipGraphAddMemAllocNode(&node, graph, AS_ROOT, &bad[i]));
-    hipMemAllocNodeParams params = request(SIZE_MAX / 2);
+    hipMemAllocNodeParams params = ALLOCATION(SIZE_MAX / 2);
     EXPECT(hipErrorOutOfMemory, hipGraphAddMemAllocNode(&node, graph, AS_ROOT, &params));
-    params = request(64);
+    params = ALLOCATION(64);
     EXPECT(hipErrorInvalidValue, hipGraphAddMemAllocNode(&node, graph, AFTER(NULL), &params));
     assert_null(params.dptr);
     EXPECT(hipErrorInvalidValue, hipGraphAddMemFreeNode(&node, graph, AS_ROOT, result));

@@ -241,20 +241,15 @@ KERNEL_TEST(the_modes_decide_whom_a_capture_binds)
 TEST(a_capture_may_end_with_no_place_for_its_graph)
 {
     only_on_aquila();
-    hipStreamCaptureStatus status = hipStreamCaptureStatusActive;
     begin();
     OK(hipStreamEndCapture(origin, NULL));
-    OK(hipStreamIsCapturing(origin, &status));
-    assert_int_equal(status, hipStreamCaptureStatusNone);
+    assert_int_equal(status_of(origin), hipStreamCaptureStatusNone);
 
-    hipGraph_t graph = NULL;
-    size_t nodes = 0;
-    OK(hipGraphCreate(&graph, 0));
+    hipGraph_t graph = new_graph();
     OK(hipStreamBeginCaptureToGraph(origin, graph, NULL, NULL, 0, hipStreamCaptureModeGlobal));
     OK(hipLaunchHostFunc(origin, count_call, NULL));
     OK(hipStreamEndCapture(origin, NULL));
-    OK(hipGraphGetNodes(graph, NULL, &nodes));
-    assert_int_equal(nodes, 1);
+    assert_int_equal(node_count(graph), 1);
     OK(hipGraphDestroy(graph));
 }
 

@@ -97,6 +97,14 @@ hipGraph_t end_capture(hipStream_t stream)
     return graph;
 }
 
+void record_and_wait(hipStream_t recorder, hipStream_t waiter, uint32_t flags)
+{
+    hipEvent_t event = new_event(flags);
+    OK(hipEventRecord(event, recorder));
+    OK(hipStreamWaitEvent(waiter, event, 0));
+    OK(hipEventDestroy(event));
+}
+
 void wait_for_latch(void *latch)
 {
     wait_until_at_least(&((struct latch *)latch)->open, 1);

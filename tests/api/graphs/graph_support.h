@@ -27,6 +27,11 @@
 #define FILL(to, word, count) \
     (&(hipMemsetParams){      \
         .dst = (to), .elementSize = 4, .value = (word), .width = (count), .height = 1})
+/* The parameters of a node that allocates on device 0. */
+#define ALLOCATION(size)                                                               \
+    ((hipMemAllocNodeParams){.poolProps = {.allocType = hipMemAllocationTypePinned,    \
+                                           .location = {hipMemLocationTypeDevice, 0}}, \
+                             .bytesize = (size)})
 
 #ifdef TEST_ABI_7
 extern __typeof__(hipGraphLaunch) hipGraphLaunch_spt;
@@ -58,6 +63,8 @@ hipGraphExec_t consume(hipGraph_t graph);
 void run_once(hipGraph_t graph, hipStream_t stream);
 
 hipGraph_t end_capture(hipStream_t stream);
+/* Makes `waiter` wait for `recorder`, through a new event with these flags. */
+void record_and_wait(hipStream_t recorder, hipStream_t waiter, uint32_t flags);
 
 /* A host function that parks its stream until the latch opens. */
 void wait_for_latch(void *latch);

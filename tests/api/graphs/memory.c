@@ -243,9 +243,7 @@ KERNEL_TEST(a_graph_can_grow_after_its_launch)
     hipGraph_t graph = new_graph();
     hipGraphNode_t last = add_empty(graph, AS_ROOT);
     for (uint32_t round = 1; round <= 3; round++) {
-        hipMemAllocNodeParams params = {.poolProps = {.allocType = hipMemAllocationTypePinned,
-                                                      .location = {hipMemLocationTypeDevice, 0}},
-                                        .bytesize = MIB << 2 * round};
+        hipMemAllocNodeParams params = ALLOCATION(MIB << 2 * round);
         OK(hipGraphAddMemAllocNode(&last, graph, AFTER(last), &params));
         last = add_kernel(graph, AFTER(last), STEP(params.dptr, results, 1, 1));
         last = add_copy(graph, AFTER(last), results, params.dptr, sizeof(*results));
@@ -324,25 +322,18 @@ static void take_step(struct trace *trace, struct block *blocks, size_t count, h
                              stream));
 }
 
-static void hand_over(hipStream_t from, hipStream_t to)
-{
-    hipEvent_t event = new_event(hipEventDisableTiming);
-    OK(hipEventRecord(event, from));
-    OK(hipStreamWaitEvent(to, event, 0));
-    OK(hipEventDestroy(event));
-}
-
 /* Each of `width` streams has blocks of its own, and they wait for each other at random. */
 static hipGraphExec_t capture_trace(struct trace *trace, size_t width, uint32_t steps)
 {
     size_t share = LENGTH(trace->live) / width;
     begin(streams[0]);
     for (size_t i = 1; i < width; i++)
-        hand_over(streams[0], streams[i]);
+        record_and_wait(streams[0], streams[i], hipEventDisableTiming);
     for (uint32_t step = 0; step < steps; step++) {
         size_t at = random_below(&trace->random, width);
         if (random_below(&trace->random, 4) == 0)
-            hand_over(streams[random_below(&trace->random, width)], streams[at]);
+            record_and_wait(streams[random_below(&trace->random, width)], streams[at],
+                            hipEventDisableTiming);
         take_step(trace, &trace->live[at * share], share, streams[at]);
     }
     for (size_t i = 0; i < LENGTH(trace->live); i++) {
@@ -350,7 +341,7 @@ static hipGraphExec_t capture_trace(struct trace *trace, size_t width, uint32_t 
             free_block(trace, &trace->live[i], streams[i / share]);
     }
     for (size_t i = 1; i < width; i++)
-        hand_over(streams[i], streams[0]);
+        record_and_wait(streams[i], streams[0], hipEventDisableTiming);
     return consume(end_capture(streams[0]));
 }
 

@@ -198,9 +198,7 @@ static hipGraphNode_t add_through_scratch(hipGraph_t graph, const hipGraphNode_t
 {
     size_t size = action->count * sizeof(uint32_t);
     hipGraphNode_t node = NULL;
-    hipMemAllocNodeParams params = {.poolProps = {.allocType = hipMemAllocationTypePinned,
-                                                  .location = {hipMemLocationTypeDevice, 0}},
-                                    .bytesize = size};
+    hipMemAllocNodeParams params = ALLOCATION(size);
     OK(hipGraphAddMemAllocNode(&node, graph, inputs, count, &params));
     node = add_kernel(graph, AFTER(node),
                       STEP(params.dptr, arrays[action->from], action->count, action->value));
