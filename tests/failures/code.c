@@ -4,6 +4,7 @@
 #include "lib/abi/compiler_calls.h"
 #include "lib/code/image.h"
 #include "scenario.h"
+#include "tests/api/array_support.h"
 #include "tests/api/compiled.h"
 #include "tests/kpacks.h"
 
@@ -62,6 +63,7 @@ void use_modules(void)
 /* The reference is left bound, so that its module has that to give back too. */
 void use_textures(void)
 {
+    require_arrays();
     struct bench bench = bench_open();
     hipResourceDesc row = {
         hipResourceTypePitch2D,
@@ -70,21 +72,19 @@ void use_textures(void)
     textureReference *reference = NULL;
     hipModule_t module = NULL;
     hipFunction_t fetch_line = NULL;
-    if (device_attribute(hipDeviceAttributeImageSupport)) {
-        DO(hipMemsetD32(bench.device, 7, WORDS));
-        DO(hipCreateTextureObject(&texture, &row, &(hipTextureDesc){0}, NULL));
-        DO(hipDestroyTextureObject(texture));
-        DO(hipModuleLoad(&module, getenv("TEXTURE_MODULE")));
-        DO(hipModuleGetFunction(&fetch_line, module, "fetch_line"));
-        DO(hipModuleGetTexRef(&reference, module, "line"));
-        DO(hipTexRefSetAddress(NULL, reference, bench.host, sizeof(uint32_t)));
-        DO(hipTexRefSetAddress(NULL, reference, bench.device, sizeof(uint32_t)));
-        DO(hipModuleLaunchKernel(fetch_line, 1, 1, 1, 1, 1, 1, 0, bench.stream,
-                                 (void *[]){&bench.host}, NULL));
-        DO(hipModuleUnload(module));
-        DO(hipStreamSynchronize(bench.stream));
-        assert_int_equal(bench.host[0], 7);
-    }
+    DO(hipMemsetD32(bench.device, 7, WORDS));
+    DO(hipCreateTextureObject(&texture, &row, &(hipTextureDesc){0}, NULL));
+    DO(hipDestroyTextureObject(texture));
+    DO(hipModuleLoad(&module, getenv("TEXTURE_MODULE")));
+    DO(hipModuleGetFunction(&fetch_line, module, "fetch_line"));
+    DO(hipModuleGetTexRef(&reference, module, "line"));
+    DO(hipTexRefSetAddress(NULL, reference, bench.host, sizeof(uint32_t)));
+    DO(hipTexRefSetAddress(NULL, reference, bench.device, sizeof(uint32_t)));
+    DO(hipModuleLaunchKernel(fetch_line, 1, 1, 1, 1, 1, 1, 0, bench.stream, (void *[]){&bench.host},
+                             NULL));
+    DO(hipModuleUnload(module));
+    DO(hipStreamSynchronize(bench.stream));
+    assert_int_equal(bench.host[0], 7);
     bench_close(bench);
 }
 

@@ -1,5 +1,6 @@
 /* Scenarios of memory within one process. */
 #include "scenario.h"
+#include "tests/api/array_support.h"
 
 #include <unistd.h>
 
@@ -78,6 +79,7 @@ void use_copies_and_fills(void)
 
 void use_arrays(void)
 {
+    require_arrays();
     struct bench bench = bench_open();
     const hipChannelFormatDesc format = {32, 32, 32, 32, hipChannelFormatKindUnsigned};
     const size_t row = KIB;
@@ -85,22 +87,18 @@ void use_arrays(void)
     hipArray_t array = NULL;
     hipGraph_t graph = NULL;
     hipGraphNode_t node = NULL;
-    if (device_attribute(hipDeviceAttributeImageSupport)) {
-        make_new_bytes(row * rows);
-        DO(hipMallocArray(&array, &format, row / 16, rows, 0));
-        DO(hipMemcpy2DToArrayAsync(array, 0, 0, sent, row, row, rows, hipMemcpyDefault,
-                                   bench.stream));
-        DO(hipStreamSynchronize(bench.stream));
-        DO(hipMemcpy2DFromArray(received, row, array, 0, 0, row, rows, hipMemcpyDefault));
-        assert_memory_equal(received, sent, row * rows);
-        DO(hipGraphCreate(&graph, 0));
-        DO(hipGraphAddMemcpyNode(&node, graph, NULL, 0,
-                                 &(hipMemcpy3DParms){array, .dstPtr = {bench.device, 16, 1, 1},
-                                                     .extent = {1, 1, 1},
-                                                     .kind = hipMemcpyDefault}));
-        DO(hipFreeArray(array));
-        DO(hipGraphDestroy(graph));
-    }
+    make_new_bytes(row * rows);
+    DO(hipMallocArray(&array, &format, row / 16, rows, 0));
+    DO(hipMemcpy2DToArrayAsync(array, 0, 0, sent, row, row, rows, hipMemcpyDefault, bench.stream));
+    DO(hipStreamSynchronize(bench.stream));
+    DO(hipMemcpy2DFromArray(received, row, array, 0, 0, row, rows, hipMemcpyDefault));
+    assert_memory_equal(received, sent, row * rows);
+    DO(hipGraphCreate(&graph, 0));
+    DO(hipGraphAddMemcpyNode(&node, graph, NULL, 0,
+                             &(hipMemcpy3DParms){array, .dstPtr = {bench.device, 16, 1, 1},
+                                                 .extent = {1, 1, 1}, .kind = hipMemcpyDefault}));
+    DO(hipFreeArray(array));
+    DO(hipGraphDestroy(graph));
     bench_close(bench);
 }
 

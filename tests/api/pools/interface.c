@@ -426,7 +426,10 @@ TEST(peer_access_and_peer_copies_cover_pools)
     uint32_t *own = device_alloc(sizeof(*own));
     launch_store(NULL, own, 8);
     OK(hipMemcpy(copied, own, sizeof(*own), hipMemcpyDefault));
-    if (hipDeviceEnablePeerAccess(0, 0) == hipSuccess) {
+    int linked = 0;
+    OK(hipDeviceCanAccessPeer(&linked, 1, 0));
+    EXPECT(linked ? hipSuccess : hipErrorInvalidDevice, hipDeviceEnablePeerAccess(0, 0));
+    if (linked) {
         uint32_t *later = pool_alloc(pool, 4 * MIB, NULL);
         launch_step(NULL, earlier, copied, 1, 0);
         launch_step(NULL, later, earlier, 1, 0);

@@ -1,6 +1,6 @@
 /* Random textures and surfaces of every shape and format, at random places, against the model. */
 #include "model.h"
-#include "tests/api/support.h"
+#include "tests/api/array_support.h"
 #include "tests/api/surfaces.h"
 
 #include <math.h>
@@ -267,8 +267,7 @@ static void sample_in_each_address_mode(struct image *image)
 
 static void start(void)
 {
-    if (!device_attribute(hipDeviceAttributeImageSupport))
-        skip();
+    require_arrays();
     generator = test_seed();
     probes = pinned_alloc(PROBES * sizeof(*probes), 0);
 }
