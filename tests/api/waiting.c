@@ -74,8 +74,11 @@ TEST(a_blocking_wait_is_woken_by_one_interrupt)
         assert_int_equal(costs[i].interrupts, 1);
 }
 
+static uint32_t waiters;
+
 static void *synchronize(void *stream)
 {
+    count_call(&waiters);
     return (void *)(uintptr_t)hipStreamSynchronize(stream);
 }
 
@@ -90,6 +93,7 @@ TEST(waiters_beyond_the_cores_sleep)
     pthread_t *threads = heap_alloc(count * sizeof(*threads));
     for (size_t i = 0; i < count; i++)
         require(pthread_create(&threads[i], NULL, synchronize, stream) == 0);
+    wait_until_at_least(&waiters, (uint32_t)count);
     usleep(500000);
     latch_open(latch);
     for (size_t i = 0; i < count; i++) {
