@@ -83,7 +83,7 @@ on_stock = {'suite': 'stock', 'options': ['--stock'], 'env': {'EXPECT_STOCK': '1
 # fields of a row, whose own it replaces; `options`, `env` and `skip` add up.
 ways = {
   'on simgpu': {},
-  # These three seeds cover all the liberties that simgpu takes.
+  # Seeds 1 to 3 cover all the liberties that simgpu takes.
   'seed 1': {'seed': 1},
   'seed 2': {'seed': 2},
   'seed 3': {'seed': 3},
@@ -102,7 +102,6 @@ ways = {
   },
   'hidden GPUs': {'gpus': 4, 'seed': 1, 'env': {'SIMGPU_DENY': '0,2'}},
   'small BAR': {'env': {'SIMGPU_BAR': 'small'}},
-  'SVM': {'seed': 1},
   # Pinned memory then has another address on the GPU, and loses it when it is unpinned.
   'no SVM': {'env': {'SIMGPU_SVM': '0'}},
   'XNACK': {'seed': 1, 'env': {'HSA_XNACK': '1'}},
@@ -154,6 +153,7 @@ graph_peers = ['two GPUs, on stock'] + gpu + traced
 client = ['seed 1', 'on stock'] + null + gpu
 
 unit_deps = [core_dep, test_dep, cc.find_library('m')]
+rocr_headers = rocr_dep.partial_dependency(compile_args: true)
 module = module_files[0]
 keeps_memory = {'ASAN_OPTIONS': 'detect_leaks=0'}
 # simgpu reports these faults, which here are the point.
@@ -242,7 +242,7 @@ table += {
   'api/launch': {'runs': on_either_gpu + placements + chips + null},
   'api/library': {
     'runs': ['seed 1', 'on stock 7'] + gpu + null + traced, 'gpus': 2, 'args': [module, managed_module],
-    'deps': [rocm_7_dep, rocr_dep.partial_dependency(compile_args: true)], 'exports': true,
+    'deps': [rocm_7_dep, rocr_headers], 'exports': true,
   },
   'api/lifetime': {'runs': on_either_gpu + null},
   'api/managed': {
@@ -305,7 +305,7 @@ table += {
   },
   'api/shared_event': {'runs': seeds + 'two GPUs' + gpu + traced},
   'api/spares': {
-    'runs': ['on simgpu'], 'gpus': 2, 'deps': [abi7_dep, rocr_dep.partial_dependency(compile_args: true)],
+    'runs': ['on simgpu'], 'gpus': 2, 'deps': [abi7_dep, rocr_headers],
     'exports': true, 'tests_reuse': true, 'env': {'SIMGPU_VRAM': '1G'},
   },
   'api/stream': {'runs': on_either_gpu + null},
@@ -323,7 +323,7 @@ table += {
   'api/tools': {'runs': usual, 'sources': revision_header, 'exports': true},
   'api/value': {'runs': on_either_gpu + null},
   'api/variants': {
-    'runs': ['SVM', 'no links', 'SVM, on stock 7'] + gpu + traced, 'gpus': 2, 'deps': rocm_7_dep,
+    'runs': ['seed 1', 'no links', 'seed 1, on stock 7'] + gpu + traced, 'gpus': 2, 'deps': rocm_7_dep,
   },
   'api/visible': {'runs': ['on simgpu'], 'gpus': 3, 'skip': if_sanitized},
   'api/waiting': {'runs': ['on simgpu'], 'deps': [api_dep, rocr_dep], 'skip': if_sanitized},
@@ -353,7 +353,7 @@ table += {
   },
   # It measures the heap and limits its stack.
   'api/graphs/scale': {
-    'runs': ['on simgpu'], 'deps': [graph_dep, counters_dep], 'args': '100000',
+    'runs': ['on simgpu'], 'deps': graph_dep, 'args': '100000',
     'skip': if_sanitized, 'timeout': 300,
   },
 
@@ -369,11 +369,11 @@ table += {
     'runs': ['seed 1, small BAR', 'two GPUs, on stock'] + with_peers + gpu + null + traced,
   },
   'api/pools/kinds': {
-    'runs': ['seed 1', 'on stock'] + gpu, 'deps': [api_dep, rocr_dep.partial_dependency(compile_args: true)],
+    'runs': ['seed 1', 'on stock'] + gpu, 'deps': [api_dep, rocr_headers],
     'exports': true, 'env': {'HSA_FORCE_FINE_GRAIN_PCIE': '1'},
   },
   'api/pools/kinds when coherent': {
-    'runs': ['seed 1', 'on stock'], 'deps': [api_dep, rocr_dep.partial_dependency(compile_args: true)],
+    'runs': ['seed 1', 'on stock'], 'deps': [api_dep, rocr_headers],
     'exports': true, 'env': {'HSA_FORCE_FINE_GRAIN_PCIE': '1', 'HIP_HOST_COHERENT': '1'},
   },
   'api/pools/large': {'runs': ['seed 1', 'second GPU'] + gpu},
@@ -422,7 +422,7 @@ table += {
   # It measures the heap.
   'stress/soak': {
     'runs': ['null mode'], 'args': [module, '10000000'], 'exports': true,
-    'deps': [crowd_dep, rocr_dep.partial_dependency(compile_args: true), counters_dep],
+    'deps': [crowd_dep, rocr_headers, counters_dep],
     'skip': if_sanitized, 'suite': 'heavy', 'timeout': 3600,
   },
 

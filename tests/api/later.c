@@ -2,7 +2,6 @@
 #include "counting.h"
 #include "support.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

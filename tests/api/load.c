@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <hsa/hsa_ext_amd.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 enum {

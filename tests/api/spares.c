@@ -4,7 +4,6 @@
 #include "support.h"
 
 #include <hsa/hsa_ext_amd.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #define BLOCK (4 * MIB)

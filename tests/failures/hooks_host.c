@@ -50,7 +50,7 @@ static char *enter_text(char *text, const void *caller)
 
 WRAP(void *, malloc, size_t size)
 {
-    return NO_MEMORY ? (errno = ENOMEM, NULL) : enter(__real_malloc(size), 0, size, CALLER);
+    return NO_MEMORY ? NULL : enter(__real_malloc(size), 0, size, CALLER);
 }
 
 WRAP(void *, calloc, size_t count, size_t size)

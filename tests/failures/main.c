@@ -1,4 +1,4 @@
-/* Fails every step of every scenario. usage: failures FIRST_RUN_LENGTH MODULE MANAGED_MODULE [TEST]
+/* Fails every step of every scenario. usage: failures FIRST_RUN_LENGTH MODULE MANAGED_MODULE
  * A step of one-time set-up can be seen only once in a process, so the first argument says whether
  * it fails alone (1) or with those after it. */
 #include "census.h"
@@ -130,12 +130,10 @@ static void report_cancellation(void *unused)
 
 int main(int count, char **arguments)
 {
-    require(count >= 4);
+    require(count == 4);
     first_run_length = (uint32_t)strtoul(arguments[1], NULL, 10);
     module_path = arguments[2];
     managed_module_path = arguments[3];
-    if (count > 4)
-        cmocka_set_test_filter(arguments[4]);
     injector_spare_this_thread(true);
     hook_rocr();
     exporter_start();

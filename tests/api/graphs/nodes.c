@@ -1,7 +1,6 @@
 /* Building, reading and editing graphs and their executables. */
 #include "graph_support.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 enum {

@@ -101,14 +101,8 @@ TEST(large_graphs_need_little_stack_and_memory_in_proportion)
 {
     pthread_attr_t attributes;
     pthread_t thread;
-    size_t static_storage = 0;
     require(pthread_attr_init(&attributes) == 0);
-    /* glibc takes a thread's static storage from its stack, and ThreadSanitizer has much of it. */
-    size_t (*least_stack)(const pthread_attr_t *) =
-        (size_t (*)(const pthread_attr_t *))dlsym(RTLD_DEFAULT, "__pthread_get_minstack");
-    if (least_stack && least_stack(&attributes) > 256 * KIB)
-        static_storage = least_stack(&attributes);
-    require(pthread_attr_setstacksize(&attributes, 256 * KIB + static_storage) == 0);
+    require(pthread_attr_setstacksize(&attributes, 256 * KIB) == 0);
     require(pthread_create(&thread, &attributes, check_shapes, NULL) == 0);
     pthread_join(thread, NULL);
 }
