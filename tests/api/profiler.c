@@ -86,10 +86,17 @@ static int on_event(uint32_t domain, uint32_t id, void *data)
         *kept = *(const struct activity *)data;
         if (id == CLASS_DISPATCH)
             kept->symbol = strdup(kept->symbol);
+        /* Release pairs with the acquires in count_activities and wait_until_at_least. */
         __atomic_store_n(&seen.activity_count, seen.activity_count + 1, __ATOMIC_RELEASE);
         pthread_mutex_unlock(&mutex);
     }
     return 0;
+}
+
+static uint32_t count_activities(void)
+{
+    /* Acquire pairs with the release in on_event. */
+    return __atomic_load_n(&seen.activity_count, __ATOMIC_ACQUIRE);
 }
 
 static void attach(uint32_t classes)
@@ -108,7 +115,7 @@ static void expect_activities_and_detach(uint32_t count)
 {
     if (!on_aquila())
         wait_until_at_least(&seen.activity_count, count);
-    assert_int_equal(__atomic_load_n(&seen.activity_count, __ATOMIC_ACQUIRE), count);
+    assert_int_equal(count_activities(), count);
     hipRegisterTracerCallback(NULL);
 }
 
@@ -293,7 +300,7 @@ TEST(a_profiler_may_leave_while_work_is_pending)
     latch_open(latch);
     OK(hipDeviceSynchronize());
     usleep(50000);
-    assert_int_equal(__atomic_load_n(&seen.activity_count, __ATOMIC_ACQUIRE), 0);
+    assert_int_equal(count_activities(), 0);
     latch_destroy(latch);
 }
 
