@@ -31,12 +31,26 @@ static char *to_pattern(struct text text)
     return pattern;
 }
 
+/* A "#" begins a comment, unless it numbers a type without a name, as in "{lambda(int)#2}". */
+static void cut_comment(char *line)
+{
+    for (char *at = line; (at = strchr(at, '#'));) {
+        char *mark = at++;
+        while ((*at >= '0' && *at <= '9') || *at == '*')
+            at++;
+        if (*at != '}') {
+            *mark = '\0';
+            return;
+        }
+    }
+}
+
 /* A single colon ends a list of checks. A name has colons only in pairs, or in "[abi:tag]". */
 static hipError_t add_line(char *line, const char *path, size_t number)
 {
     struct suppression added = {CHECK_ALL};
     struct text mistake;
-    *strchrnul(line, '#') = '\0';
+    cut_comment(line);
     char *name = strpbrk(line, ":[");
     bool has_checks = name && name[0] == ':' && name[1] != ':';
     if (has_checks)

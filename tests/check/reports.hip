@@ -107,6 +107,21 @@ static void overrun()
     MUST(hipFree(block));
 }
 
+template <class Body> __global__ void apply(Body body)
+{
+    body();
+}
+
+static void overrun_in_lambda()
+{
+    char *block;
+    MUST(hipMalloc(&block, 1024));
+    char *at = block + 1024 - right;
+    apply<<<1, 1>>>([at] __device__() { *at = 1; });
+    finish();
+    MUST(hipFree(block));
+}
+
 static void registered()
 {
     alignas(4096) static char pages[8192];
@@ -289,6 +304,7 @@ static constexpr struct {
     void (*run)();
 } mistakes[] = {
     {"overrun", overrun},
+    {"lambda", overrun_in_lambda},
     {"small", [] { around(hipMalloc, 4096); }},
     {"large", [] { around(hipMalloc, 2 << 20); }},
     {"pooled", [] { around(pooled, 256); }},

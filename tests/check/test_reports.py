@@ -205,6 +205,12 @@ class Settings(Case):
         result = self.suppressing("poke\nrace:demo::poke\nmemory:demo::pok?\nmain\n", "overrun", **QUICKLY)
         self.assertEqual(len(result.findings), 1)
 
+    def test_the_number_of_a_lambda_begins_no_comment(self):
+        name = self.check("lambda", **QUICKLY).findings[0]["access"]["kernel"]
+        self.assertIn("#1}", name)
+        self.assert_passes(self.suppressing(f"{name} #1 is known", "lambda", **QUICKLY))
+        self.assertEqual(len(self.suppressing("*#2}*", "lambda", **QUICKLY).findings), 1)
+
     def test_a_leak_is_suppressed_by_a_function_in_its_stack(self):
         result = self.suppressing("leaks:pinned\nmemory:*\n", "leak")
         self.assertEqual([leak["size"] for leak in result.findings], [3000, 1])
