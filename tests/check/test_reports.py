@@ -237,6 +237,13 @@ class Settings(Case):
             self.assertEqual(result.returncode, 125, options)
             self.assertIn(message, result.stderr)
 
+    def test_a_shared_report_starts_empty(self):
+        for pattern, name, left in (("90%.json", "90%.json", ""), ("%%p.json", "%p.json", ""),
+                                    ("%p.json", "%p.json", "old")):
+            (self.folder / name).write_text("old")
+            self.assertEqual(run("--check", "--check-report", self.folder / pattern, "true").returncode, 0)
+            self.assertEqual((self.folder / name).read_text(), left, pattern)
+
     def test_a_list_may_follow_the_option_and_may_leave_checks_out(self):
         self.assertEqual(run("--check", "memory,leaks", "printenv", "AQUILA_CHECK").stdout, "memory,leaks\n")
         self.assertEqual(run("--check", "true", "x").returncode, 0)

@@ -15,17 +15,37 @@ static char *from_root(const char *file, const char *noun)
     return path;
 }
 
-/* All processes append to one file, which starts empty so that it holds this run's findings. */
-static void start_report(const char *file)
+/* Turns each "%%" into "%", as the runtime will. False if a "%p" gives each process a file. */
+static bool names_one_file(char *pattern)
 {
-    output_request(&(struct output){"findings", "--check-report", "AQUILA_CHECK_REPORT", ".json"},
-                   file);
-    if (strchr(file, '%'))
-        return;
-    char *path = from_root(file, "findings");
+    char *out = pattern;
+    for (const char *at = pattern; *at; at++) {
+        if (strncmp(at, "%p", 2) == 0)
+            return false;
+        at += strncmp(at, "%%", 2) == 0;
+        *out++ = *at;
+    }
+    *out = '\0';
+    return true;
+}
+
+static void empty(const char *path)
+{
     FILE *emptied = fopen(path, "we");
     if (!emptied || fclose(emptied) != 0)
         die("cannot write the findings to %s: %s", path, strerror(errno));
+}
+
+/* A file that all processes append to starts empty, so that it holds this run's findings. */
+static void start_report(const char *file)
+{
+    const struct output report = {"findings", "--check-report", "AQUILA_CHECK_REPORT", ".json"};
+    output_request(&report, file);
+    char *path = strdup(environment_get(report.variable, ""));
+    if (!path)
+        die("out of memory");
+    if (names_one_file(path))
+        empty(path);
     free(path);
 }
 
