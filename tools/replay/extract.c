@@ -56,11 +56,6 @@ static void add_code(const struct kernel *kernel)
     add(DRAFT(RECORD_KERNEL, declared, kernel->declaration));
 }
 
-static struct area *copy_of(struct area area)
-{
-    return memcpy(player_allocate(sizeof(area)), &area, sizeof(area));
-}
-
 /* Blocks may share pages, and a buffer may go on in the next mapping. */
 static void cover(const struct part *part)
 {
@@ -73,13 +68,13 @@ static void cover(const struct part *part)
         areas_remove(&device_memory, other);
         player_free(other);
     }
-    table_of_areas_add(&device_memory, copy_of(pages));
+    table_of_areas_add_copy(&device_memory, pages);
 }
 
 static void add_memory(const struct snapshot *before)
 {
     for_each_part (part, before) {
-        table_of_areas_add(&parts, copy_of(part->area));
+        table_of_areas_add_copy(&parts, part->area);
         if (!part->region->host && !part->region->variables)
             cover(part);
     }

@@ -113,14 +113,9 @@ void hip_start(void)
     }
 }
 
-bool hip_has_device(uint64_t device)
-{
-    return device < DEVICE_LIMIT && player.survey.devices >> device & 1;
-}
-
 int hip_ordinal(uint64_t device)
 {
-    if (!hip_has_device(device))
+    if (device >= DEVICE_LIMIT || !(player.survey.devices >> device & 1))
         refuse_damaged("it uses device %" PRIu64 " before declaring it", device);
     return gpus[device].ordinal;
 }

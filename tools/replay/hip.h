@@ -13,7 +13,6 @@
     X(DeviceEnablePeerAccess)        \
     X(DeviceGetAttribute)            \
     X(DeviceSetLimit)                \
-    X(DeviceSynchronize)             \
     X(EventCreateWithFlags)          \
     X(EventDestroy)                  \
     X(EventElapsedTime)              \
@@ -78,7 +77,6 @@ void hip_check(hipError_t error, const char *call);
 void hip_start(void);
 
 /* These take a device's number in the recording. */
-bool hip_has_device(uint64_t device);
 int hip_ordinal(uint64_t device);
 const char *hip_target(uint64_t device);
 void hip_select(uint64_t device);

@@ -238,7 +238,7 @@ static void reserve_for_program(struct area area)
         refuse_damaged("it reserves part of a page");
     check_vacant(area);
     reserve(area);
-    table_of_areas_add(&reservations, memcpy(player_allocate(sizeof(area)), &area, sizeof(area)));
+    table_of_areas_add_copy(&reservations, area);
 }
 
 static void unreserve_for_program(uintptr_t address)

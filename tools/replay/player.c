@@ -101,3 +101,8 @@ void table_of_areas_add(struct areas *areas, struct area *area)
     if (!areas_add(areas, area))
         refuse_here("the host is out of memory");
 }
+
+void table_of_areas_add_copy(struct areas *areas, struct area area)
+{
+    table_of_areas_add(areas, memcpy(player_allocate(sizeof(area)), &area, sizeof(area)));
+}

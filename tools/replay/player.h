@@ -49,4 +49,7 @@ void *table_get(const struct pointer_map *table, uint64_t number);
 void table_set(struct pointer_map *table, uint64_t number, void *object);
 void table_of_areas_add(struct areas *areas, struct area *area);
 
+/* Adds a copy of the area, which is from player_allocate. */
+void table_of_areas_add_copy(struct areas *areas, struct area area);
+
 #endif

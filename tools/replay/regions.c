@@ -71,9 +71,7 @@ void regions_add_block(struct area area)
         refuse_damaged("its block of %zu bytes at %p lies in no memory", area.size,
                        (void *)area.base);
     remove_blocks(area);
-    struct area *block = player_allocate(sizeof(*block));
-    *block = area;
-    table_of_areas_add(&blocks, block);
+    table_of_areas_add_copy(&blocks, area);
     region->has_blocks = true;
 }
 

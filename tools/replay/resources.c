@@ -7,16 +7,11 @@ static struct pointer_map by_recorded;
 static struct pointer_map by_actual;
 static const struct resource *newest;
 
-static const struct resource *find(const struct pointer_map *map, uint64_t word)
-{
-    return word ? pointer_map_get(map, (const void *)word) : NULL;
-}
-
 void resources_add(const struct record_resource *recorded)
 {
     if (!recorded->word || recorded->shift >= 64)
         refuse_damaged("it describes the memory at %p impossibly", (void *)recorded->address);
-    if (find(&by_recorded, recorded->word))
+    if (table_get(&by_recorded, recorded->word))
         return;
     struct resource *resource = player_allocate(sizeof(*resource));
     *resource = (struct resource){*recorded, newest};
@@ -31,13 +26,13 @@ const struct resource *resources_newest(void)
 
 uint64_t resources_address_in(uint64_t word)
 {
-    const struct resource *resource = find(&by_recorded, word);
+    const struct resource *resource = table_get(&by_recorded, word);
     return resource ? resource->recorded.address : word;
 }
 
 uint64_t resources_to_actual(uint64_t word)
 {
-    const struct resource *resource = find(&by_recorded, word);
+    const struct resource *resource = table_get(&by_recorded, word);
     const struct region *region = resource ? regions_at(resource->recorded.address) : NULL;
     if (!region)
         return word;
@@ -49,6 +44,6 @@ uint64_t resources_to_actual(uint64_t word)
 
 uint64_t resources_to_recorded(uint64_t word)
 {
-    const struct resource *resource = find(&by_actual, word);
+    const struct resource *resource = table_get(&by_actual, word);
     return resource ? resource->recorded.word : word;
 }
