@@ -33,7 +33,7 @@ foreach abi : abis
     output: 'linked-@0@.o'.format(abi),
     command: [partial_link, '@INPUT@', core, '-o', '@OUTPUT@'],
   )
-  # The two weak ones are in the compiler's own runtime too.
+  # The conversions of halves are made weak, since the compiler's own runtime has them too.
   sealed = custom_target(
     input: linked,
     output: 'aquila-@0@.o'.format(abi),

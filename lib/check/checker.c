@@ -28,6 +28,7 @@ _Static_assert((int)CHECK_MEMORY == SIMGPU_CHECK_MEMORY && (int)CHECK_INIT == SI
 uint32_t checks_on;
 const struct simgpu_notes *notes;
 
+/* Threads that make their first calls at once all store the same value. It orders nothing. */
 static const struct simgpu_notes *_Atomic offered_notes;
 /* Calls that need no runtime read it while the runtime starts. It orders nothing. */
 static _Atomic pid_t checked_process;

@@ -18,7 +18,7 @@ void ledger_put(const struct ledger_entry *entry);
 /* Gives the entry that overlaps the range, or else one of the nearest within `reach`. */
 bool ledger_find(uintptr_t address, size_t size, size_t reach, struct ledger_entry *entry);
 
-/* Removes the entries that overlap the range, or only those of them that are freed. */
+/* Removes the entries that overlap the range. With `only_freed`, it stops at one that is live. */
 void ledger_remove(uintptr_t address, size_t size, bool only_freed);
 
 /* Adds the struct simgpu_block of each that the program has yet to free. False for lack of memory.

@@ -19,9 +19,7 @@ struct source_line {
     uint32_t column;
 };
 
-/* What one address is. Its lines begin with the innermost inlined function, and there is always
- * one.
- */
+/* What one address is. It has at least one line, and the innermost inlined function is first. */
 struct location {
     const char *object; /* the host's file, or NULL for device code and for code that has gone */
     uint64_t offset;    /* in that file, or in the code object */
@@ -29,10 +27,10 @@ struct location {
     const struct source_line *lines;
 };
 
-/* Makes later calls of symbols_of_host quick. The addresses are return addresses. */
+/* Looks up those of these return addresses that are new, in one run of the symbolizer. */
 void symbols_look_up(const void *const addresses[], size_t count);
 
-/* The result lasts for ever. */
+/* An address that has not been looked up gets no names. The result lasts for ever. */
 struct location symbols_of_host(const void *address);
 
 /* `code` may be NULL. The result is for symbols_release, which also accepts a zeroed one. */

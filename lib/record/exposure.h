@@ -25,8 +25,8 @@ void exposure_resume_thread(void);
 void exposure_adopt_thread(void);
 void exposure_dismiss_thread(void);
 
-/* Waits for the point, but gives up once exposed memory stops changing. The caller has dropped the
- * turn, and the lock is released meanwhile. */
+/* Waits for the point, but gives up once exposed memory stops changing, or after ten seconds. The
+ * caller has dropped the turn, and the lock is released meanwhile. */
 void exposure_await(struct point point);
 
 #endif

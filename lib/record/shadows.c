@@ -10,8 +10,9 @@ enum {
      * of a flag alone. */
     COARSE_GRAIN = 256,
     FINE_GRAIN = 4,
-    /* A change of at most this size may be a flag, and so many are offered at a time. */
+    /* A change of at most this size may be a flag. */
     FLAG_BYTES_LIMIT = 16,
+    /* At most this many flags are offered at a time. */
     FLAG_LIMIT = 32,
 };
 

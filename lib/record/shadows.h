@@ -31,7 +31,7 @@ bool shadows_include(const struct allocation *block);
 bool shadows_have_new(void);
 void shadows_record_new(void);
 
-/* Between these, all that follows sees the memory as it was at the first. */
+/* Until shadows_thaw, changes are sought in a copy of the memory that shadows_freeze makes. */
 void shadows_freeze(void);
 void shadows_thaw(void);
 

@@ -16,8 +16,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* An arrow can start at one of this many latest slices. */
 enum {
+    /* An arrow can start at one of this many latest slices. */
     HISTORY_LENGTH = 4096,
     /* No process has an ID this large, so a rank's ID in the file starts here. */
     FIRST_RANK_ID = 1 << 22,

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-/* It reads only the header and the first records. */
+/* print_info reads only the header and the first records, unless the file is cut short. */
 hipError_t print_info(FILE *out, struct reader *reader, const struct options *options);
 hipError_t print_list(FILE *out, struct reader *reader, const struct options *options);
 

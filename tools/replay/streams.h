@@ -13,10 +13,10 @@ void streams_replay(const struct record *record);
 void streams_sync_device(uint64_t device);
 void streams_sync_all(void);
 
-/* Call this for each record but a SYNC. */
-void streams_renew_patience(void);
-
-/* Whether the host has waited for all of that. */
+/* Whether the host has waited for all the work that HIP has been given. */
 bool streams_are_idle(void);
+
+/* SYNCs in a row share one --patience, so each other record calls this. */
+void streams_renew_patience(void);
 
 #endif
