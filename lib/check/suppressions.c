@@ -5,7 +5,6 @@
 #include "base/settings.h"
 #include "lib/check/check_list.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>

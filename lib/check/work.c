@@ -1,6 +1,5 @@
 #include "lib/check/work.h"
 
-#include "base/log.h"
 #include "graph/stream/busy_streams.h"
 #include "lib/check/origins.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/callers.h"
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "base/worker.h"

@@ -1,6 +1,5 @@
 #include "lib/tools/work.h"
 
-#include "aql/point.h"
 #include "base/handles.h"
 #include "base/log.h"
 #include "lib/tools/chrome.h"
