@@ -41,7 +41,9 @@ def names_in(prefix):
     libdir = next(prefix.rglob("libaquila.a")).parent
     for path in (path for path in prefix.rglob("*") if path.is_file()):
         follows_libdir = libdir in path.parents and "cmake" not in path.relative_to(prefix).parts
-        yield "files", f"LIBDIR/{path.relative_to(libdir)}" if follows_libdir else str(path.relative_to(prefix))
+        name = f"LIBDIR/{path.relative_to(libdir)}" if follows_libdir else str(path.relative_to(prefix))
+        # The modulefile is named for the version, which each release may change.
+        yield "files", re.sub(r"(?<=modulefiles/aquila/).*", "VERSION", name)
     for library in libdir.glob("aquila/libamdhip64.so.*"):
         symbols = re.findall(r" [^A] (\S+)", output_of("nm", "-D", "--defined-only", library))
         yield from ((library.name, symbol) for symbol in symbols)
