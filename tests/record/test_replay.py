@@ -28,6 +28,9 @@ class Released(TestCase):
     def test_format_1_maps_virtual_memory(self):
         self.expect_match(replay(RELEASED / "1-mapped.rec"))
 
+    def test_format_1_copies_arrays_that_have_moved(self):
+        self.expect_match(replay("--relocate", RELEASED / "1-arrays.rec"))
+
     @needs_stock
     def test_stock_replays_them(self):
         for file in RELEASED.iterdir():
