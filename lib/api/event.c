@@ -1,5 +1,4 @@
 #include "base/thread.h"
-#include "lib/abi/abi.h"
 #include "lib/api.h"
 #include "lib/api/enqueue.h"
 #include "lib/checks.h"
