@@ -89,7 +89,7 @@ struct simgpu_finding {
 };
 
 /*
- * Puts a finding into words. It runs on any thread, under simgpu's lock, and so must not use a GPU.
+ * Puts a finding into words. It runs on any thread, may hold simgpu's lock, and must not use a GPU.
  * It returns text from malloc for simgpu to report, or NULL for none. If it sets `*repeats`, simgpu
  * adds one to that atomically for each later finding of this kind at this place, and does not call.
  */
