@@ -73,7 +73,7 @@ hipError_t raw_allocate_placed(const struct agent *agent, enum memory_kind kind,
             return error;
         }
     } else {
-        spares_note_allocation(agent);
+        spares_note_allocation(agent, size);
     }
     mark_as_own(memory);
     *base = memory;

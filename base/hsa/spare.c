@@ -12,13 +12,16 @@ enum {
     /* ROCr needs room for queues and scratch memory at times that we cannot foresee, and may abort
      * without it. So there are spares only while this part of the GPU's memory is free. */
     ROOM_DIVISOR = 8,
+    /* A look at the free memory is a call of the driver, so it holds until we have allocated this
+     * part of the GPU's memory. Several processes that fill one GPU still look in time. */
+    LEEWAY_DIVISOR = 64,
 };
 
 struct spares {
     struct spare list[SPARE_COUNT_LIMIT]; /* oldest first */
     size_t count;
     size_t bytes;
-    bool has_room; /* The GPU had it at the last look, and nothing has been allocated since. */
+    size_t leeway; /* the bytes that may be allocated before the next look; zero if one is due */
 };
 
 static struct lock lock = LOCK_INITIALIZER(LOCK_SPARES);
@@ -49,13 +52,14 @@ static void free_all(const struct spares *spares)
 static void look_for_room(const struct agent *agent)
 {
     size_t available = 0;
-    if (vram_available(agent, &available) ||
-        available < agent_pool_size(agent, MEMORY_DEVICE) / ROOM_DIVISOR) {
+    size_t total = agent_pool_size(agent, MEMORY_DEVICE);
+    if (vram_available(agent, &available) || available < total / ROOM_DIVISOR) {
         (void)spares_release(agent);
         return;
     }
     lock_acquire(&lock);
-    spares_of[agent->ordinal].has_room = true;
+    spares_of[agent->ordinal].leeway =
+        min_u64(available - total / ROOM_DIVISOR, total / LEEWAY_DIVISOR);
     lock_release(&lock);
 }
 
@@ -71,21 +75,21 @@ void spare_keep(const struct agent *agent, struct spare spare)
     while (spares->count == SPARE_COUNT_LIMIT || spares->bytes + spare.size > SPARE_BYTES_LIMIT)
         add(&leaving, remove_at(spares, 0));
     add(spares, spare);
-    bool has_room = spares->has_room;
+    bool must_look = spares->leeway == 0;
     lock_release(&lock);
     free_all(&leaving);
-    if (!has_room)
+    if (must_look)
         look_for_room(agent);
 }
 
-void spares_note_allocation(const struct agent *agent)
+void spares_note_allocation(const struct agent *agent, size_t size)
 {
     struct spares *spares = &spares_of[agent->ordinal];
     lock_acquire(&lock);
-    spares->has_room = false;
-    bool has_any = spares->count > 0;
+    spares->leeway -= min_u64(spares->leeway, size);
+    bool must_look = spares->count > 0 && spares->leeway == 0;
     lock_release(&lock);
-    if (has_any)
+    if (must_look)
         look_for_room(agent);
 }
 

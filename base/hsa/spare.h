@@ -18,8 +18,8 @@ void spare_keep(const struct agent *agent, struct spare spare);
 
 bool spare_take(const struct agent *agent, size_t size, struct spare *spare);
 
-/* Frees the spares if the device memory that was just allocated has left the GPU short. */
-void spares_note_allocation(const struct agent *agent);
+/* Frees the spares if the `size` bytes that were just allocated have left the GPU short. */
+void spares_note_allocation(const struct agent *agent, size_t size);
 
 /* Frees all the GPU's spares, and says whether it had any. */
 bool spares_release(const struct agent *agent);

@@ -110,7 +110,7 @@ hipError_t vmem_create(const struct agent *agent, enum memory_kind kind, size_t 
         status =
             BESIDE_OTHERS(calls.handle_create(agent->pools[kind], size, MEMORY_PINNED, 0, memory));
     while (status != HSA_STATUS_SUCCESS && spares_release(agent));
-    spares_note_allocation(agent);
+    spares_note_allocation(agent, size);
     return status == HSA_STATUS_SUCCESS
                ? hipSuccess
                : fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of memory on device %u", size,

@@ -110,6 +110,25 @@ TEST(a_nearly_full_gpu_keeps_none)
     OK(hipFree(filling));
 }
 
+TEST(small_allocations_that_fill_the_gpu_end_the_spares)
+{
+    begin();
+    size_t total = 0;
+    OK(hipMemGetInfo(&(size_t){0}, &total));
+    void *filling = allocate((free_memory() - total / 8) / BLOCK * BLOCK - 10 * BLOCK);
+    allocate_and_free(1, 2 * BLOCK);
+    void *blocks[12];
+    for (size_t i = 0; i < LENGTH(blocks); i++) {
+        blocks[i] = allocate(BLOCK);
+        if (i == 6)
+            assert_int_equal(frees, 0);
+    }
+    assert_int_equal(frees, 1);
+    for (size_t i = 0; i < LENGTH(blocks); i++)
+        OK(hipFree(blocks[i]));
+    OK(hipFree(filling));
+}
+
 TEST(an_exported_block_is_not_kept)
 {
     begin();
@@ -155,6 +174,7 @@ int main(void)
         cmocka_unit_test(spares_count_as_free),
         cmocka_unit_test(spares_make_way_for_every_kind_of_allocation),
         cmocka_unit_test(a_nearly_full_gpu_keeps_none),
+        cmocka_unit_test(small_allocations_that_fill_the_gpu_end_the_spares),
         cmocka_unit_test(an_exported_block_is_not_kept),
         cmocka_unit_test(a_spare_serves_a_peer_that_was_enabled_since),
     };

@@ -24,6 +24,19 @@ static void allocate_large(void)
     allocate_and_free(64 * MIB);
 }
 
+/* Asking for the free memory ends Aquila's earlier spares, so the only one has another size. */
+static void allocate_beside_spare(void)
+{
+    void *memory;
+    CALL(hipMemGetInfo(&(size_t){0}, &(size_t){0}));
+    CALL(hipMalloc(&memory, 4 * MIB));
+    CALL(hipFree(memory));
+    begin();
+    CALL(hipMalloc(&memory, 8 * MIB));
+    end();
+    CALL(hipFree(memory));
+}
+
 static void allocate_in_stream(void)
 {
     begin();
@@ -202,6 +215,7 @@ static void managed_pages(void)
 const struct scenario memory_scenarios[] = {
     {"Allocate and free 64 KiB", allocate_small},
     {"Allocate and free 64 MiB", allocate_large},
+    {"Allocate 8 MiB after a free of 4 MiB", allocate_beside_spare},
     {"10 allocations in stream order", allocate_in_stream},
     {"Allocate and free 1 MiB, pinned", allocate_pinned},
     {"Register and unregister 4 MiB", register_pages},
