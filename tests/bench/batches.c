@@ -24,14 +24,6 @@ static void scatter(void **pointers, char *memory, uint64_t seed)
     }
 }
 
-/* A call is long enough for other processes to get the core, and their time must not count. */
-static double thread_microseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
 static void measure(const char *name, char *to, char *from)
 {
     static void *destinations[COPIES];
@@ -47,10 +39,10 @@ static void measure(const char *name, char *to, char *from)
     for (size_t i = 0; i < WARM_UPS + CALLS; i++) {
         size_t failed = 0;
         before = counters();
-        double start = thread_microseconds();
+        double start = thread_nanoseconds();
         check(hipMemcpyBatchAsync(destinations, sources, sizes, COPIES, NULL, NULL, 0, &failed,
                                   stream));
-        times[i] = thread_microseconds() - start;
+        times[i] = (thread_nanoseconds() - start) / 1e3;
         check(hipStreamSynchronize(stream));
     }
     struct simgpu_counters after = counters();

@@ -1,12 +1,13 @@
 /* usage: loading LIBRARY
  * Loads the code of a library's first kernel onto every GPU, from a thread for each as RCCL does,
  * and prints the seconds that this takes on the clock and on the CPUs. */
+#include "timing.h"
+
 #include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     GPU_LIMIT = 64
@@ -38,13 +39,6 @@ static void insist(int holds, const char *what)
     exit(EXIT_FAILURE);
 }
 
-static double seconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void *load(void *device)
 {
     hipFuncAttributes attributes;
@@ -61,13 +55,13 @@ int main(int count, char **arguments)
     insist(count == 2 && dlopen(arguments[1], RTLD_NOW) && first_stub, "open a HIP library");
     insist(hipGetDeviceCount(&gpus) == hipSuccess && gpus <= GPU_LIMIT, "count the GPUs");
 
-    double wall = seconds(CLOCK_MONOTONIC);
-    double cpu = seconds(CLOCK_PROCESS_CPUTIME_ID);
+    double wall = nanoseconds();
+    double cpu = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
     for (intptr_t i = 0; i < gpus; i++)
         insist(pthread_create(&threads[i], NULL, load, (void *)i) == 0, "start a thread");
     for (int i = 0; i < gpus; i++)
         pthread_join(threads[i], NULL);
-    printf("Wall time, s\t%f\nCPU time, s\t%f\n", seconds(CLOCK_MONOTONIC) - wall,
-           seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu);
+    printf("Wall time, s\t%f\nCPU time, s\t%f\n", (nanoseconds() - wall) / 1e9,
+           (nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu) / 1e9);
     return EXIT_SUCCESS;
 }

@@ -6,14 +6,6 @@
 
 #include <stdatomic.h>
 
-/* Other threads' turns on the core must not count. */
-static double thread_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 static double device_megabytes(void)
 {
     return (double)counters().vram_bytes_in_use / 1e6;
