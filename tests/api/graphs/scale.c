@@ -170,19 +170,28 @@ TEST(a_fork_costs_a_barrier_and_a_signal_for_each_branch)
 
 TEST(updates_keep_memory_flat)
 {
+    enum {
+        MOST_QUEUES = 7 + 3 /* the scheduler's and ROCr's own */
+    };
     hipGraph_t graph = fan_of(20);
     hipGraphNode_t root = NULL;
     OK(hipGraphGetRootNodes(graph, &root, &(size_t){1}));
     hipGraphExec_t exec = instantiate(graph);
     int64_t before = 0;
-    for (uint32_t i = 0; i < 2200; i++) {
+    uint64_t queues = 0;
+    for (uint32_t i = 0, start = 200; i < start + 2000; i++) {
         OK(hipGraphExecUpdate(exec, graph, &(hipGraphNode_t){NULL},
                               &(hipGraphExecUpdateResult){0}));
         OK(hipGraphExecKernelNodeSetParams(exec, root, STORE(words, i)));
         OK(hipGraphLaunch(exec, stream));
         if (i % 8 == 0)
             OK(hipStreamSynchronize(stream));
-        before = i == 200 ? bytes_in_use() : before;
+        /* A checkpoint that finds every queue busy makes another, so the count begins again. */
+        uint64_t made = counters().compute_queues_created;
+        start = made > queues ? i + 200 : start;
+        queues = made;
+        assert_true(queues <= MOST_QUEUES);
+        before = i == start ? bytes_in_use() : before;
     }
     /* A service thread gives old kernargs back, and on a busy machine it lags. */
     for (uint32_t naps = 0; naps < 2000 && bytes_in_use() - before > (int64_t)(3 * MIB); naps++)
