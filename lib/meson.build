@@ -198,7 +198,9 @@ generated_headers = [generated['api'], generated['sizes']]
 revision_header = vcs_tag(
   input: 'revision.h.in',
   output: 'revision.h',
-  command: ['git', '--git-dir', meson.project_source_root() / '.git', 'rev-parse', '--short', 'HEAD'],
+  # A release archive has no repository, which Git would call fatal.
+  command: ['sh', '-c', 'git --git-dir "$0" rev-parse --short HEAD 2>/dev/null',
+            meson.project_source_root() / '.git'],
   fallback: 'unknown',
 )
 
