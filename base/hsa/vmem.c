@@ -101,20 +101,24 @@ void vmem_unreserve(struct vmem_range range)
     calls.address_free(range.base, range.size);
 }
 
+static bool try_create(hsa_amd_memory_pool_t pool, size_t size, vmem_handle *memory)
+{
+    hsa_status_t status = BESIDE_OTHERS(calls.handle_create(pool, size, MEMORY_PINNED, 0, memory));
+    /* When the driver has no memory, ROCr 6.1 reports success and gives a null handle. */
+    return status == HSA_STATUS_SUCCESS && memory->handle != 0;
+}
+
 hipError_t vmem_create(const struct agent *agent, enum memory_kind kind, size_t size,
                        vmem_handle *memory)
 {
     NO_CANCELLATION;
-    hsa_status_t status = HSA_STATUS_SUCCESS;
-    do
-        status =
-            BESIDE_OTHERS(calls.handle_create(agent->pools[kind], size, MEMORY_PINNED, 0, memory));
-    while (status != HSA_STATUS_SUCCESS && spares_release(agent));
+    bool is_made = try_create(agent->pools[kind], size, memory);
+    while (!is_made && spares_release(agent))
+        is_made = try_create(agent->pools[kind], size, memory);
     spares_note_allocation(agent, size);
-    return status == HSA_STATUS_SUCCESS
-               ? hipSuccess
-               : fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of memory on device %u", size,
-                      agent->ordinal);
+    return is_made ? hipSuccess
+                   : fail(hipErrorOutOfMemory, "cannot allocate %zu bytes of memory on device %u",
+                          size, agent->ordinal);
 }
 
 void vmem_release(vmem_handle memory)
