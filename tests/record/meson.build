@@ -20,6 +20,7 @@ foreach part : ['recorder', 'replay', 'untrusted']
     'script': files(f'test_@part@.py'),
     'paths': record_paths,
     'env': {
+      'ROCR_HAS_VIRTUAL_MEMORY': cc.has_function('hsa_amd_vmem_map', dependencies: rocr_dep) ? '1' : '',
       'HIP_MAJOR': hip_major.to_string(), 'PYTHONPATH': meson.current_source_dir() / '../tools',
       'SANITIZED': sanitized ? '1' : '',
     },

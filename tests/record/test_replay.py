@@ -142,9 +142,9 @@ class Refusals(TestCase):
 
     def test_the_machine_must_fit(self):
         self.expect(replay(SAMPLE, machine=["--gpus=0"]), 2, "aquila-run --sim=gfx90a --gpus 1")
-        if HIP_MAJOR < 6:
+        if not os.environ["ROCR_HAS_VIRTUAL_MEMORY"]:
             self.expect(run(*SIM, REPLAY, SAMPLE), 2, "needs the virtual memory management .* --relocate")
-        else:
+        if HIP_MAJOR >= 6:
             self.expect(replay(SAMPLE, machine=["--sim=gfx942"]), 2, "this machine has gfx942")
             self.expect_match(replay("--relocate", SAMPLE))
 
