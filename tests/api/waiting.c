@@ -153,7 +153,7 @@ TEST(a_small_blocking_copy_is_its_own_marker)
 /* It comes last, since ROCr is gone afterwards. */
 TEST(the_shutdown_of_rocr_is_no_gpu_fault)
 {
-    /* ROCr announces its end only from ROCm 7.2 on, and 5.7 may hang if it ends while in use. */
+    /* ROCr announces its end only from ROCm 7.2 on, and 6.1 may hang in its shutdown. */
     if (HSA_AMD_INTERFACE_VERSION_MINOR < 15)
         skip();
     OK(hipDeviceSynchronize());

@@ -26,7 +26,7 @@ static void ring_wraps(ANY_VARIANT)
     for (unsigned i = 0; i < QUEUE_SIZE; i++)
         REQUIRE(ring[i].header == HSA_PACKET_TYPE_INVALID);
     HSA(hsa_queue_destroy(queue));
-    HSA(hsa_shut_down());
+    gpu_shut_down();
 }
 
 TEST(packets_run_in_order_round_the_ring)

@@ -294,7 +294,7 @@ static void use_gpu_once(void)
     uint32_t *data = vram_alloc(0, BYTES);
     HSA(hsa_amd_memory_fill(data, 5, ITEMS));
     REQUIRE(peek(data) == 5);
-    HSA(hsa_shut_down());
+    gpu_shut_down();
 }
 
 static void restart(ANY_VARIANT)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -86,6 +87,13 @@ static void on_queue_error(hsa_status_t status, hsa_queue_t *queue __attribute__
                            void *unused __attribute__((unused)))
 {
     queue_error = status;
+}
+
+/* ROCr 6.1 locks a mutex that it has freed, and hangs if MALLOC_PERTURB_ has overwritten that. */
+void gpu_shut_down(void)
+{
+    mallopt(M_PERTURB, 0);
+    HSA(hsa_shut_down());
 }
 
 void gpu_start(void)

@@ -59,6 +59,7 @@ extern _Atomic uint64_t fault_address;
 
 /* Skips the scenario if this ROCr does not know the simulated GPU. */
 void gpu_start(void);
+void gpu_shut_down(void);
 
 /* The first with this global flag. */
 hsa_amd_memory_pool_t find_pool(hsa_agent_t agent, uint32_t flag);
