@@ -428,6 +428,7 @@ static void enter(struct actor *actor)
     CALL(hipHostMalloc((void **)&actor->pinned, (BUFFER_WORDS + 1) * WORD, hipHostMallocCoherent));
     actor->pinned[BUFFER_WORDS] = 0;
     CALL(hipMemsetAsync(actor->word, 0, WORD, actor->stream));
+    CALL(hipMemsetAsync(actor->buffer, 0, BUFFER_WORDS * WORD, actor->stream));
     update_own_graph(actor);
     renew_allocator(actor);
 }
