@@ -269,9 +269,9 @@ static void ask_about_references(const char *path)
 {
     static textureReference line = {.format = HIP_AD_FORMAT_FLOAT, .numChannels = 1};
     static textureReference unknown;
-    static const void *wrapper[3] = {(void *)0x148495046}; /* "HIPF", version 1 */
-    wrapper[1] = blob_read(path).data;
-    void **binary = __hipRegisterFatBinary((const void *)wrapper);
+    static struct binary_wrapper wrapper;
+    wrapper = BUNDLE_WRAPPER(blob_read(path).data);
+    void **binary = __hipRegisterFatBinary(&wrapper);
     __hipRegisterTexture(binary, &line, "line", "line", 1, 0, 0);
 
     hipModule_t module = NULL;

@@ -2,6 +2,7 @@
  * mode leaves the results unchecked. usage: soak MODULE CALLS */
 #include "crowd.h"
 #include "tests/api/counting.h"
+#include "tests/api/interpose.h"
 #include "tests/descriptors.h"
 
 #include <hsa/hsa.h>
@@ -32,18 +33,14 @@ static _Atomic size_t signals;
 hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_consumers,
                                const hsa_agent_t *consumers, hsa_signal_t *signal)
 {
-    __typeof__(hsa_signal_create) *create =
-        (__typeof__(hsa_signal_create) *)dlsym(RTLD_NEXT, "hsa_signal_create");
     signals++;
-    return create(initial_value, num_consumers, consumers, signal);
+    return NEXT(hsa_signal_create)(initial_value, num_consumers, consumers, signal);
 }
 
 hsa_status_t hsa_signal_destroy(hsa_signal_t signal)
 {
-    __typeof__(hsa_signal_destroy) *destroy =
-        (__typeof__(hsa_signal_destroy) *)dlsym(RTLD_NEXT, "hsa_signal_destroy");
     signals--;
-    return destroy(signal);
+    return NEXT(hsa_signal_destroy)(signal);
 }
 
 static struct holdings holdings(void)
