@@ -117,6 +117,7 @@ TEST(small_allocations_that_fill_the_gpu_end_the_spares)
     OK(hipMemGetInfo(&(size_t){0}, &total));
     void *filling = allocate((free_memory() - total / 8) / BLOCK * BLOCK - 10 * BLOCK);
     allocate_and_free(1, 2 * BLOCK);
+    /* Seven blocks still leave an eighth of the GPU free, and twelve do not. */
     void *blocks[12];
     for (size_t i = 0; i < LENGTH(blocks); i++) {
         blocks[i] = allocate(BLOCK);
