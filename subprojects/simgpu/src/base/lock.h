@@ -1,4 +1,5 @@
-/* One lock guards the driver and the chip. KFD's events and the BAR have locks of their own. */
+/* One lock guards the driver and the chip. KFD's events, the BAR and the notes on work that is yet
+ * to be published have locks of their own. */
 #ifndef SIMGPU_LOCK_H
 #define SIMGPU_LOCK_H
 

@@ -50,6 +50,7 @@ void check_published(struct work *work)
     if (!settings.checks)
         return;
     work->record = must_calloc(1, sizeof(*work->record));
+    work->record->note = notes_claim(work);
     order_publish(work);
     waits_publish(work);
     inputs_publish(work);
@@ -106,7 +107,8 @@ void check_signalled(struct work *work, int64_t before, int64_t after)
 {
     if (!work->record)
         return;
-    if (notes_retire(work))
+    const struct work_note *note = work->record->note;
+    if (!note || !note->work.signal_is_unread)
         order_tell_host(work);
     waits_signal(work, before, after);
 }
@@ -120,6 +122,7 @@ void check_discarded(struct work *work)
     inputs_discard(&record->inputs);
     actor_unref(record->actor);
     knowledge_unref(record->knowledge);
+    free(record->note);
     free(record);
 }
 

@@ -1,5 +1,6 @@
 #include "check/notes.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/lock.h"
@@ -13,8 +14,21 @@
 unsigned noted_checks;
 simgpu_describe_fn *noted_describe;
 
-static struct page_map notes_by_signal;
+/* This guards the two below. The engine holds simgpu's lock while it runs a kernel, so a launch
+ * that took that one would wait for the kernel before it. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct page_map unclaimed; /* the notes of work that is not yet published, by signal */
 static uint64_t note_count;
+
+void notes_lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+void notes_unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
 
 /* The map is meant for pages, and signals lie closer together. */
 static uint64_t key_of(uint64_t signal)
@@ -45,20 +59,23 @@ static void note_arena(uint64_t address, uint64_t size, enum simgpu_arena arena)
 static void note_block(const struct simgpu_block *block)
 {
     lock_acquire();
-    blocks_note(block, ++note_count);
+    notes_lock();
+    uint64_t number = ++note_count;
+    notes_unlock();
+    blocks_note(block, number);
     lock_release();
 }
 
 static void note_work(uint64_t signal, const struct simgpu_work *work)
 {
-    lock_acquire();
-    free(page_map_remove(&notes_by_signal, key_of(signal)));
+    notes_lock();
+    free(page_map_remove(&unclaimed, key_of(signal)));
     if (work) {
         struct work_note *note = must_calloc(1, sizeof(*note));
         *note = (struct work_note){*work, ++note_count};
-        page_map_add(&notes_by_signal, key_of(signal), note);
+        page_map_add(&unclaimed, key_of(signal), note);
     }
-    lock_release();
+    notes_unlock();
 }
 
 static void note_unloaded(void)
@@ -72,16 +89,25 @@ EXPORT const struct simgpu_notes simgpu_notes = {
     SIMGPU_NOTES_VERSION, start, note_arena, note_block, note_work, note_unloaded,
 };
 
+struct work_note *notes_claim(const struct work *work)
+{
+    if (!work->signal_address)
+        return NULL;
+    notes_lock();
+    struct work_note *note =
+        page_map_remove(&unclaimed, key_of(signal_handle(work->signal_address)));
+    notes_unlock();
+    return note;
+}
+
 const struct work_note *notes_find(const struct work *work)
 {
-    if (notes_by_signal.count == 0)
+    if (!noted_describe)
         return NULL;
     /* An engine completes a copy's signal by a later command, which ROCr publishes with it. */
     while (work && work->queue->setup.kind == QUEUE_SDMA && !work->signal_address)
         work = work->next;
-    return work && work->signal_address
-               ? page_map_get(&notes_by_signal, key_of(signal_handle(work->signal_address)))
-               : NULL;
+    return work && work->record ? work->record->note : NULL;
 }
 
 void notes_complete(const struct work *work)
@@ -94,18 +120,9 @@ void notes_complete(const struct work *work)
     blocks_note(&note->work.block, 0);
 }
 
-bool notes_retire(const struct work *work)
-{
-    struct work_note *note =
-        page_map_remove(&notes_by_signal, key_of(signal_handle(work->signal_address)));
-    bool may_be_read = !note || !note->work.signal_is_unread;
-    free(note);
-    return may_be_read;
-}
-
 void notes_forget(void)
 {
-    page_map_remove_range(&notes_by_signal, 0, UINT64_MAX, free);
+    page_map_remove_range(&unclaimed, 0, UINT64_MAX, free);
     blocks_forget();
     findings_forget();
     noted_checks = 0;

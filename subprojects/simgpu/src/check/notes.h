@@ -1,4 +1,4 @@
-/* What the runtime has said of its work, through <simgpu/notes.h>. All of it is under the lock. */
+/* What the runtime has said of its work, through <simgpu/notes.h>. Callers hold simgpu's lock. */
 #ifndef SIMGPU_CHECK_NOTES_H
 #define SIMGPU_CHECK_NOTES_H
 
@@ -17,16 +17,18 @@ struct work_note {
     uint64_t number; /* Notes are counted from 1. */
 };
 
+/* Takes the note that waits for work which has just been published, if any. The caller frees it. */
+struct work_note *notes_claim(const struct work *work);
+
 /* NULL for work that the runtime has not described, such as ROCr's own. */
 const struct work_note *notes_find(const struct work *work);
 
 /* The work is about to change its signal. */
 void notes_complete(const struct work *work);
 
-/* The work has changed its signal. Returns whether anybody may be reading that. */
-bool notes_retire(const struct work *work);
-
-/* For the child of a fork. */
+/* A fork holds the notes' own lock, and its child forgets them. */
+void notes_lock(void);
+void notes_unlock(void);
 void notes_forget(void);
 
 #endif

@@ -49,6 +49,7 @@ struct inputs {
 };
 
 struct record {
+    struct work_note *note; /* NULL unless the runtime has described the work by its signal */
     struct knowledge *knowledge;
     struct actor *actor; /* NULL until it launches, and for work that accesses no data */
     bool host_is_told;   /* of its present knowledge */

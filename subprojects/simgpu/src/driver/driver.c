@@ -12,6 +12,7 @@
 #include "base/lock.h"
 #include "base/report.h"
 #include "base/settings.h"
+#include "check/notes.h"
 #include "chip/engine.h"
 #include "chip/events.h"
 #include "driver/drm.h"
@@ -28,10 +29,12 @@ static void before_fork(void)
     lock_acquire();
     events_lock();
     bar_lock();
+    notes_lock();
 }
 
 static void after_fork_in_parent(void)
 {
+    notes_unlock();
     bar_unlock();
     events_unlock();
     lock_release();
@@ -40,6 +43,7 @@ static void after_fork_in_parent(void)
 /* As with KFD, a child has none of its parent's queues or memory, and may start afresh. */
 static void after_fork_in_child(void)
 {
+    notes_unlock();
     bar_forget();
     bar_unlock();
     engine_forget();
