@@ -32,6 +32,7 @@ libraries_flag = '-DLIBRARIES_FROM_BINDIR="@0@"'.format(libraries_from_bindir)
 aquila_run = executable('aquila-run',
   'run/environment.c', 'run/main.c', 'run/options.c', 'run/supervise.c', 'run/tls_room.c',
   'run/output.c', 'run/checking.c', '../base/text.c', '../lib/check/check_list.c',
+  '../lib/tools/output.c',
   include_directories: includes,
   link_depends: runtime_files,
   c_args: libraries_flag,

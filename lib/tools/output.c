@@ -6,11 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void expand(struct text pattern, struct text_buffer *out)
+bool output_expand(struct text pattern, struct text_buffer *out)
 {
+    bool has_process_id = false;
     for (struct text left = pattern; left.length > 0;) {
         if (text_take_prefix(&left, "%p")) {
             text_append(out, "%d", getpid());
+            has_process_id = true;
         } else if (text_take_prefix(&left, "%%")) {
             text_append(out, "%%");
         } else {
@@ -18,6 +20,7 @@ static void expand(struct text pattern, struct text_buffer *out)
             left.length--;
         }
     }
+    return has_process_id;
 }
 
 int output_open_alone(const char *path, int access, mode_t mode)
@@ -38,7 +41,7 @@ int output_open_alone(const char *path, int access, mode_t mode)
 int output_open(struct text pattern, int access, mode_t mode, char path[PATH_MAX])
 {
     struct text_buffer name = {memset(path, 0, 1), PATH_MAX, 0};
-    expand(pattern, &name);
+    output_expand(pattern, &name);
     int descriptor = output_open_alone(path, access, mode);
     if (descriptor >= 0 || errno != EWOULDBLOCK)
         return descriptor;
@@ -48,6 +51,6 @@ int output_open(struct text pattern, int access, mode_t mode, char path[PATH_MAX
 
 int output_open_shared(struct text pattern, char path[PATH_MAX])
 {
-    expand(pattern, &(struct text_buffer){memset(path, 0, 1), PATH_MAX, 0});
+    output_expand(pattern, &(struct text_buffer){memset(path, 0, 1), PATH_MAX, 0});
     return open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
 }

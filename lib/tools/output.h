@@ -7,8 +7,12 @@
 #include <limits.h>
 #include <sys/types.h>
 
-/* "%p" in the pattern stands for the process's ID, and "%%" for "%". If another process is using
- * that file, this one's ID is added to the name. Returns a descriptor, or -1 with errno. */
+/* Appends the name that a pattern gives: "%p" stands for the process's ID, and "%%" for "%". It
+ * returns whether the name has that ID in it. */
+bool output_expand(struct text pattern, struct text_buffer *out);
+
+/* If another process is using the pattern's file, this one's ID is added to the name. Returns a
+ * descriptor, or -1 with errno. */
 int output_open(struct text pattern, int access, mode_t mode, char path[PATH_MAX]);
 
 /* Opens the file for appending, by any number of processes. */

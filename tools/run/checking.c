@@ -1,3 +1,4 @@
+#include "lib/tools/output.h"
 #include "run.h"
 
 #include <errno.h>
@@ -15,20 +16,6 @@ static char *from_root(const char *file, const char *noun)
     return path;
 }
 
-/* Turns each "%%" into "%", as the runtime will. False if a "%p" gives each process a file. */
-static bool names_one_file(char *pattern)
-{
-    char *out = pattern;
-    for (const char *at = pattern; *at; at++) {
-        if (strncmp(at, "%p", 2) == 0)
-            return false;
-        at += strncmp(at, "%%", 2) == 0;
-        *out++ = *at;
-    }
-    *out = '\0';
-    return true;
-}
-
 static void empty(const char *path)
 {
     FILE *emptied = fopen(path, "we");
@@ -41,12 +28,11 @@ static void start_report(const char *file)
 {
     const struct output report = {"findings", "--check-report", "AQUILA_CHECK_REPORT", ".json"};
     output_request(&report, file);
-    char *path = strdup(environment_get(report.variable, ""));
-    if (!path)
-        die("out of memory");
-    if (names_one_file(path))
+    char path[PATH_MAX];
+    bool is_per_process =
+        output_expand(text_of(environment_get(report.variable, "")), &TEXT_BUFFER(path));
+    if (!is_per_process)
         empty(path);
-    free(path);
 }
 
 void checking_prepare(const struct options *options)
