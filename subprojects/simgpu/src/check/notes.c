@@ -14,11 +14,11 @@
 unsigned noted_checks;
 simgpu_describe_fn *noted_describe;
 
-/* This guards the two below. The engine holds simgpu's lock while it runs a kernel, so a launch
+/* The mutex guards `unclaimed`. The engine holds simgpu's lock while it runs a kernel, so a launch
  * that took that one would wait for the kernel before it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct page_map unclaimed; /* the notes of work that is not yet published, by signal */
-static uint64_t note_count;
+static struct page_map unclaimed;   /* the notes of work that is not yet published, by signal */
+static _Atomic uint64_t note_count; /* It orders nothing. */
 
 void notes_lock(void)
 {
@@ -59,10 +59,7 @@ static void note_arena(uint64_t address, uint64_t size, enum simgpu_arena arena)
 static void note_block(const struct simgpu_block *block)
 {
     lock_acquire();
-    notes_lock();
-    uint64_t number = ++note_count;
-    notes_unlock();
-    blocks_note(block, number);
+    blocks_note(block, ++note_count);
     lock_release();
 }
 
