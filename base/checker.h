@@ -51,7 +51,7 @@ struct checker {
     /* The program has named a range that lies in no one block. Returns whether it is in or near a
      * block, and has been reported. `verb` is such as "reads". */
     bool (*misuses)(uintptr_t address, size_t size, const char *verb);
-    /* Empties the quarantine, and says whether that has freed anything. */
+    /* Empties the quarantine, and says whether a failed allocation is worth another try. */
     bool (*make_room)(bool waits_for_gpus);
 
     void (*loaded)(const struct module *module);

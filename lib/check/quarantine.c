@@ -79,13 +79,17 @@ static void settle(void *data)
         list_append(&state.held, &held->link);
         state.bytes += weight_of(held);
     }
-    state.pending_count--;
-    state.settled_count++;
-    condition_wake_all(&state.settled);
     lock_release(&state.lock);
     if (!stays)
         free(held);
     shrink_to(QUARANTINE_BYTES);
+
+    /* The block counts as settled only now, when those that it pushed out have gone back too. */
+    lock_acquire(&state.lock);
+    state.pending_count--;
+    state.settled_count++;
+    condition_wake_all(&state.settled);
+    lock_release(&state.lock);
 }
 
 static void settle_deferred(struct deferral *deferral)
@@ -159,17 +163,19 @@ static bool any_is_due(void)
     return false;
 }
 
-/* Returns whether any pending block has settled. */
+/* Returns whether any block has settled since this thread last asked. One may have done so between
+ * the caller's failed allocation and this call. */
 static bool await_pending(bool waits_for_gpus)
 {
+    static _Thread_local uint64_t seen_count;
     lock_acquire(&state.lock);
-    uint64_t before = state.settled_count;
-    uint64_t goal = before + state.pending_count;
+    uint64_t goal = state.settled_count + state.pending_count;
     uint64_t deadline = clock_nanoseconds() + PATIENCE_NANOSECONDS;
     while (state.settled_count < goal && (waits_for_gpus || any_is_due()) &&
            clock_nanoseconds() < deadline)
         (void)condition_wait(&state.settled, &state.lock, LOOK_MILLISECONDS);
-    bool any = state.settled_count > before;
+    bool any = state.settled_count > seen_count;
+    seen_count = state.settled_count;
     lock_release(&state.lock);
     return any;
 }

@@ -288,11 +288,12 @@ static void leak()
         exit(4);
 }
 
-// All these frees must come back from quarantine in time, on a GPU with 256 MiB.
+// All these frees must come back from quarantine in time, on a GPU with 256 MiB. They are so many
+// that some end just as an allocation fails.
 static void churn()
 {
     hipStream_t stream = new_stream();
-    for (int i = 0; i < 12; i++) {
+    for (int i = 0; i < 1200; i++) {
         void *block;
         MUST(i % 3 ? hipMallocAsync(&block, 100 << 20, stream) : hipMalloc(&block, 100 << 20));
         MUST(i % 2 ? hipFreeAsync(block, stream) : hipFree(block));
