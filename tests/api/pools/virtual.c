@@ -480,5 +480,8 @@ int main(void)
         cmocka_unit_test(exported_memory_is_imported_in_the_same_process),
         cmocka_unit_test(another_process_maps_memory_that_outlives_its_exporter),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    /* If its test did not run, the exporter would be killed, perhaps as it begins a recording. */
+    (void)waitpid(exporter.child, NULL, 0);
+    return failures;
 }
